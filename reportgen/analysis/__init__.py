@@ -1,0 +1,1 @@
+"""From batches, through tallies, to a Result."""

@@ -1,0 +1,96 @@
+"""What reading hands to analysis: a description of the task, and its rows as clean batches of arrays."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.result.base import Scale, Task
+from reportgen.result.input import Input, RowReference
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """One model's answers for a batch. At least one of the two is present."""
+
+    # Indices into the classes; for multilabel, booleans of shape (rows, labels).
+    predicted: np.ndarray | None
+    # Finite float64. Shape (rows,): the positive class's score in a binary task, or a confidence.
+    # Shape (rows, classes) otherwise, fastest with each column contiguous.
+    scores: NDArray[np.float64] | None
+
+
+@dataclass(frozen=True)
+class Batch:
+    """At least one valid row. Rows whose weight or count is 0 never get here."""
+
+    truth: np.ndarray  # like Outputs.predicted
+    outputs: tuple[Outputs, ...]  # one per model
+    positions: NDArray[np.int64]  # ascending, unique across batches, and the same however the rows are batched
+    weight: NDArray[np.float64] | None = None
+    count: NDArray[np.float64] | None = None
+    groups: tuple[np.ndarray, ...] = ()  # per slice column, indices into its values
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    scale: Scale | None  # None without scores; "confidence" only in a multiclass task
+    has_predictions: bool
+    score_range: tuple[float, float] | None = None  # lowest and highest, as the batches hold them
+    unnormalised_rows: int = 0  # rows whose per-class scores lie in 0..1 and miss a sum of 1
+    # Two per-class columns that are not complementary: `predicted` is the larger, not a column of the input.
+    predicted_by_largest_score: bool = False
+
+
+@dataclass(frozen=True)
+class SliceColumn:
+    name: str
+    values: tuple[str, ...]  # the groups' names, in the order to show them
+    named: bool  # asked for, rather than scanned
+
+
+@dataclass(frozen=True)
+class Description:
+    task: Task
+    classes: tuple[str, ...]  # a binary task has exactly two, even where only one occurs
+    positive: int | None  # index into the classes; binary only
+    models: tuple[ModelInfo, ...]
+    slice_columns: tuple[SliceColumn, ...]
+    input: Input
+    assumptions: tuple[str, ...]
+
+
+class Tally(Protocol):
+    def __add__(self, other: Self) -> Self: ...
+
+
+T = TypeVar("T", bound=Tally)
+
+
+class Predictions(Protocol):
+    @property
+    def description(self) -> Description: ...
+
+    def reduce(self, count: Callable[[Batch], T]) -> T:
+        """One pass over all rows: the sum of `count(batch)`. `count` and its result can be pickled."""
+
+    def cite(self, positions: Sequence[int]) -> list[RowReference]:
+        """Where a few rows are to be found, in the order asked."""
+
+
+@dataclass(frozen=True)
+class InMemory:
+    """Predictions that are already arrays, such as a fitted model's."""
+
+    description: Description
+    batches: Sequence[Batch]
+    cite: Callable[[Sequence[int]], list[RowReference]]
+
+    def reduce(self, count: Callable[[Batch], T]) -> T:
+        total = count(self.batches[0])
+        for batch in self.batches[1:]:
+            total = total + count(batch)
+        return total

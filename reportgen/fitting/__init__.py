@@ -1,0 +1,1 @@
+"""Baseline models and their held-out scores, for tables that have no predictions."""

@@ -1,0 +1,125 @@
+"""Every option, declared once. The command line, the config file and `evaluate` are all derived from these."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+Share = Annotated[float, Meta(gt=0, le=1)]
+Fraction = Annotated[float, Meta(gt=0, lt=1)]
+Cost = Annotated[float, Meta(ge=0)]
+
+
+@dataclass(frozen=True)
+class Help:
+    text: str
+    metavar: str | None = None
+    short: str | None = None
+    is_path: bool = False  # in a config file it is relative to that file
+
+
+class OutputOptions(Struct, frozen=True):
+    output: Annotated[
+        tuple[str, ...],
+        Help("Write .html, .pdf, .json, .md or .xml (JUnit); may hold {date}.", "PATH", short="-o", is_path=True),
+    ] = ()
+    title: Annotated[str | None, Help("Title of the report.", "TEXT")] = None
+    template: Annotated[str | None, Help("Folder of templates that override ours.", "DIR", is_path=True)] = None
+    quiet: Annotated[bool, Help("Print no summary and no progress.")] = False
+
+
+class ColumnOptions(Struct, frozen=True):
+    label: Annotated[str | None, Help("Column of true classes.", "COL")] = None
+    prediction: Annotated[tuple[str, ...], Help("Column of predicted classes, one per model.", "[NAME=]COL")] = ()
+    score: Annotated[
+        tuple[str, ...], Help("Score column, one per model; 'old_*' takes a model's per-class columns.", "[NAME=]COL")
+    ] = ()
+    class_score: Annotated[tuple[str, ...], Help("Bind a score column to a class.", "CLASS=COL")] = ()
+    positive: Annotated[str | None, Help("The class to detect, of two.", "CLASS")] = None
+    weight: Annotated[str | None, Help("Column of sampling weights.", "COL")] = None
+    count: Annotated[str | None, Help("Column that says how many rows each row stands for.", "COL")] = None
+    id: Annotated[str | None, Help("Column that identifies a row.", "COL")] = None
+    join: Annotated[tuple[str, ...], Help("File with predictions for the same rows.", "FILE", is_path=True)] = ()
+    multilabel: Annotated[bool, Help("A row may have any number of labels.")] = False
+
+
+class ReadingOptions(Struct, frozen=True):
+    encoding: Annotated[str | None, Help("Text encoding, if not UTF-8.", "NAME")] = None
+    drop_invalid: Annotated[bool, Help("Leave out rows with an unusable score, prediction or weight.")] = False
+
+
+class DecisionOptions(Struct, frozen=True):
+    threshold: Annotated[float | None, Help("Predict positive from this score upwards.", "X")] = None
+    cost_fp: Annotated[Cost | None, Help("Cost of one false positive.", "X")] = None
+    cost_fn: Annotated[Cost | None, Help("Cost of one false negative.", "X")] = None
+    min_precision: Annotated[Share | None, Help("Find the most recall at this precision or more.", "X")] = None
+    min_recall: Annotated[Share | None, Help("Find the most precision at this recall or more.", "X")] = None
+    budget: Annotated[Share | None, Help("Find the threshold that flags at most this share of rows.", "SHARE")] = None
+    prevalence: Annotated[Fraction | None, Help("Share of positives in production.", "X")] = None
+
+
+class BreakdownOptions(Struct, frozen=True):
+    slice: Annotated[tuple[str, ...], Help("Report every group of this column.", "COL")] = ()
+    no_slices: Annotated[bool, Help("Do not scan the other columns for weak groups.")] = False
+    show: Annotated[tuple[str, ...], Help("Show this column beside the worst mistakes.", "COL")] = ()
+
+
+class FittingOptions(Struct, frozen=True):
+    # Text, or in Python an estimator object.
+    model: Annotated[tuple[Any, ...], Help("Model to fit, such as svm:kernel=poly,degree=3.", "NAME[:k=v,…]")] = ()
+    feature: Annotated[tuple[str, ...], Help("Fit on this column only.", "COL")] = ()
+    text: Annotated[str | None, Help("Column of text, to be turned into n-grams.", "COL")] = None
+    validate: Annotated[
+        Literal["cv", "holdout", "training"] | None, Help("cv (default), holdout or training.", "HOW")
+    ] = None
+    folds: Annotated[Annotated[int, Meta(ge=2)] | None, Help("Folds of cross-validation (default 5).", "N")] = None
+    repeats: Annotated[Annotated[int, Meta(ge=1, le=100)] | None, Help("Repeat on new splits.", "N")] = None
+    test_size: Annotated[Fraction | None, Help("Share of rows to hold out (default 0.25).", "X")] = None
+    split: Annotated[str | None, Help("Column that marks rows as train or test.", "COL")] = None
+    seed: Annotated[Annotated[int, Meta(ge=0, lt=2**31)] | None, Help("Random seed (default 0).", "N")] = None
+    rebalance: Annotated[
+        Literal["weights", "under", "over", "smote"] | None, Help("weights, under, over or smote.", "HOW")
+    ] = None
+    reduce: Annotated[
+        Literal["pca", "kernel-pca"] | None, Help("pca or kernel-pca: fit on principal components.", "HOW")
+    ] = None
+    components: Annotated[Annotated[int, Meta(ge=1)] | None, Help("Components to keep (default 2).", "N")] = None
+    no_scale: Annotated[bool, Help("Do not standardise numeric features.")] = False
+    noise: Annotated[Annotated[float, Meta(ge=0)] | None, Help("Multiply a toy dataset's spread.", "X")] = None
+
+
+class JobOptions(Struct, frozen=True):
+    gate: Annotated[tuple[str, ...], Help("Exit with 3 unless this holds, such as 'recall >= 0.8'.", "EXPR")] = ()
+    fail_on: Annotated[tuple[str, ...], Help("Exit with 3 on this finding code or severity.", "CODE")] = ()
+    history: Annotated[str | None, Help("Keep runs here and compare with them.", "DIR", is_path=True)] = None
+
+
+class ScaleOptions(Struct, frozen=True):
+    scheduler: Annotated[str | None, Help("Count on Dask: 'local' or a scheduler's address.", "ADDRESS")] = None
+
+
+class ReviewOptions(Struct, frozen=True):
+    """What a model review needs. These belong in a config file, so they have no flags."""
+
+    model_name: str | None = None
+    model_version: str | None = None
+    owner: str | None = None
+    intended_use: str | None = None
+    limits: str | None = None
+    notes: str | None = None
+    sign_off: tuple[str, ...] = ()
+    page_size: Literal["A4", "letter"] = "A4"
+    logo: Annotated[str | None, Help("PNG, JPEG or SVG for the first page.", is_path=True)] = None
+    mute: dict[str, Annotated[str, Meta(min_length=1)]] = {}  # finding code: reason
+
+
+class Options(Struct, frozen=True):
+    output: OutputOptions
+    columns: ColumnOptions
+    reading: ReadingOptions
+    decision: DecisionOptions
+    breakdown: BreakdownOptions
+    fitting: FittingOptions
+    jobs: JobOptions
+    scale: ScaleOptions
+    review: ReviewOptions

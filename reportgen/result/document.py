@@ -1,0 +1,96 @@
+"""The whole result, and its JSON form."""
+
+import msgspec
+
+from reportgen.errors import ReportgenError
+from reportgen.result.base import Count, Estimate, MetricInfo, Record, Task
+from reportgen.result.breakdown import Comparison, Ranking, Slice, SliceScan
+from reportgen.result.dataset import Dataset
+from reportgen.result.input import Input
+from reportgen.result.model import ModelResult
+from reportgen.result.review import About, Finding, Gate, MutedFinding, Trend, Verdict
+
+SCHEMA_VERSION = 1
+
+
+class Baseline(Record, frozen=True):
+    majority_class: str | None  # null for multilabel, where each label has its own majority
+    accuracy: Estimate
+    no_skill: dict[str, float]  # by metric: what a model that knows nothing of the rows would get
+    no_skill_rules: dict[str, str]  # by metric: that model in a few words, such as "flagging every row"
+
+
+class ClassShare(Record, frozen=True):
+    rows: int
+    support: Count  # differs from rows under sampling weights
+    share: float
+
+
+class Decision(Record, frozen=True):
+    cost_fp: float
+    cost_fn: float
+    costs_given: bool
+    prevalence: float | None = None
+
+
+class Provenance(Record, frozen=True):
+    created: str  # ISO 8601, UTC
+    command: str
+    versions: dict[str, str]
+
+
+class Result(Record, frozen=True, kw_only=True):
+    schema_version: int
+    title: str
+    task: Task
+    classes: tuple[str, ...]
+    positive_class: str | None
+    verdict: Verdict
+    findings: tuple[Finding, ...]  # worst first
+    gates: tuple[Gate, ...]
+    input: Input
+    assumptions: tuple[str, ...]
+    class_balance: dict[str, ClassShare]
+    baseline: Baseline
+    candidate: str  # the model that is judged: the only one, the last, or a fitted line-up's leader
+    reference: str | None = None
+    headline_metrics: tuple[str, ...]
+    models: tuple[ModelResult, ...]
+    ranking: Ranking | None = None
+    comparisons: tuple[Comparison, ...]
+    decision: Decision | None = None  # binary with scores
+    slices: tuple[Slice, ...]
+    slice_scan: SliceScan | None = None
+    dataset: Dataset | None = None
+    trend: Trend | None = None
+    muted_findings: tuple[MutedFinding, ...] = ()
+    checks_passed: tuple[str, ...] = ()  # a short sentence each
+    about: About = About()
+    glossary: dict[str, MetricInfo]  # every metric in this result, in the order to list them
+    provenance: Provenance
+
+    def model(self, name: str | None = None) -> ModelResult:
+        """The model of that name; by default the candidate."""
+        return next(model for model in self.models if model.name == (name or self.candidate))
+
+
+class _Versioned(msgspec.Struct):
+    schema_version: int
+
+
+def to_json(result: Result) -> bytes:
+    return msgspec.json.encode(result) + b"\n"
+
+
+def from_json(content: bytes, name: str) -> Result:
+    try:
+        version = msgspec.json.decode(content, type=_Versioned).schema_version
+        if version > SCHEMA_VERSION:
+            raise ReportgenError(
+                f"{name} has format version {version}, and this reportgen reads up to {SCHEMA_VERSION}. Upgrade it."
+            )
+        return msgspec.json.decode(content, type=Result)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise ReportgenError(
+            f"{name} is not a reportgen result ({error}). Write one with: reportgen build DATA -o result.json"
+        ) from error

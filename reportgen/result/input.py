@@ -1,0 +1,43 @@
+"""What was read, and what in it needs a look."""
+
+from reportgen.result.base import Record
+
+
+class InputFile(Record, frozen=True):
+    name: str
+    sha256: str
+
+
+class DroppedRows(Record, frozen=True):
+    reason: str  # completes "12 rows …", such as "had no label in 'y_true'"
+    rows: int
+    examples: tuple[str, ...]  # the first places, such as "line 4"
+
+
+class Duplicates(Record, frozen=True):
+    column: str
+    rows: int  # rows beyond the first of each id
+    ids: int  # distinct ids in the column
+    examples: tuple[str, ...]
+
+
+class Input(Record, frozen=True):
+    name: str  # of the file, folder or dataset
+    rows: int  # evaluated; with --count, the rows that they stand for
+    rows_dropped: int
+    sha256: str  # of the one file, or of all parts and joined files together, or of a frame's content
+    files: tuple[InputFile, ...] = ()
+    columns: dict[str, tuple[str, ...]] = {}  # by role: label, prediction, score, weight, count, id
+    effective_rows: float | None = None  # with sampling weights: Kish's effective sample size
+    dropped: tuple[DroppedRows, ...] = ()
+    duplicates: Duplicates | None = None
+    missing_like_classes: tuple[str, ...] = ()  # such as "NA", taken as class names
+    looks_multilabel: str | None = None  # the evidence, such as "'y_true' holds sets such as 'a|b'"
+
+
+class RowReference(Record, frozen=True):
+    """How a reader finds one row again."""
+
+    place: str  # such as "line 17", "part-2.csv, line 17" or "row 17"
+    id: str | None = None
+    shown: dict[str, str] = {}  # the --show columns

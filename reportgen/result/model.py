@@ -1,0 +1,125 @@
+"""One model's figures."""
+
+from typing import Literal
+
+from reportgen.result.base import Count, Estimate, Record, Scale
+from reportgen.result.charts import Calibration, ConfusionExcerpt, Coverage, Curves, NetBenefit
+from reportgen.result.input import RowReference
+
+
+class Restated(Record, frozen=True):
+    """An operating point at the share of positives given by --prevalence."""
+
+    precision: Estimate
+    npv: Estimate
+    flagged_share: float
+    cost_per_row: float | None = None
+
+
+class OperatingPoint(Record, frozen=True):
+    """What one threshold does. Where a floor cannot be met, all is null and `reason` says why."""
+
+    threshold: float | None
+    precision: Estimate
+    recall: Estimate
+    f1: Estimate
+    fpr: Estimate
+    threshold_text: str | None = None  # the fewest digits that flag the same rows
+    tp: Count | None = None
+    fp: Count | None = None
+    fn: Count | None = None
+    tn: Count | None = None
+    flagged_share: float | None = None
+    target: float | None = None  # the floor or budget that was asked for
+    reason: str | None = None
+    cost_per_row: float | None = None  # where costs were given
+    restated: Restated | None = None
+    expected_f1: Estimate | None = None  # F1 peak only: on new data, without the optimism of choosing here
+    as_good_range: tuple[float, float] | None = None  # F1 peak only: thresholds that do about as well
+
+
+class ClassResult(Record, frozen=True):
+    """One class against the rest, or one label."""
+
+    support: Count
+    tp: Count
+    fp: Count
+    fn: Count
+    tn: Count
+    precision: Estimate
+    recall: Estimate
+    f1: Estimate
+    specificity: Estimate
+    roc_auc: Estimate | None = None
+    average_precision: Estimate | None = None
+    best_f1: OperatingPoint | None = None
+
+
+class ConfusedPair(Record, frozen=True):
+    true: str
+    predicted: str
+    count: Count
+    share_of_class: float
+    share_of_errors: float
+
+
+class Mistake(Record, frozen=True):
+    kind: Literal["false-positive", "false-negative", "confusion"]
+    row: RowReference
+    true: str
+    predicted: str
+    # Binary: the positive class's. Multiclass: the predicted class's. Multilabel: that of `label`.
+    score: float | None = None
+    label: str | None = None  # multilabel: the label that is wrong
+
+
+class BaselineTest(Record, frozen=True):
+    """Accuracy minus that of always guessing the majority, on the same rows."""
+
+    difference: Estimate
+    p_value: float  # one-sided
+    beaten: bool
+
+
+class ScoreProfile(Record, frozen=True):
+    """The scores without regard to truth: the positive class's, or else each row's largest."""
+
+    lowest: float
+    highest: float
+    distinct: int  # at least this many, where scores were binned
+    quantiles: tuple[float, ...]  # observed scores, ascending
+    cumulative: tuple[float, ...]  # share of rows at or below each
+
+
+class Binning(Record, frozen=True):
+    """Present where there were too many distinct scores to keep each."""
+
+    bins: int
+    auc_error_bound: float
+
+
+class ModelResult(Record, frozen=True):
+    name: str
+    threshold: float | None  # null without scores, with several classes, or where no threshold gives the predictions
+    decided_by: Literal["default", "option", "f1-peak", "prediction", "largest-score"]
+    metrics: dict[str, Estimate]
+    per_class: dict[str, ClassResult]
+    baseline_test: BaselineTest
+    scale: Scale | None = None  # null without scores
+    threshold_text: str | None = None
+    confusion: tuple[tuple[Count, ...], ...] | None = None  # up to 100 classes; not for multilabel
+    confusion_cells: tuple[tuple[int, int, Count], ...] | None = None  # above that: true, predicted, count
+    confusion_excerpt: ConfusionExcerpt | None = None  # from 15 classes on
+    confused_pairs: tuple[ConfusedPair, ...] = ()  # most frequent first
+    worst_classes: tuple[str, ...] = ()  # worst first, by the upper end of recall (of F1 for labels)
+    # in_use, best_f1, youden, min_cost, min_precision, min_recall, budget; binary only
+    operating_points: dict[str, OperatingPoint] = {}
+    curves: dict[str, Curves] = {}  # the positive class; or each class, below 15
+    net_benefit: NetBenefit | None = None
+    calibration: Calibration | None = None
+    coverage: Coverage | None = None
+    mistakes: tuple[Mistake, ...] = ()  # most confident first
+    scores: ScoreProfile | None = None
+    binning: Binning | None = None
+    clipped_rows: int = 0  # rows whose probability log loss had to clip
+    unnormalised_rows: int = 0  # rows whose per-class probabilities miss a sum of 1

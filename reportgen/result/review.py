@@ -1,0 +1,92 @@
+"""Judgements, and what people said about the model."""
+
+from typing import Literal
+
+from reportgen.result.base import Estimate, Record
+
+Severity = Literal["critical", "warning", "note"]
+Section = Literal["data", "comparison", "classes", "ranking", "threshold", "calibration", "slices", "trend"]
+
+
+class Finding(Record, frozen=True):
+    code: str
+    severity: Severity
+    title: str
+    message: str  # the evidence, in numbers
+    advice: str
+    section: Section  # where the evidence is
+    model: str | None = None
+    column: str | None = None
+    value: str | None = None
+    # The code of a finding with the same cause. A page shows one entry for both, and for all of one code.
+    follows_from: str | None = None
+
+
+class MutedFinding(Record, frozen=True):
+    finding: Finding
+    reason: str
+
+
+class Verdict(Record, frozen=True):
+    headline: str  # a few words
+    sentences: tuple[str, ...]
+
+
+class GateGroup(Record, frozen=True):
+    value: str
+    observed: float | None
+    passed: bool | None  # null: too small to judge, and skipped
+
+
+class Gate(Record, frozen=True):
+    rule: str
+    passed: bool
+    detail: str  # what was observed, in words, with enough digits to see why it passed or not
+    observed: float | None = None  # with `by`, the worst judged group's
+    groups: tuple[GateGroup, ...] = ()
+
+
+class TrendRun(Record, frozen=True):
+    created: str
+    name: str  # of the input
+    rows: int
+    metrics: dict[str, Estimate]  # the watched ones
+    class_shares: dict[str, float]  # of the largest classes
+    score_quantiles: tuple[float, ...] = ()  # at 5%, 25%, 50%, 75% and 95%
+    alerts: tuple[str, ...] = ()  # codes that this run raised against its history
+
+
+class SetApart(Record, frozen=True):
+    reason: str  # completes "3 runs …", such as "used another threshold (0.4)"
+    runs: int
+
+
+class Shift(Record, frozen=True):
+    """This run against the reference runs, on one watched quantity."""
+
+    code: Literal["metric-drop", "score-drift", "class-mix-shift"]
+    subject: str  # a metric's name, a class, or "scores"
+    value: float  # for scores: the largest gap between the two cumulative distributions
+    reference: float
+    p_adjusted: float
+    flagged: bool
+
+
+class Trend(Record, frozen=True):
+    runs: tuple[TrendRun, ...]  # oldest first, ending with this run
+    reference_runs: int
+    shifts: tuple[Shift, ...] = ()
+    set_apart: tuple[SetApart, ...] = ()
+    unreadable: tuple[str, ...] = ()  # names of damaged files, which were skipped
+
+
+class About(Record, frozen=True):
+    model_name: str | None = None
+    model_version: str | None = None
+    owner: str | None = None
+    intended_use: str | None = None
+    limits: str | None = None
+    notes: str | None = None
+    sign_off: tuple[str, ...] = ()
+    page_size: Literal["A4", "letter"] = "A4"
+    logo: str | None = None  # a data: URI, so that the result renders anywhere

@@ -1,0 +1,1 @@
+"""Judgement of a Result: findings, verdict, gates and history."""

@@ -1,0 +1,1 @@
+"""Tallies, metrics, curves, intervals and tests, on arrays alone."""

@@ -1,0 +1,83 @@
+"""How numbers and names read, the same in every sentence and table."""
+
+import re
+from collections.abc import Sequence
+
+UNDEFINED = "n/a"
+MINUS = "−"
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def number(value: float | None) -> str:
+    """At most three significant digits, and never a 0 or 1 that is only the result of rounding."""
+    if value is None:
+        return UNDEFINED
+    size = abs(value)
+    if 0 < size < 0.0005:
+        return "<0.001" if value > 0 else f">{MINUS}0.001"
+    if 0.9995 <= size < 1:
+        return ">0.999" if value > 0 else f"<{MINUS}0.999"
+    rounded = float(f"{size:.3g}")
+    if rounded >= 1e9:
+        digits = f"{rounded:.3g}"
+    else:
+        digits = f"{size:.3f}" if size <= 1 else f"{rounded:,.{2 if rounded < 10 else 1 if rounded < 100 else 0}f}"
+    return MINUS + digits if value < 0 else digits
+
+
+def signed(value: float | None) -> str:
+    """A difference. A tiny one keeps its first digit, because its sign is the point."""
+    if not value:
+        return number(value)
+    size = abs(value)
+    digits = f"{size:.0e}" if size < 1e-6 else f"{size:.1g}" if size < 0.0005 else number(size)
+    if 1e-6 <= size < 0.0005:
+        digits = f"{float(digits):.6f}".rstrip("0")
+    return ("+" if value > 0 else MINUS) + digits
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return UNDEFINED
+    if share in (0, 1):
+        return f"{share:.0%}"
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    if 0.9995 <= share < 1:
+        return ">99.9%"
+    return f"{share:.1%}" if abs(share) < 1 else f"{share:,.0%}"
+
+
+def count(amount: float) -> str:
+    """Rows, or a sum of weights."""
+    return f"{amount:,.0f}" if amount == round(amount) or amount >= 100 else number(amount)
+
+
+def counted(amount: float, noun: str, plural: str | None = None) -> str:
+    return f"{count(amount)} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def p_value(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}" if value < 0.1 else f"p = {value:.2f}"
+
+
+def printable(text: str) -> str:
+    """Users' text without the characters that would steer a terminal, break XML or reorder a line."""
+    return _CONTROL.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)
+
+
+def shortened(text: str, limit: int = 48) -> str:
+    """Long names often differ only at the end, so the middle goes."""
+    text = printable(text)
+    head = (limit - 1) // 2
+    return text if len(text) <= limit else f"{text[:head]}…{text[head + 1 - limit :]}"
+
+
+def quoted(name: str) -> str:
+    return f"“{shortened(name)}”"
+
+
+def listing(items: Sequence[str], most: int = 5) -> str:
+    """'a, b and c', or 'a, b and 7 more'."""
+    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most + 1 else list(items)
+    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
