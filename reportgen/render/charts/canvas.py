@@ -1,0 +1,183 @@
+"""The house style of charts: `new_axes`, then ordinary matplotlib calls, then `finish`."""
+
+import base64
+import io
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import MaxNLocator
+
+from reportgen.render.palette import ACCENT, FAINT, GREY, GRID, INK, MUTED
+from reportgen.render.text import RIGHT_TO_LEFT
+from reportgen.wording import MINUS
+
+# Width and height in points, as printed. WIDE is hard to read on a phone.
+THIRD = (150, 120)
+HALF = (230, 150)
+WIDE = (482, 170)
+FONT_SIZE = 7
+# The look of chance, and of other lines that are only there to compare with.
+REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "linestyle": (0, (3, 2.5)), "zorder": 1.8}
+
+# Text is measured in DejaVu Sans, which matplotlib ships and which is the widest of the fonts that may draw it.
+_FONTS = "Inter, 'Segoe UI', 'Helvetica Neue', 'Noto Sans', 'DejaVu Sans', sans-serif"
+_STYLE: dict[Any, Any] = {
+    "axes.axisbelow": True,
+    "axes.edgecolor": FAINT,
+    "axes.labelcolor": MUTED,
+    "axes.linewidth": 0.6,
+    "axes.spines.left": False,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "font.family": "DejaVu Sans",
+    "font.size": FONT_SIZE,
+    "grid.color": GRID,
+    "grid.linewidth": 0.6,
+    "lines.linewidth": 1.4,
+    "lines.solid_capstyle": "round",
+    "svg.fonttype": "none",
+    "svg.hashsalt": "reportgen",
+    "text.color": INK,
+    "text.parse_math": False,
+    "xtick.color": FAINT,
+    "xtick.labelcolor": MUTED,
+    "xtick.major.pad": 2.5,
+    "xtick.major.size": 2.5,
+    "xtick.major.width": 0.6,
+    "ytick.labelcolor": MUTED,
+    "ytick.left": False,
+    "ytick.major.pad": 0.5,
+}
+
+
+@dataclass(frozen=True)
+class Key:
+    """One entry of a legend. Legends are set as HTML above the chart, where any name fits."""
+
+    name: str
+    colour: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    caption: str
+    src: str  # a data: URI
+    key: tuple[Key, ...] = ()
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        # The reader's fonts draw the text, so a glyph that ours lacks does no harm.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def new_axes(x_title: str, y_title: str, size: tuple[int, int] = HALF, *, left: int = 34, right: int = 8) -> Axes:
+    """Axes with fixed margins, in points: automatic layout would double the cost. Widen `left` for named ticks."""
+    width, height = size
+    bottom, top = 26 if x_title else 15, 7
+    figure = Figure(figsize=(width / 72, height / 72), dpi=72, frameon=False)
+    axes = figure.add_axes((left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height))
+    axes.patch.set_visible(False)
+    axes.grid(axis="y")
+    axes.set_xlabel(x_title, va="baseline")
+    axes.set_ylabel(y_title, va="baseline")
+    axes.xaxis.set_label_coords(0.5, -(bottom - 3) / (height - bottom - top))
+    axes.yaxis.set_label_coords(-(left - 7) / (width - left - right), 0.5)
+    axes.set_title("", y=1)  # a stated position spares matplotlib a layout pass
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(lambda value, _: tick_text(value))
+    return axes
+
+
+def tick_text(value: float) -> str:
+    for size, suffix in ((1e12, ""), (1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= size:
+            return (f"{value / size:.6g}{suffix}" if suffix else f"{value:.3g}").replace("-", MINUS)
+    return f"{round(value, 12) + 0.0:.6g}".replace("-", MINUS)
+
+
+def unit_scale(axis: Axis, *, as_percent: bool = False) -> None:
+    """0 to 1, with room for a line or marker on either edge."""
+    ticks = (0, 0.25, 0.5, 0.75, 1) if as_percent else (0, 0.2, 0.4, 0.6, 0.8, 1)
+    axis.set_ticks(ticks, [f"{tick:.0%}" if as_percent else f"{tick:g}" for tick in ticks])
+    axis.axes.set(**{"xlim" if axis is axis.axes.xaxis else "ylim": (-0.012, 1.012)})
+
+
+def mark(axes: Axes, x: float, y: float, colour: str = ACCENT, *, hollow: bool = False) -> None:
+    face, edge = ("white", colour) if hollow else (colour, "white")
+    axes.plot(x, y, "o", markersize=4.6 if hollow else 5.6, mfc=face, mec=edge, mew=1, zorder=5, clip_on=False)
+
+
+def label(axes: Axes, x: float, y: float, text: str, colour: str = MUTED, dx: float = 0, dy: float = 0) -> None:
+    """A direct label, `dx` and `dy` points from a place in the data, and aligned away from it."""
+    axes.annotate(
+        text,
+        (x, y),
+        (dx, dy),
+        textcoords="offset points",
+        color=colour,
+        ha="left" if dx > 0 else "right" if dx < 0 else "center",
+        va="bottom" if dy > 0 else "top" if dy < 0 else "center_baseline",
+        annotation_clip=False,
+        zorder=6,
+    )
+
+
+def label_line(axes: Axes, xs: Sequence[float], ys: Sequence[float], text: str, colour: str = MUTED) -> None:
+    """Name a line beside it, where the label is clearest of all else. Call it after the limits and lines are set."""
+
+    def traced(points: Any) -> Any:
+        steps = np.linspace(0, 1, max(2, 400 // len(points)))[:, None, None]
+        return np.concatenate([points, *(points[:-1] + steps * np.diff(points, axis=0))])
+
+    half = np.array([len(text) * FONT_SIZE * 0.29 + 1, FONT_SIZE * 0.55])
+    frame = axes.bbox.get_points()
+    axes.autoscale_view()
+    own = traced(axes.transData.transform(np.column_stack([xs, ys])))
+    drawn = [traced(line.get_transform().transform(line.get_path().vertices)) for line in axes.lines]
+    drawn += [traced(other.get_window_extent().corners()[[0, 1, 3, 2, 0]]) for other in axes.texts]
+    obstacles = np.concatenate(drawn)
+    own = own[((own >= frame[0]) & (own <= frame[1])).all(axis=1)]
+    if not len(own):
+        return
+    _, distinct = np.unique(own // 8, axis=0, return_index=True)
+    offsets = np.array([(0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)]) * (half + 2.5)
+    places = (own[distinct][:, None] + offsets).reshape(-1, 2)
+    places = np.clip(places, frame[0] + half + 1, frame[1] - half + (0, 6))
+    gaps = (np.abs(places[:, None] - obstacles) - half).max(axis=2)
+    # First keep off everything; then keep away from other lines, so that it is plain which one is meant.
+    crowding = 10 * (gaps < 1.5).sum(axis=1) + np.exp(-np.maximum(gaps, 0) / 8).sum(axis=1) / 20
+    x, y = axes.transData.inverted().transform(places[crowding.argmin()])
+    label(axes, x, y, text, colour)
+
+
+def finish(axes: Axes, title: str, caption: str, key: Iterable[Key] = ()) -> Chart:
+    """The figure as an SVG image. Names in its text should have passed through `short_names` or `shortened`."""
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    # The PDF renderer sets SVG text letter by letter, which reverses Arabic and Hebrew.
+    as_outlines = any(RIGHT_TO_LEFT.search(text.get_text()) for text in figure.findobj(Text))
+    buffer = io.StringIO()
+    with matplotlib.rc_context({"svg.fonttype": "path" if as_outlines else "none"}):
+        figure.savefig(buffer, format="svg", dpi=216, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    svg = buffer.getvalue()
+    svg = svg[svg.index("<svg") :].replace("font-family: 'DejaVu Sans'", f"font-family: {_FONTS}")
+    svg = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(\.\d\d)\d+", r"\1", " ".join(["", *path[0].split()])), svg)
+    source = base64.b64encode(re.sub(r">\s+<", "><", svg).encode()).decode()
+    return Chart(title, caption, f"data:image/svg+xml;base64,{source}", tuple(key))

@@ -1,0 +1,78 @@
+"""Wording that only the documents need."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime
+from os.path import commonprefix
+
+from reportgen.result.base import Estimate
+from reportgen.wording import number, printable, shortened, signed
+
+_RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+RIGHT_TO_LEFT = re.compile(f"[{_RTL}]+(?:[ _-]+[{_RTL}]+)*")
+_MARKDOWN = re.compile(r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])")
+_AUTOLINK = re.compile(r"(@|:(?=//)|(?<=www)\.)", re.IGNORECASE)
+# Spelt out, because strftime follows the locale.
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+
+def interval(estimate: Estimate | None) -> str:
+    if estimate is None or estimate.low is None or estimate.high is None:
+        return ""
+    low, high = number(estimate.low), number(estimate.high)
+    return f"{low}–{high}" if low[0].isdigit() and high[0].isdigit() else f"{low} to {high}"
+
+
+def signed_interval(estimate: Estimate) -> str:
+    if estimate.low is None or estimate.high is None:
+        return ""
+    return f"{signed(estimate.low)} to {signed(estimate.high)}"
+
+
+def with_interval(estimate: Estimate) -> str:
+    bounds = interval(estimate)
+    return f"{number(estimate.value)} ({bounds})" if bounds else number(estimate.value)
+
+
+def day(created: str) -> str:
+    moment = datetime.fromisoformat(created)
+    return f"{moment.day} {MONTHS[moment.month - 1]} {moment.year}"
+
+
+def sentence(text: str) -> str:
+    """A phrase made to stand alone."""
+    return text[:1].upper() + text[1:] + ("" if text.endswith(".") else ".")
+
+
+def in_sentence(title: str) -> str:
+    """A metric's title in mid-sentence: 'Recall' loses its capital, 'ROC-AUC', 'F1' and 'Brier score' do not."""
+    keeps_capital = not title[1:2].islower() or title.startswith(("Brier", "Cohen", "Hamming", "Kolmog", "Matthews"))
+    return title if keeps_capital else title[0].lower() + title[1:]
+
+
+def short_names(names: Iterable[str], limit: int = 48) -> dict[str, str]:
+    """Each name within the limit, and no two alike."""
+    short = {name: shortened(name, limit) for name in names}
+    for text, uses in Counter(short.values()).items():
+        if uses == 1:
+            continue
+        alike = [name for name in short if short[name] == text]
+        start = max(0, len(commonprefix(alike)) - limit // 4)
+        tails = ["…" * bool(start) + shortened(name[start:], limit - 1) for name in alike]
+        if len(set(tails)) < uses or set(tails) & set(short.values()):
+            tails = [f"{text} ({place})" for place in range(1, uses + 1)]
+        short.update(zip(alike, tails, strict=True))
+    return short
+
+
+def left_to_right(text: str) -> str:
+    """Keeps the figures that follow an Arabic or Hebrew name from being drawn before it."""
+    return RIGHT_TO_LEFT.sub("\\g<0>\u200e", printable(text))
+
+
+def markdown(text: str) -> str:
+    """Text that stays text in a pull-request comment: no markup, table cell, formula, link or mention."""
+    escaped = _MARKDOWN.sub(r"\\\g<0>", printable(text))
+    escaped = escaped.replace("&", "&amp;").replace("<", "&lt;")
+    return _AUTOLINK.sub("\\1\u2060", escaped)

@@ -1,0 +1,1 @@
+"""What each section shows: figures of the Result, selected and put in order."""
