@@ -1,0 +1,100 @@
+"""The models' answers for held-out rows, in the form that any other predictions have."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from reportgen.data.examples import Examples
+from reportgen.data.predictions import Batch, InMemory, ModelInfo, Outputs
+from reportgen.fitting.models import Model
+from reportgen.fitting.splits import Plan, Rows
+from reportgen.fitting.training import Answers, Fit, Fits, Table, pooled
+from reportgen.result.dataset import FittedModel, Spread
+from reportgen.result.input import RowReference
+from reportgen.wording import shortened
+
+_TEXT_SHOWN = 160
+
+
+def held_out_predictions(examples: Examples, sources: Rows, plan: Plan, fits: Fits, text: str | None) -> InMemory:
+    """Of the first repeat alone: further repeats are not new rows. `sources` maps fitted rows to examples."""
+    splits = plan.repeats[0]
+    tested = sources[np.concatenate([split.test for split in splits])]
+    folds = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
+    # Back into the table's order. Copies of a counted row got the same answer within a fold, so they merge again.
+    _, order, copies = np.unique(tested * len(splits) + folds, return_index=True, return_counts=True)
+    rows = tested[order]
+
+    whole, description = examples.batch, examples.description
+    outputs = {
+        name: _outputs(pooled(model_fits[: len(splits)]), order, description.positive)
+        for name, model_fits in fits.by_model.items()
+    }
+    batch = Batch(
+        truth=whole.truth[rows],
+        outputs=tuple(outputs.values()),
+        positions=np.arange(len(rows), dtype=np.int64),
+        weight=None if whole.weight is None else whole.weight[rows],
+        count=None if whole.count is None else copies.astype(np.float64),
+        groups=tuple(groups[rows] for groups in whole.groups),
+    )
+    models = tuple(
+        ModelInfo(
+            name,
+            fits.by_model[name][0].answers.scale,
+            has_predictions=own.predicted is not None,
+            score_range=None if own.scores is None else (float(own.scores.min()), float(own.scores.max())),
+        )
+        for name, own in outputs.items()
+    )
+    weights = None if whole.weight is None else whole.weight[tested]
+    effective_rows = None if weights is None else float(weights.sum() ** 2 / np.square(weights).sum())
+    evaluated = msgspec.structs.replace(description.input, rows=len(tested), effective_rows=effective_rows)
+
+    def cite(positions: Sequence[int]) -> list[RowReference]:
+        cited = rows[list(positions)]
+        references = examples.cite(whole.positions[cited].tolist())
+        if text is None:
+            return references
+        return [
+            msgspec.structs.replace(reference, shown={text: shortened(content, _TEXT_SHOWN), **reference.shown})
+            for reference, content in zip(references, examples.features[text].iloc[cited].fillna(""), strict=True)
+        ]
+
+    return InMemory(replace(description, models=models, input=evaluated), [batch], cite)
+
+
+def summarise_model(model: Model, fits: Sequence[Fit], table: Table, plan: Plan) -> FittedModel:
+    folds = len(plan.repeats[0])
+    held_out = []
+    for number, splits in enumerate(plan.repeats):
+        tested = table.take(np.concatenate([split.test for split in splits]))
+        held_out.append(pooled(fits[number * folds : (number + 1) * folds]).figure(tested))
+    figures = np.array(held_out, dtype=float)
+    return FittedModel(
+        name=model.name,
+        estimator=model.source,
+        metric=fits[0].answers.metric,
+        training=float(np.mean([fit.training_figure for fit in fits[:folds]])),
+        held_out=None if plan.validation == "training" else held_out[0],
+        fits=len(fits),
+        unconverged_fits=sum(not fit.converged for fit in fits),
+        repeats=Spread(*map(float, (figures.mean(), figures.std(ddof=1), figures.min(), figures.max())))
+        if len(figures) > 1
+        else None,
+    )
+
+
+def _outputs(answers: Answers, order: Rows, positive: int | None) -> Outputs:
+    """The estimator's own predictions go along only where its scores, ties aside, would decide otherwise."""
+    predicted = answers.predicted[order]
+    if answers.scores is None:
+        return Outputs(predicted, None)
+    scores = answers.scores[order]
+    follows_scores = (scores[np.arange(len(scores)), predicted] >= scores.max(axis=1) - 1e-9).all()
+    return Outputs(
+        None if follows_scores else predicted,
+        np.asfortranarray(scores) if positive is None else np.ascontiguousarray(scores[:, positive]),
+    )

@@ -1,0 +1,84 @@
+"""Whether a straight boundary, a curved one or none separates the classes: fixed probes, whatever the line-up."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import ndtr
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import confusion_matrix
+from sklearn.svm import SVC
+
+from reportgen.errors import ReportgenError
+from reportgen.fitting.encoding import Recipe
+from reportgen.fitting.features import FeatureSet
+from reportgen.fitting.models import Model
+from reportgen.fitting.splits import FOLDS, sample_by_class, stratified_folds
+from reportgen.fitting.training import Table, fit_all, pooled
+from reportgen.result.dataset import Probes, Separability
+
+SEPARABLE_FROM = 0.95
+_LEAD_THAT_MATTERS = 0.02
+_MOST_ROWS = 2_000
+_MOST_CELLS = 1_000_000
+_LINEAR = "logistic regression"
+
+
+def probe(table: Table, classes: Sequence[str], features: FeatureSet, seed: int) -> Probes | None:
+    """None where a class is too small to be held out, or a probe cannot be fitted."""
+    smallest = int(np.bincount(table.truth).min())
+    if smallest < 2:
+        return None
+    # Each class counts alike in balanced accuracy, so a sample is best spent evenly.
+    budget = min(_MOST_ROWS, max(300, _MOST_CELLS // table.frame.shape[1]))
+    if len(table.truth) > budget:
+        sizes = np.full(len(classes), max(FOLDS, budget // len(classes)))
+        table = table.take(sample_by_class(table.truth, sizes, np.random.default_rng(seed)))
+    splits = stratified_folds(table.truth, min(FOLDS, smallest), 1, seed)[0]
+    models = [
+        Model(_LINEAR, LogisticRegression(C=10, max_iter=300)),
+        Model("an RBF support vector machine", SVC(C=10)),
+    ]
+    if features.text is None:  # a forest finds the few columns that matter among many, where distances cannot
+        models.append(Model("a random forest", RandomForestClassifier(30, random_state=seed)))
+    try:
+        fits = fit_all(table, splits, Recipe(features, seed, rebalance="weights"), models)
+    except ReportgenError:  # the sample's texts share no n-gram
+        return None
+    if fits.failures:
+        return None
+
+    tested = table.take(np.concatenate([split.test for split in splits]))
+    weight = np.ones(len(tested.truth)) if tested.weight is None else tested.weight
+    share = weight / np.bincount(tested.truth, weight)[tested.truth] / len(classes)
+    predicted = {name: pooled(model_fits).predicted for name, model_fits in fits.by_model.items()}
+    right = {name: answers == tested.truth for name, answers in predicted.items()}
+    accuracy = {name: float(np.average(hits, weights=share)) for name, hits in right.items()}
+    curved = max((name for name in accuracy if name != _LINEAR), key=accuracy.__getitem__)
+    # McNemar's test with weights: the rows that only one probe gets right decide.
+    gains = share * (right[curved].astype(float) - right[_LINEAR])
+    best = predicted[max(accuracy, key=accuracy.__getitem__)]
+    return Probes(
+        rows=len(tested.truth),
+        linear=accuracy[_LINEAR],
+        curved=accuracy[curved],
+        curved_by=curved,
+        p_value=float(ndtr(-gains.sum() / np.sqrt(np.square(gains).sum()))) if gains.any() else 1.0,
+        separable_from=SEPARABLE_FROM,
+        hardest_pair=_hardest_pair(confusion_matrix(tested.truth, best, sample_weight=share), classes),
+    )
+
+
+def separability(probes: Probes) -> Separability:
+    if max(probes.linear, probes.curved) < probes.separable_from:
+        return "overlapping"
+    curve_leads = probes.curved - probes.linear >= _LEAD_THAT_MATTERS and probes.p_value < 0.05
+    return "non-linear" if curve_leads else "linear"
+
+
+def _hardest_pair(confusion: np.ndarray, classes: Sequence[str]) -> tuple[str, str] | None:
+    either_way = np.triu(confusion + confusion.T, k=1)
+    if len(classes) == 2 or not either_way.any():
+        return None
+    first, second = divmod(int(either_way.argmax()), len(classes))
+    return classes[first], classes[second]

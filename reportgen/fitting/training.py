@@ -1,0 +1,199 @@
+"""Fitting models to splits. Whatever learns from the rows does so here, from a split's training rows alone."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, cpu_count, delayed
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import accuracy_score, roc_auc_score
+from sklearn.utils.class_weight import compute_sample_weight
+from threadpoolctl import threadpool_limits
+
+from reportgen.errors import ReportgenError
+from reportgen.fitting.encoding import Encoder, Matrix, Recipe, fit_encoder
+from reportgen.fitting.models import Model
+from reportgen.fitting.splits import Rows, Split, sample_in_proportion
+from reportgen.result.base import Scale
+
+TRAINING_SAMPLE = 5_000  # rows on which the training figure is measured
+# Starting worker processes takes about as long as fitting to this many cells; each fit costs some whatever its size.
+_CELLS_WORTH_WORKERS = 1_500_000
+_CELLS_PER_FIT = 20_000
+
+
+@dataclass(frozen=True)
+class Table:
+    frame: pd.DataFrame
+    truth: np.ndarray  # indices into the classes
+    weight: np.ndarray | None = None
+
+    def take(self, rows: Rows) -> "Table":
+        return Table(self.frame.iloc[rows], self.truth[rows], None if self.weight is None else self.weight[rows])
+
+
+@dataclass(frozen=True)
+class Answers:
+    predicted: np.ndarray
+    scores: np.ndarray | None  # a column per class
+    scale: Scale | None
+
+    @property
+    def metric(self) -> str:
+        return "roc_auc" if self.scores is not None and self.scores.shape[1] == 2 else "accuracy"
+
+    def figure(self, table: Table) -> float | None:
+        if self.scores is None or self.metric == "accuracy":
+            return float(accuracy_score(table.truth, self.predicted, sample_weight=table.weight))
+        if table.truth.min() == table.truth.max():
+            return None
+        return float(roc_auc_score(table.truth, self.scores[:, 1], sample_weight=table.weight))
+
+
+@dataclass(frozen=True)
+class Fit:
+    answers: Answers  # for the split's test rows
+    training_figure: float
+    converged: bool
+    estimator: Any  # None unless it was asked for
+
+
+@dataclass(frozen=True)
+class Fits:
+    encoder: Encoder  # the first split's
+    by_model: dict[str, list[Fit]]  # one per split
+    failures: dict[str, str]  # by model: why it failed, on any split
+
+
+def fit_all(
+    table: Table,
+    splits: Sequence[Split],
+    recipe: Recipe,
+    models: Sequence[Model],
+    *,
+    keep_first: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+) -> Fits:
+    """With `keep_first`, the first split's fits hold their estimators."""
+    total = len(splits) * len(models)
+    has_text = recipe.features.text is not None
+    cells = len(table.truth) * (table.frame.shape[1] + 30 * has_text)
+    workers = min(cpu_count(), total) if total * (cells + _CELLS_PER_FIT) > _CELLS_WORTH_WORKERS else 1
+    # Counting n-grams can take longer than the fit, so models share it wherever that leaves no core idle.
+    teams = [models] if workers == 1 or (has_text and len(splits) >= workers) else [[model] for model in models]
+    tasks = (
+        delayed(_fit_split)(table, split, recipe, team, keep_first and split is splits[0])
+        for split in splits
+        for team in teams
+    )
+    encoder = None
+    by_model: dict[str, list[Fit]] = {model.name: [] for model in models}
+    failures: dict[str, str] = {}
+    done = 0
+    if progress:
+        progress(done, total)
+    for split_encoder, outcomes in Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)(tasks):
+        encoder = encoder or split_encoder
+        for name, outcome in outcomes.items():
+            if isinstance(outcome, Fit):
+                by_model[name].append(outcome)
+            else:
+                failures.setdefault(name, outcome)
+        done += len(outcomes)
+        if progress:
+            progress(done, total)
+    assert encoder is not None
+    return Fits(encoder, {name: fits for name, fits in by_model.items() if name not in failures}, failures)
+
+
+def pooled(fits: Sequence[Fit]) -> Answers:
+    """The answers of several splits, one after the other."""
+    parts = [fit.answers for fit in fits]
+    scores = [part.scores for part in parts if part.scores is not None]
+    predicted = np.concatenate([part.predicted for part in parts])
+    return Answers(predicted, np.concatenate(scores) if scores else None, parts[0].scale)
+
+
+def model_input(model: Model, frame: pd.DataFrame, matrix: Matrix, recipe: Recipe) -> Any:
+    if model.reads == "text":
+        return frame[str(recipe.features.text)].fillna("")
+    return frame if model.reads == "columns" else matrix
+
+
+def _fit_split(
+    table: Table, split: Split, recipe: Recipe, models: Sequence[Model], keep: bool
+) -> tuple[Encoder, dict[str, Fit | str]]:
+    # One thread each: sums, and so the report's bytes, then do not depend on the number of cores.
+    with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        train, test = table.take(split.train), table.frame.iloc[split.test]
+        encoder, matrix = fit_encoder(train.frame, recipe)
+        test_matrix = encoder.transform(test)
+        sample_rows = sample_in_proportion(train.truth, TRAINING_SAMPLE, recipe.seed)
+        sample, sample_matrix = train.take(sample_rows), matrix[sample_rows]
+        matrix, truth, weight = _rebalanced(matrix, train, recipe)
+        weighting = {} if weight is None else {"sample_weight": weight / weight.mean()}
+        classes = int(truth.max()) + 1
+
+        outcomes: dict[str, Fit | str] = {}
+        for model in models:
+            caught.clear()
+            try:
+                estimator = clone(model.estimator)
+                estimator.fit(model_input(model, train.frame, matrix, recipe), truth, **weighting)
+                answers = _ask(estimator, model_input(model, test, test_matrix, recipe), classes)
+                seen = _ask(estimator, model_input(model, sample.frame, sample_matrix, recipe), classes)
+                training_figure = seen.figure(sample)
+            except Exception as error:  # any estimator may raise anything, and the others are still wanted
+                outcomes[model.name] = " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
+                continue
+            assert training_figure is not None  # the sample holds every class
+            converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
+            outcomes[model.name] = Fit(answers, training_figure, converged, estimator if keep else None)
+    return encoder, outcomes
+
+
+def _rebalanced(matrix: Matrix, train: Table, recipe: Recipe) -> tuple[Matrix, np.ndarray, np.ndarray | None]:
+    truth, weight = train.truth, train.weight
+    if recipe.rebalance is None:
+        return matrix, truth, weight
+    if recipe.rebalance == "weights":
+        if weight is None:
+            return matrix, truth, compute_sample_weight("balanced", truth)
+        return matrix, truth, weight / np.bincount(truth, weight)[truth]
+
+    from imblearn.over_sampling import SMOTE, RandomOverSampler
+    from imblearn.under_sampling import RandomUnderSampler
+
+    if recipe.rebalance == "smote":
+        neighbours = min(5, int(np.bincount(truth).min()) - 1)
+        if neighbours < 1:
+            raise ReportgenError(
+                "--rebalance smote draws new rows between two of a class, and a class has only one training row. "
+                "Use --rebalance over."
+            )
+        return *SMOTE(k_neighbors=neighbours, random_state=recipe.seed).fit_resample(matrix, truth), None
+    sampler = (RandomOverSampler if recipe.rebalance == "over" else RandomUnderSampler)(random_state=recipe.seed)
+    matrix, truth = sampler.fit_resample(matrix, truth)
+    return matrix, truth, None if weight is None else weight[sampler.sample_indices_]
+
+
+def _ask(estimator: Any, rows: Any, classes: int) -> Answers:
+    predicted = np.asarray(estimator.predict(rows)).ravel()
+    if not np.isin(predicted, np.arange(classes)).all():
+        raise ValueError("it predicts values that are not classes, as a regressor would")
+    scale: Scale
+    if hasattr(estimator, "predict_proba"):
+        scores, scale = np.asarray(estimator.predict_proba(rows), dtype=np.float64), "probability"
+    elif hasattr(estimator, "decision_function"):
+        scores, scale = np.asarray(estimator.decision_function(rows), dtype=np.float64), "margin"
+        scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+    else:
+        return Answers(predicted.astype(np.intp), None, None)
+    if scores.shape != (len(predicted), classes) or not np.isfinite(scores).all():
+        raise ValueError("it does not give one finite score for each row and class")
+    return Answers(predicted.astype(np.intp), scores, scale)
