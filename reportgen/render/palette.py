@@ -19,3 +19,10 @@ def model_colours(result: Result) -> dict[str, str]:
     """One colour per model for the whole report. The accent is the candidate's alone."""
     others = [model.name for model in result.models if model.name != result.candidate]
     return {result.candidate: ACCENT, **dict(zip(others, cycle(SERIES[1:])))}
+
+
+def shade(share: float) -> str:
+    """The style of a confusion cell. It skips the middle tones, on which neither ink nor white reads well."""
+    strength = 0.05 + 0.75 * share if share < 0.6 else 0.55 + 0.45 * share
+    red, green, blue = (round(255 - strength * (255 - part)) for part in bytes.fromhex(ACCENT[1:]))
+    return f"background: #{red:02x}{green:02x}{blue:02x}" + ("; color: white" if share >= 0.6 else "")

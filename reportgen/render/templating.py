@@ -21,6 +21,8 @@ from markupsafe import Markup
 from reportgen import wording
 from reportgen.errors import ReportgenError, did_you_mean
 from reportgen.render import text
+from reportgen.render.palette import shade
+from reportgen.render.views.comparison import reach
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the templates inside the package, and a checkout beside it.
@@ -45,7 +47,9 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "percent": wording.percent,
     "position": _position,
     "quoted": wording.quoted,
+    "reach": reach,
     "sentence": text.sentence,
+    "shade": shade,
     "short_names": text.short_names,
     "shortened": wording.shortened,
     "signed": wording.signed,

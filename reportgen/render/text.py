@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
-from os.path import commonprefix
 
 from reportgen.result.base import Estimate
 from reportgen.wording import number, printable, shortened, signed
@@ -58,7 +57,8 @@ def short_names(names: Iterable[str], limit: int = 48) -> dict[str, str]:
         if uses == 1:
             continue
         alike = [name for name in short if short[name] == text]
-        start = max(0, len(commonprefix(alike)) - limit // 4)
+        differing = (place for place, letters in enumerate(zip(*alike, strict=False)) if len(set(letters)) > 1)
+        start = max(0, next(differing, 0) - limit // 4)
         tails = ["…" * bool(start) + shortened(name[start:], limit - 1) for name in alike]
         if len(set(tails)) < uses or set(tails) & set(short.values()):
             tails = [f"{text} ({place})" for place in range(1, uses + 1)]

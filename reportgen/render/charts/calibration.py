@@ -1,0 +1,74 @@
+"""Whether confidence can be taken at its word."""
+
+import math
+
+from reportgen.render.charts.canvas import REFERENCE, Chart, finish, label_line, mark, new_axes, unit_scale
+from reportgen.render.palette import ACCENT
+from reportgen.result.charts import Calibration, Coverage
+from reportgen.result.document import Result
+from reportgen.wording import count, counted, number, p_value, percent
+
+# By what is calibrated: the two axes, and the sentence that sets the mean score against what happened.
+_WORDS = {
+    "positive-class": ("Predicted probability", "Share positive", "The mean probability is {} and {} are positive."),
+    "top-label": ("Confidence in the predicted class", "Share right", "Mean confidence is {} and {} are right."),
+    "all-labels": ("Predicted probability", "Share that apply", "The mean probability is {} and {} of labels apply."),
+}
+
+
+def calibration_charts(result: Result) -> list[Chart]:
+    model = result.model()
+    charts = [_reliability(model.calibration)] if model.calibration and model.calibration.bins else []
+    if model.coverage and len(model.coverage.answered_share) > 1:
+        charts.append(_coverage(model.coverage))
+    return charts
+
+
+def _reliability(calibration: Calibration) -> Chart:
+    x_title, y_title, means = _WORDS[calibration.of]
+    bins = calibration.bins
+    scores = [one.mean_score for one in bins]
+    observed = [one.observed.value or 0 for one in bins]
+    lows, highs = [one.observed.low or 0 for one in bins], [one.observed.high or 0 for one in bins]
+    # Zoom in where all bins crowd into one corner, as they do for a rare class or a confident model.
+    start, end = min(*scores, *lows), max(*scores, *highs, 1e-6)
+    start, end = (math.floor(start * 10) / 10 if 0.5 < start < 1 else 0), (1.1 * end if end < 0.6 else 1)
+    margin = 0.015 * (end - start)
+    axes = new_axes(x_title, y_title, left=34 if end > 0.05 else 42)
+    axes.set(xlim=(start - margin, end + margin), ylim=(start - margin, end + margin))
+    axes.plot([start, end], [start, end], **REFERENCE)
+    axes.vlines(scores, lows, highs, color=ACCENT, alpha=0.35, linewidth=2)
+    axes.plot(scores, observed, "o-", color=ACCENT, linewidth=0.8, markersize=3.2, mew=0, clip_on=False)
+    label_line(axes, [start, end], [start, end], "calibrated")
+
+    fewest, most = min(one.rows for one in bins), max(one.rows for one in bins)
+    noun = "row-label pair" if calibration.of == "all-labels" else "row"
+    size = counted(most, noun) if count(fewest) == count(most) else f"{count(fewest)} to {counted(most, noun)}"
+    caption = (
+        f"{means.format(percent(calibration.mean_score), percent(calibration.observed))}"
+        f" The mean gap to the diagonal (ECE) is {number(calibration.ece)}, where a calibrated model would show"
+        f" {number(calibration.ece_if_calibrated)} from noise alone ({p_value(calibration.p_value)})."
+        f" Each dot is {size}, with its 95% interval."
+    )
+    return finish(axes, "Reliability", caption)
+
+
+def _coverage(coverage: Coverage) -> Chart:
+    shares = coverage.answered_share
+    accuracy = [one.value or 0 for one in coverage.accuracy]
+    lows, highs = [one.low or 0 for one in coverage.accuracy], [one.high or 0 for one in coverage.accuracy]
+    axes = new_axes("Rows answered, most confident first", "Accuracy", right=11)
+    unit_scale(axes.xaxis, as_percent=True)
+    floor = max(0, math.floor((min(accuracy) - 0.05) * 10) / 10)
+    axes.set_ylim(floor, 1 + 0.012 * (1 - floor))
+    axes.yaxis.set_major_formatter("{x:.0%}")
+    axes.fill_between(shares, lows, highs, color=ACCENT, alpha=0.13, linewidth=0)
+    axes.plot(shares, accuracy, color=ACCENT)
+    place = min(range(len(shares) - 1), key=lambda index: abs(shares[index] - 0.8))
+    mark(axes, shares[place], accuracy[place])
+    caption = (
+        f"Answer only the most confident {percent(shares[place])} of rows (dot, from a score of"
+        f" {number(coverage.confidence[place])}) and {percent(accuracy[place])} are right,"
+        f" against {percent(accuracy[-1])} of all rows. The band is the 95% interval."
+    )
+    return finish(axes, "Accuracy against coverage", caption)

@@ -1,0 +1,67 @@
+"""Axes that several sections draw: a set of ROC or precision-recall curves, and figures against the threshold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from reportgen.render.charts.canvas import REFERENCE, label_line, new_axes, unit_scale
+from reportgen.render.palette import ACCENT, FAINT
+from reportgen.result.charts import Curves
+
+_FEW_THRESHOLDS = 60
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    curves: Curves
+    colour: str
+
+    @property
+    def style(self) -> dict[str, Any]:
+        """The accent is drawn on top and boldest, and faint curves beneath the rest."""
+        width, layer = {ACCENT: (1.4, 4), FAINT: (0.8, 2)}.get(self.colour, (1, 3))
+        return {"color": self.colour, "linewidth": width, "zorder": layer}
+
+
+def plot_roc(series: Sequence[Series]) -> Axes:
+    axes = _unit_square("False-positive rate", "Recall")
+    axes.plot([0, 1], [0, 1], **REFERENCE)
+    for one in series:
+        axes.plot([0, *one.curves.fpr], [0, *one.curves.recall], **one.style)
+    label_line(axes, [0.4, 0.7], [0.4, 0.7], "chance")
+    return axes
+
+
+def plot_precision_recall(series: Sequence[Series], chance: float | None) -> Axes:
+    axes = _unit_square("Recall", "Precision")
+    for one in series:
+        precision = one.curves.precision
+        axes.plot([0, *one.curves.recall], [precision[0], *precision], drawstyle="steps-pre", **one.style)
+    if chance is not None:
+        axes.plot([0, 1], [chance] * 2, **REFERENCE)
+        label_line(axes, [0.1, 0.5], [chance] * 2, "chance")
+    return axes
+
+
+def threshold_axes(y_title: str, curves: Sequence[Curves]) -> Axes:
+    axes = new_axes("Threshold", y_title)
+    low = min(one.histogram.edges[0] for one in curves)
+    high = max(one.histogram.edges[-1] for one in curves)
+    axes.set_xlim(low - 0.012 * (high - low), high + 0.012 * (high - low))
+    return axes
+
+
+def plot_by_threshold(axes: Axes, curves: Curves, values: Sequence[float], **style: Any) -> None:
+    """A figure holds from one observed score down to the next, which shows where scores are few."""
+    steps = "steps-post" if len(curves.thresholds) <= _FEW_THRESHOLDS else "default"
+    axes.plot(curves.thresholds, values, drawstyle=steps, **style)
+
+
+def _unit_square(x_title: str, y_title: str) -> Axes:
+    axes = new_axes(x_title, y_title)
+    unit_scale(axes.xaxis)
+    unit_scale(axes.yaxis)
+    return axes

@@ -1,0 +1,135 @@
+"""Ranking and thresholds where each of a few classes, or labels, is set against the rest."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from reportgen.render.charts.canvas import HALF, Chart, Key, finish, mark, new_axes, unit_scale
+from reportgen.render.charts.curves import Series, plot_by_threshold, plot_precision_recall, plot_roc, threshold_axes
+from reportgen.render.charts.threshold import trade_off
+from reportgen.render.palette import ACCENT, FAINT, GREY, SERIES, model_colours
+from reportgen.render.text import short_names
+from reportgen.result.document import Result
+from reportgen.result.model import ModelResult
+from reportgen.wording import number, quoted
+
+_MOST_COLOURS = 7
+_WEAKEST_COLOURED = 4
+
+
+def class_ranking_charts(result: Result) -> list[Chart]:
+    model = result.model()
+    series = _series(model)
+    if not series:
+        return []
+    roc, precision = _values(model, "roc_auc"), _values(model, "average_precision")
+    return [
+        finish(plot_roc(series), "ROC curves", _range("ROC-AUC", roc, series), _key(series, roc)),
+        finish(
+            plot_precision_recall(series, None),
+            "Precision against recall",
+            _range("Average precision", precision, series) + " Chance is the height at which each curve ends.",
+            _key(series, precision),
+        ),
+        _distributions(series, roc),
+    ]
+
+
+def class_threshold_charts(result: Result) -> list[Chart]:
+    model = result.model()
+    peaks = {name: one.best_f1 for name, one in model.per_class.items() if one.best_f1}
+    series = [one for one in _series(model) if one.name in peaks and len(one.curves.thresholds) > 1]
+    if not series:
+        return []
+    axes = threshold_axes("F1", [one.curves for one in series])
+    unit_scale(axes.yaxis)
+    heights = {one.name: peaks[one.name].f1.value or 0 for one in series}
+    for one in series:
+        plot_by_threshold(axes, one.curves, one.curves.f1, **one.style)
+        if one.colour != FAINT:
+            mark(axes, peaks[one.name].threshold or 0, heights[one.name], one.colour)
+    weakest = min(series, key=lambda one: heights[one.name])
+    in_use = model.threshold if result.task == "multilabel" else None
+    return [
+        finish(axes, "F1 against the threshold", _range("Peak F1 (dots)", heights, series), _key(series, heights)),
+        trade_off(f"The lowest peak: {quoted(weakest.name)}", weakest.curves, peaks[weakest.name], in_use),
+    ]
+
+
+def shared_class_charts(result: Result) -> list[Chart]:
+    """All models on one set of axes, for the class that the candidate ranks worst."""
+    roc = _values(result.model(), "roc_auc")
+    if len(result.models) == 1 or not _series(result.model()):
+        return []
+    name = min((one.name for one in _series(result.model())), key=roc.__getitem__)
+    colours = model_colours(result)
+    series = [Series(one.name, one.curves[name], colours[one.name]) for one in result.models if name in one.curves]
+    if len(series) < 2:
+        return []
+    charts = []
+    for title, metric, axes in (
+        ("ROC curves", "roc_auc", plot_roc(series)),
+        (
+            "Precision against recall",
+            "average_precision",
+            plot_precision_recall(series, series[0].curves.precision[-1]),
+        ),
+    ):
+        values = {one.name: _values(result.model(one.name), metric)[name] for one in series}
+        caption = _range(result.glossary[metric].title, values, series)
+        if metric == "roc_auc":
+            caption = f"{quoted(result.candidate)} ranks {quoted(name)} worst of all. {caption}"
+        charts.append(finish(axes, f"{title} for {quoted(name)}", caption, _key(series, values)))
+    return charts
+
+
+def _values(model: ModelResult, metric: str) -> dict[str, float]:
+    estimates = {name: getattr(figures, metric) for name, figures in model.per_class.items()}
+    return {name: one.value for name, one in estimates.items() if one and one.value is not None}
+
+
+def _series(model: ModelResult) -> list[Series]:
+    """Where there are too many classes to tell colours apart, only the weakest get one."""
+    roc = _values(model, "roc_auc")
+    names = [name for name in model.curves if name in roc]
+    coloured = sorted(names, key=roc.__getitem__)[: _WEAKEST_COLOURED if len(names) > _MOST_COLOURS else None]
+    colours = dict(zip(coloured, SERIES, strict=False))
+    return [Series(name, model.curves[name], colours.get(name, FAINT)) for name in names]
+
+
+def _key(series: list[Series], values: Mapping[str, float]) -> list[Key]:
+    names = short_names((one.name for one in series), 28)
+    key = [Key(names[one.name], one.colour, number(values[one.name])) for one in series if one.colour != FAINT]
+    others = len(series) - len(key)
+    return [*key, Key(f"{others} others", FAINT)] if others else key
+
+
+def _range(what: str, values: Mapping[str, float], series: list[Series]) -> str:
+    names = short_names((one.name for one in series), 36)
+    worst, *_, best = sorted([*names, *names], key=values.__getitem__)
+    low, high = number(values[worst]), number(values[best])
+    if low == high:
+        return f"{what} is {low} for {'each' if len(names) > 1 else quoted(names[worst])}."
+    return f"{what} runs from {low} for {quoted(names[worst])} to {high} for {quoted(names[best])}."
+
+
+def _distributions(series: list[Series], roc: Mapping[str, float]) -> Chart:
+    names = short_names((one.name for one in series), 14)
+    widest = max(sum(1 if letter.isascii() else 1.7 for letter in name) for name in names.values())
+    axes = new_axes("Score for that class", "", (HALF[0], max(110, 36 + 15 * len(series))), left=int(8 + 4.6 * widest))
+    for row, one in enumerate(series):
+        histogram = one.curves.histogram
+        for shares, colour in ((histogram.negative, GREY), (histogram.positive, ACCENT)):
+            heights = 0.85 * np.array(shares) / max(shares) - row
+            axes.stairs(heights, histogram.edges, baseline=-row, fill=True, color=colour, alpha=0.75, linewidth=0)
+    axes.set_yticks([-row for row in range(len(series))], list(names.values()), va="bottom")
+    axes.tick_params(axis="y", pad=2)
+    axes.set_ylim(1 - len(series), 1)
+    axes.margins(x=0)
+    worst = min(names, key=roc.__getitem__)
+    caption = "Each outline is scaled to its own peak. "
+    if roc[worst] == 1:
+        caption += "In every row of the chart, the two are wholly apart."
+    else:
+        caption += f"The ranking is weakest for {quoted(worst)}, with a ROC-AUC of {number(roc[worst])}."
+    return finish(axes, "Scores by true class", caption, [Key("rows of that class", ACCENT), Key("other rows", GREY)])

@@ -1,0 +1,116 @@
+"""What moving the threshold of a binary model does."""
+
+from matplotlib.axes import Axes
+
+from reportgen.render.charts.canvas import REFERENCE, Chart, finish, label, label_line, mark, new_axes, unit_scale
+from reportgen.render.charts.curves import plot_by_threshold, threshold_axes
+from reportgen.render.palette import ACCENT, GREY, INK, MUTED
+from reportgen.render.text import with_interval
+from reportgen.render.views.threshold import binary_curves, place_of
+from reportgen.result.charts import Curves, NetBenefit
+from reportgen.result.document import Decision, Result
+from reportgen.result.model import ModelResult, OperatingPoint
+from reportgen.wording import number, percent
+
+
+def threshold_charts(result: Result) -> list[Chart]:
+    model = result.model()
+    curves = binary_curves(result, model)
+    peak = model.operating_points.get("best_f1")
+    if curves is None or peak is None or len(curves.thresholds) < 2:
+        return []
+    charts = [trade_off("Precision, recall and F1", curves, peak, model.threshold)]
+    if curves.cost_per_row and result.decision:
+        charts.append(_cost(model, curves, result.decision))
+    if model.net_benefit:
+        charts.append(_net_benefit(model.net_benefit))
+    return charts
+
+
+def trade_off(title: str, curves: Curves, peak: OperatingPoint, in_use: float | None) -> Chart:
+    axes = threshold_axes("Precision, recall, F1", [curves])
+    unit_scale(axes.yaxis)
+    lines = {"F1": (curves.f1, ACCENT), "precision": (curves.precision, INK), "recall": (curves.recall, GREY)}
+    for values, colour in lines.values():
+        bold = colour == ACCENT
+        plot_by_threshold(axes, curves, values, color=colour, linewidth=1.5 if bold else 0.8, zorder=3 + bold)
+    _rule_in_use(axes, in_use)
+    caption = f"F1 peaks at {number(peak.f1.value)} at threshold {peak.threshold_text} (dot)."
+    if peak.threshold is not None and peak.f1.value is not None:
+        mark(axes, peak.threshold, peak.f1.value)
+    if peak.expected_f1 and peak.expected_f1.value is not None:
+        caption += f" That threshold was chosen on these rows; on new ones expect {with_interval(peak.expected_f1)}."
+    if peak.as_good_range and peak.as_good_range[0] < peak.as_good_range[1]:
+        low, high = peak.as_good_range
+        axes.axvspan(low, high, color=ACCENT, alpha=0.07, linewidth=0)
+        caption += f" Thresholds from {_threshold_text(curves, low)} to {_threshold_text(curves, high)} (shaded)"
+        caption += " do about as well."
+    for name, (values, colour) in lines.items():
+        label_line(axes, curves.thresholds, values, name, MUTED if colour == GREY else colour)
+    return finish(axes, title, caption)
+
+
+def _threshold_text(curves: Curves, threshold: float) -> str:
+    texts = dict(zip(curves.thresholds, curves.threshold_texts, strict=True))
+    return texts.get(threshold, f"{threshold:.3g}")
+
+
+def _rule_in_use(axes: Axes, threshold: float | None) -> None:
+    low, high = axes.get_xlim()
+    if threshold is not None and low <= threshold <= high:
+        axes.plot([threshold] * 2, axes.get_ylim(), **REFERENCE)
+        label(axes, threshold, axes.get_ylim()[0], "in use", dx=-3 if threshold > 0.2 * low + 0.8 * high else 3, dy=3)
+
+
+def _cost(model: ModelResult, curves: Curves, decision: Decision) -> Chart:
+    costs = curves.cost_per_row
+    axes = threshold_axes("Cost per row" if decision.costs_given else "Errors per row", [curves])
+    cheapest = costs.index(min(costs))
+    in_use = None if model.threshold is None else place_of(curves, model.threshold)
+    # Flagging every row can cost a hundred times the minimum, which would flatten the part that matters.
+    axes.set_ylim(0, 1.08 * min(max(costs), 2.5 * max(costs[0], costs[in_use or 0])) or 1)
+    plot_by_threshold(axes, curves, costs, color=ACCENT)
+    _rule_in_use(axes, model.threshold)
+    mark(axes, curves.thresholds[cheapest], costs[cheapest])
+
+    if decision.costs_given:
+        setting = f"With a false alarm costing {decision.cost_fp:,.10g} and a miss {decision.cost_fn:,.10g}"
+    else:
+        setting = "With both kinds of error costing 1"
+    if decision.prevalence:
+        setting += f", and {percent(decision.prevalence)} of rows positive"
+    caption = f"{setting}, the curve is lowest at threshold {curves.threshold_texts[cheapest]}"
+    caption += f" (dot): {number(costs[cheapest])} per row"
+    caption += (
+        f", against {number(costs[in_use])} at the one in use."
+        if in_use not in (None, cheapest) and in_use is not None
+        else "."
+    )
+    if not decision.costs_given:
+        caption += " Set real costs with --cost-fp and --cost-fn."
+    return finish(axes, "Cost", caption)
+
+
+def _net_benefit(benefit: NetBenefit) -> Chart:
+    axes = new_axes("Risk at which acting pays", "Net benefit per row")
+    unit_scale(axes.xaxis)
+    top = 1.1 * max(*benefit.model, *benefit.flag_all, 0.001)
+    axes.set_ylim(-0.25 * top, top)
+    axes.plot([0, 1], [0, 0], color=GREY, linewidth=0.7)
+    axes.plot(benefit.thresholds, benefit.flag_all, **REFERENCE)
+    axes.plot(benefit.thresholds, benefit.model, color=ACCENT)
+    label_line(axes, benefit.thresholds, benefit.model, "model", ACCENT)
+    label_line(axes, benefit.thresholds, benefit.flag_all, "flag all")
+    label_line(axes, [0, 1], [0, 0], "flag none")
+
+    pairs = zip(benefit.model, benefit.flag_all, strict=True)
+    ahead = [place for place, (model, everyone) in enumerate(pairs) if model > max(everyone, 0) + 1e-12]
+    caption = "True positives per row, less false alarms weighted by the odds of the risk. "
+    if not ahead:
+        return finish(axes, "Net benefit", caption + "The model never beats the better of flagging all rows or none.")
+    low, high = benefit.thresholds[ahead[0]], benefit.thresholds[ahead[-1]]
+    if len(ahead) == ahead[-1] - ahead[0] + 1:
+        where = f"for risks from {low:.3g} to {high:.3g}" if low < high else f"only at a risk of {low:.3g}"
+    else:
+        where = f"at {len(ahead)} of the {len(benefit.thresholds)} risks drawn, between {low:.3g} and {high:.3g}"
+    return finish(axes, "Net benefit", f"{caption}The model beats flagging all rows or none {where}.")

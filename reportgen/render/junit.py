@@ -1,0 +1,44 @@
+"""JUnit XML, which most CI systems display: one test case per gate."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from reportgen.result.document import Result
+from reportgen.result.review import Gate
+from reportgen.wording import printable
+
+
+def junit_xml(result: Result) -> bytes:
+    failures = sum(not gate.passed for gate in result.gates)
+    totals = {"tests": str(len(result.gates) or 1), "failures": str(failures), "errors": "0"}
+    root = Element("testsuites", totals, name="reportgen")
+    suite = SubElement(root, "testsuite", totals, name=printable(result.title), skipped=str(int(not result.gates)))
+    suite.set("timestamp", result.provenance.created[:19])  # the format allows no time zone
+
+    properties = SubElement(suite, "properties")
+    facts = {"input": result.input.name, "sha256": result.input.sha256, "model": result.candidate}
+    for name, value in facts.items():
+        SubElement(properties, "property", name=name, value=printable(value))
+    for gate in result.gates:
+        case = SubElement(suite, "testcase", classname="reportgen.gates", name=printable(gate.rule))
+        if not gate.passed:
+            SubElement(case, "failure", message=printable(gate.detail), type="gate").text = _evidence(gate)
+        else:
+            SubElement(case, "system-out").text = _evidence(gate)
+    if not result.gates:
+        # Several CI systems fail a build whose test report is empty.
+        case = SubElement(suite, "testcase", classname="reportgen.gates", name="gates")
+        SubElement(case, "skipped", message="No gates were set. Add one with --gate or --fail-on.")
+
+    findings = [f"{finding.severity}: {finding.code}: {finding.message}" for finding in result.findings]
+    SubElement(suite, "system-out").text = "\n".join(map(printable, [*result.verdict.sentences, *findings]))
+    indent(root)
+    return tostring(root, encoding="utf-8", xml_declaration=True) + b"\n"
+
+
+def _evidence(gate: Gate) -> str:
+    lines = [gate.detail]
+    for group in gate.groups:
+        observed = "undefined" if group.observed is None else group.observed
+        outcome = "passed" if group.passed else "failed"
+        lines.append(f"{group.value}: " + ("too small to judge" if group.passed is None else f"{observed}, {outcome}"))
+    return "\n".join(map(printable, lines))

@@ -1,0 +1,79 @@
+"""Models against each other."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from reportgen.result.base import Count, Estimate
+from reportgen.result.breakdown import Comparison
+from reportgen.result.document import Result
+
+_SIGNIFICANT = 0.05
+_MOST_COLUMNS = 6
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One model minus the `other`."""
+
+    other: str
+    metric: str
+    estimate: Estimate
+    p_value: float | None  # adjusted
+    reading: str  # better, worse, or empty where the data cannot tell
+    fixed: Count | None
+    broken: Count | None
+
+
+@dataclass(frozen=True)
+class ComparisonView:
+    columns: list[str]  # metrics of the ranked table
+    by_metric: list[Difference]  # the candidate against the reference
+    by_model: list[Difference]  # the leader against each other model, where there are several
+    accuracy: Difference | None
+
+
+def comparison_view(result: Result) -> ComparisonView | None:
+    ranking = result.ranking
+    if ranking is None:
+        return None
+    preferred = dict.fromkeys([ranking.metric, *result.headline_metrics, *ranking.leaders])
+    columns = [name for name in preferred if name in ranking.leaders or name == ranking.metric][:_MOST_COLUMNS]
+    by_metric = against_reference(result)
+    of_leader = {
+        difference.other: difference
+        for difference in _differences(result, ranking.order[0])
+        if difference.metric == ranking.metric and difference.estimate.value is not None
+    }
+    by_model = [of_leader[name] for name in ranking.order if name in of_leader] if len(result.models) > 2 else []
+    accuracy = next((difference for difference in by_metric if difference.fixed is not None), None)
+    return ComparisonView(columns, by_metric, by_model, accuracy)
+
+
+def against_reference(result: Result) -> list[Difference]:
+    found = {
+        difference.metric: difference
+        for difference in _differences(result, result.candidate)
+        if difference.other == result.reference and difference.estimate.value is not None
+    }
+    return [found[name] for name in dict.fromkeys([*result.headline_metrics, *result.glossary]) if name in found]
+
+
+def reach(estimates: Iterable[Estimate]) -> float:
+    """Half the width of a track, centred on zero, that holds all of them."""
+    ends = (abs(end) for one in estimates for end in (one.value, one.low, one.high) if end is not None)
+    return max(ends, default=0) or 1
+
+
+def _differences(result: Result, name: str) -> list[Difference]:
+    return [_seen_from(name, pair, result) for pair in result.comparisons if name in (pair.candidate, pair.reference)]
+
+
+def _seen_from(name: str, pair: Comparison, result: Result) -> Difference:
+    other, estimate, fixed, broken = pair.reference, pair.difference, pair.fixed, pair.broken
+    if name == pair.reference:
+        value, low, high = (end and -end for end in (estimate.value, estimate.high, estimate.low))
+        other, estimate, fixed, broken = pair.candidate, Estimate(value, low, high), broken, fixed
+    reading = ""
+    if estimate.value and pair.p_adjusted is not None and pair.p_adjusted < _SIGNIFICANT:
+        reading = "better" if (estimate.value > 0) == (result.glossary[pair.metric].better == "higher") else "worse"
+    return Difference(other, pair.metric, estimate, pair.p_adjusted, reading, fixed, broken)

@@ -1,0 +1,56 @@
+"""Which sections a report has, and what input would add the others."""
+
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from reportgen.result.document import Result
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    number: int
+
+
+def sections(result: Result, charts: Mapping[str, Any]) -> dict[str, Section]:
+    model, about = result.model(), result.about
+    has_groups = result.slice_scan is not None and result.slice_scan.groups > 0
+    has_peaks = any(figures.best_f1 for figures in model.per_class.values())
+    outline = (
+        ("about", "About the model", about.intended_use or about.limits or about.notes),
+        ("data", "Data", True),
+        ("comparison", "Comparison", len(result.models) > 1),
+        ("classes", "Labels" if result.task == "multilabel" else "Classes", True),
+        ("ranking", "Ranking", charts.get("ranking")),
+        ("threshold", "Threshold", charts.get("threshold") or (has_peaks and result.task == "multilabel")),
+        ("calibration", "Calibration" if model.calibration else "Confidence", charts.get("calibration")),
+        ("slices", "Slices and errors" if has_groups else "Errors", has_groups or model.mistakes),
+        ("trend", "Trend", result.trend),
+        ("appendix", "Appendix", True),
+    )
+    present = [(name, title) for name, title, applies in outline if applies]
+    return {name: Section(title, place) for place, (name, title) in enumerate(present, 1)}
+
+
+def omissions(result: Result, present: Container[str]) -> list[str]:
+    """A sentence for each part that is absent."""
+    model = result.model()
+    lines = []
+    if model.scale is None:
+        lines.append("Scores (--score) would add ranking, threshold and calibration.")
+    elif model.scale == "confidence":
+        lines.append("A score for every class would add ranking figures.")
+    elif sum(share.rows > 0 for share in result.class_balance.values()) < 2 and "ranking" not in present:
+        lines.append("Rows of a second class would add ranking and threshold.")
+    elif model.calibration is None:
+        needed = "Probabilities that sum to 1" if model.unnormalised_rows else "Probabilities in place of raw scores"
+        lines.append(f"{needed} would add calibration.")
+    if len(result.models) == 1:
+        option = "--model" if result.dataset else "--score or --prediction"
+        lines.append(f"A second model ({option}) would add a comparison.")
+    if result.slice_scan is None or not result.slice_scan.groups:
+        lines.append("A column to group by (--slice) would add slices.")
+    if result.trend is None:
+        lines.append("A folder of earlier runs (--history) would add a trend.")
+    return lines

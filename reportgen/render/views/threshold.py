@@ -1,0 +1,77 @@
+"""Operating points, and the stops of the threshold slider."""
+
+from dataclasses import dataclass
+
+from reportgen.result.charts import Curves
+from reportgen.result.document import Result
+from reportgen.result.model import ModelResult, OperatingPoint
+from reportgen.wording import count, number, percent
+
+_TITLES = {
+    "in_use": "In use",
+    "best_f1": "F1 peak",
+    "youden": "Youden’s J",
+    "min_cost": "Least cost",
+    "min_precision": "Precision ≥ {:.4g}%",
+    "min_recall": "Recall ≥ {:.4g}%",
+    "budget": "Flag ≤ {:.4g}%",
+}
+
+
+@dataclass(frozen=True)
+class OperatingRow:
+    name: str
+    title: str
+    point: OperatingPoint
+
+
+@dataclass(frozen=True)
+class Slider:
+    stops: dict[str, list[str]]  # by figure, lowest threshold first; formatted here so that the script does no sums
+    start: int
+
+
+def operating_rows(model: ModelResult) -> list[OperatingRow]:
+    return [
+        OperatingRow(name, title.format(100 * (point.target or 0)), point)
+        for name, title in _TITLES.items()
+        if (point := model.operating_points.get(name))
+    ]
+
+
+def binary_curves(result: Result, model: ModelResult) -> Curves | None:
+    """The positive class's curves, where there are rows on both sides to rank."""
+    curves = model.curves.get(result.positive_class) if result.positive_class is not None else None
+    return curves if curves and curves.positives and curves.negatives else None
+
+
+def place_of(curves: Curves, threshold: float) -> int | None:
+    """The index of the lowest threshold on the curves that is not below this one. None where no row reaches it."""
+    reached = sum(stop >= threshold for stop in curves.thresholds)
+    return reached - 1 if reached else None
+
+
+def slider(result: Result) -> Slider | None:
+    model = result.model()
+    curves = binary_curves(result, model)
+    if curves is None or len(curves.thresholds) < 2:
+        return None
+    stops = {
+        "threshold": list(curves.threshold_texts),
+        "tp": [count(tp) for tp in curves.tp],
+        "fp": [count(fp) for fp in curves.fp],
+        "fn": [count(_rest(curves.positives, tp)) for tp in curves.tp],
+        "tn": [count(_rest(curves.negatives, fp)) for fp in curves.fp],
+        "flagged": [percent(share) for share in curves.flagged_share],
+        **{name: [number(rate) for rate in getattr(curves, name)] for name in ("precision", "recall", "f1", "fpr")},
+    }
+    if curves.cost_per_row and result.decision and result.decision.costs_given:
+        stops["cost"] = [number(cost) for cost in curves.cost_per_row]
+    last = len(curves.thresholds) - 1
+    place = curves.f1.index(max(curves.f1)) if model.threshold is None else place_of(curves, model.threshold) or 0
+    return Slider({name: texts[::-1] for name, texts in stops.items()}, last - place)
+
+
+def _rest(total: float, part: float) -> float:
+    """Without the dust that subtracting sums of weights leaves."""
+    return total - part if total - part > total * 1e-12 else 0
