@@ -1,0 +1,68 @@
+"""One model's answers to a batch of rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.result.base import Task
+
+EPSILON = float(np.finfo(np.float64).eps)
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Binary: booleans, true for the positive class. Multiclass: class indices. Multilabel: (rows, labels) booleans."""
+
+    task: Task
+    classes: int
+    truth: np.ndarray
+    predicted: np.ndarray
+    given_scores: np.ndarray | None
+
+    @property
+    def scores(self) -> np.ndarray:
+        assert self.given_scores is not None
+        return self.given_scores
+
+    @cached_property
+    def correct(self) -> np.ndarray:
+        right = self.truth == self.predicted
+        return right.all(axis=1) if right.ndim == 2 else right
+
+    @cached_property
+    def cells(self) -> np.ndarray:
+        """Keys of the confusion cells; for multilabel one per row and label. `Confusion` reads them."""
+        if self.task == "multilabel":
+            return np.arange(self.classes) * 4 + self.truth * 2 + self.predicted
+        return self.truth.astype(np.int64) * self.classes + self.predicted
+
+    @cached_property
+    def score_of_truth(self) -> np.ndarray:
+        if self.task == "multiclass":
+            return self.scores[np.arange(len(self.truth)), self.truth]
+        return np.where(self.truth, self.scores, 1 - self.scores)
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        """Multiclass: the score of the predicted class."""
+        return self.scores if self.scores.ndim == 1 else self.scores[np.arange(len(self.truth)), self.predicted]
+
+    @cached_property
+    def classes_ahead(self) -> np.ndarray:
+        """Multiclass: how many classes outscore the true one. The first class wins a tie."""
+        own = self.score_of_truth[:, np.newaxis]
+        earlier = np.arange(self.classes) < self.truth[:, np.newaxis]
+        return ((self.scores > own) | ((self.scores == own) & earlier)).sum(axis=1)
+
+    @property
+    def margin(self) -> np.ndarray:
+        """Binary: the score, signed so that positive is right."""
+        return np.where(self.truth, self.scores, -self.scores)
+
+
+def one_against_rest(truth: np.ndarray, scores: np.ndarray, index: int) -> tuple[np.ndarray, np.ndarray]:
+    """The scores for one class or label, and which rows belong to it. A binary task has only index 0."""
+    if scores.ndim == 1:
+        return scores, truth
+    return scores[:, index], truth[:, index] if truth.ndim == 2 else truth == index

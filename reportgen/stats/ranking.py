@@ -1,0 +1,199 @@
+"""How well scores put one class above the rest."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from msgspec.structs import replace
+
+from reportgen.result.base import Estimate
+from reportgen.stats.confusion import Counts
+from reportgen.stats.intervals import Z, estimate, reaches, score_type, wilson
+from reportgen.stats.scores import ScoreTally
+from reportgen.stats.tally import bessel, effective_size, ratio, remainder, unit_weight
+
+ONE_CLASS = "it takes rows both in and outside the class"
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """Occupied score bins, highest first. Flagging bins 0 to i is the threshold `lowest[i]`."""
+
+    lowest: np.ndarray
+    highest: np.ndarray
+    positive: np.ndarray
+    negative: np.ndarray
+
+    @classmethod
+    def of(cls, tally: ScoreTally) -> Self:
+        occupied = np.flatnonzero(tally.positive[0] + tally.negative[0])[::-1]
+        parts = (tally.lowest, tally.highest, tally.positive, tally.negative)
+        return cls(*(part.take(occupied, axis=-1) for part in parts))
+
+    @cached_property
+    def _flagged(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.cumsum(self.positive, axis=1), np.cumsum(self.negative, axis=1)
+
+    @property
+    def tp(self) -> np.ndarray:
+        return self._flagged[0][0]
+
+    @property
+    def fp(self) -> np.ndarray:
+        return self._flagged[1][0]
+
+    @property
+    def positives(self) -> np.ndarray:
+        return self._flagged[0][:, -1]
+
+    @property
+    def negatives(self) -> np.ndarray:
+        return self._flagged[1][:, -1]
+
+    @property
+    def has_both(self) -> bool:
+        return bool(len(self.lowest) and self.tp[-1] > 0 and self.fp[-1] > 0)
+
+    def amounts_at(self, index: int) -> Counts:
+        tp, fp = (flagged[:, index] for flagged in self._flagged)
+        return Counts(tp, fp, remainder(self.positives, tp), remainder(self.negatives, fp))
+
+    def auc_error_bound(self) -> float:
+        """Pairs within a merged bin count as ties, and could all go either way."""
+        merged = self.highest > self.lowest
+        return float(self.positive[0, merged] @ self.negative[0, merged] / (2 * self.tp[-1] * self.fp[-1]))
+
+
+@dataclass(frozen=True)
+class RankFit:
+    """A ranking figure, with the pull on it of one unit of weight in each bin."""
+
+    figure: Estimate
+    pull: np.ndarray  # (bins, 2): of a negative row, of a positive row
+    variance: float
+    bias: float
+    positives: float  # effective
+
+    @property
+    def value(self) -> float:
+        assert self.figure.value is not None
+        return self.figure.value
+
+
+def roc_auc(ranked: Ranked) -> RankFit:
+    (positive, negative), tp, fp = (ranked.positive[0], ranked.negative[0]), ranked.tp, ranked.fp
+    beats, is_beaten = 1 - (fp - negative / 2) / fp[-1], (tp - positive / 2) / tp[-1]
+    auc = float(np.clip((positive * beats).sum() / tp[-1], 0, 1))
+    if not positive[beats < 1].any():
+        auc = 1.0
+    positives, negatives = float(effective_size(ranked.positives)), float(effective_size(ranked.negatives))
+    pull = np.column_stack(
+        [
+            (is_beaten - auc) * (math.sqrt(bessel(negatives)) / fp[-1]),
+            (beats - auc) * (math.sqrt(bessel(positives)) / tp[-1]),
+        ]
+    )
+    delong = _variance(ranked, pull)
+    figure = estimate(auc, *_auc_bounds(auc, delong, positives, negatives), "score interval, DeLong variance", (0, 1))
+    return RankFit(replace(figure, standard_error=math.sqrt(delong)), pull, delong, 0.0, positives)
+
+
+def _auc_bounds(auc: float, delong: float, positives: float, negatives: float) -> tuple[float, float]:
+    """All values within z standard errors of the AUC, each judged by the variance that it would have itself."""
+    others = (positives + negatives) / 2 - 1
+
+    def modelled(area: float) -> float:
+        shape = 1 + others * (1 - area) / (2 - area) + others * area / (1 + area)
+        return area * (1 - area) * shape / (positives * negatives)
+
+    scale = delong / modelled(auc) if 0 < auc < 1 else 1.0
+    if scale < 1:
+        # A small variance is believed as far as the smaller class has misranked rows to show it.
+        evidence = min(positives, negatives) * min(auc, 1 - auc)
+        scale += (1 - scale) * _AUC_DOUBT / (_AUC_DOUBT + evidence)
+
+    def bound(outside: float) -> float:
+        inside = auc
+        for _ in range(45):
+            middle = (inside + outside) / 2
+            if (auc - middle) ** 2 <= Z * Z * scale * modelled(middle):
+                inside = middle
+            else:
+                outside = middle
+        return inside
+
+    return bound(0.0), bound(1.0)
+
+
+_AUC_DOUBT = 1.0
+
+
+def average_precision(ranked: Ranked) -> RankFit:
+    """The step sum, and its exact jackknife."""
+    positive, tp, flagged = ranked.positive[0], ranked.tp, ranked.tp + ranked.fp
+    precision = tp / flagged
+    value = 1.0 if not positive[precision < 1].any() else float((positive * precision).sum() / tp[-1])
+
+    def without_one(weight: np.ndarray, hit: float) -> tuple[np.ndarray, np.ndarray]:
+        """Per bin: its precision with one row fewer above it, and what that adds to the sum from there down."""
+        thinned = np.clip(ratio(tp - hit * weight, remainder(flagged, weight), 0), 0, 1)
+        return thinned, np.cumsum((positive * (thinned - precision))[::-1])[::-1]
+
+    positives = float(effective_size(ranked.positives))
+    unit_positive, unit_negative = unit_weight(ranked.positives), unit_weight(ranked.negatives)
+    pull = np.zeros((len(tp), 2))
+    pull[:, 0] = -without_one(unit_negative, 0)[1] / tp[-1] / unit_negative
+    if positives > 1.5:
+        thinned, gain = without_one(unit_positive, 1)
+        pull[:, 1] = -(gain + unit_positive * (value - thinned)) / (tp[-1] - unit_positive) / unit_positive
+    variance = _variance(ranked, pull)
+    bias = -float((ranked.negative[0] * pull[:, 0]).sum() + (positive * pull[:, 1]).sum())
+
+    # With few positives the jackknife is itself noisy, so it is blended with the variance of a share of them.
+    inflation = positives * variance / (value * (1 - value)) if value < 1 else 1.0
+    trust = positives / (positives + _AP_DOUBT)
+    size = positives / (trust * inflation + 1 - trust)
+    low, high = wilson(value, size)
+    low = min(low, wilson(max(value - max(bias, 0), 0), size)[0])
+    figure = estimate(value, low, high, "Wilson, jackknife variance", (0, 1))
+    return RankFit(figure, pull, variance, bias, positives)
+
+
+_AP_DOUBT = 10.0
+
+
+def _variance(ranked: Ranked, pull: np.ndarray) -> float:
+    return float((ranked.negative[-1] * pull[:, 0] ** 2).sum() + (ranked.positive[-1] * pull[:, 1] ** 2).sum())
+
+
+@dataclass(frozen=True)
+class RankMean:
+    """A ranking figure: of the positive class, or the macro mean over classes against the rest."""
+
+    fit: Callable[[Ranked], RankFit]
+
+    def fits(self, rankings: Sequence[Ranked]) -> list[RankFit | None]:
+        return [self.fit(ranked) if ranked.has_both else None for ranked in rankings]
+
+
+def macro_mean(class_fits: Sequence[RankFit | None], design_effect: float) -> Estimate:
+    fits = [fit for fit in class_fits if fit]
+    if len(fits) < 2:
+        return fits[0].figure if fits else Estimate.undefined(ONE_CLASS)
+    value = math.fsum(fit.value for fit in fits) / len(fits)
+    # A class with one row shows no spread of its own; its distance from the others stands in.
+    unseen = sum((fit.value - value) ** 2 for fit in fits if fit.positives < 1.5) / len(fits) ** 2
+    variance = macro_variance(fits) * design_effect + unseen
+    leans = [(up - down) / len(fits) for down, up in (reaches(fit.figure) for fit in fits)]
+    bias = math.fsum(fit.bias for fit in fits) / len(fits)
+    low, high = score_type(value, variance, bias, -min(*leans, 0), max(*leans, 0))
+    return estimate(value, low, high, "score interval over classes", (0, 1))
+
+
+def macro_variance(class_fits: Sequence[RankFit | None]) -> float:
+    """If classes were independent, which they are not, since they share rows."""
+    fits = [fit for fit in class_fits if fit]
+    return math.fsum(fit.variance for fit in fits) / max(len(fits), 1) ** 2

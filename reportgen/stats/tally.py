@@ -1,0 +1,160 @@
+"""Counting rows so that the counts of two batches add.
+
+An *amount* is an array whose first axis holds the sum of weights at [0] and the sum of squared weights at [-1].
+Without sampling weights the two are equal, and that axis has length 1.
+"""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+
+# Past this many possible keys, sorting the rows is cheaper than an array with a place for each key.
+_DENSE_KEYS = 1 << 20
+
+
+class Additive:
+    """Makes a dataclass of tallies a tally: fields add, also inside tuples and dicts."""
+
+    def __add__(self: Any, other: Any) -> Any:
+        sums = {field.name: _add(getattr(self, field.name), getattr(other, field.name)) for field in fields(self)}
+        return replace(self, **sums)
+
+
+def _add(one: Any, other: Any) -> Any:
+    if isinstance(one, tuple):
+        return tuple(_add(*pair) for pair in zip(one, other, strict=True))
+    if isinstance(one, dict):
+        return {key: _add(value, other[key]) for key, value in one.items()}
+    return None if one is None else one + other
+
+
+def row_amounts(weight: np.ndarray | None, count: np.ndarray | None) -> np.ndarray | None:
+    """Each row's amount; None where every row counts once."""
+    if weight is None:
+        return None if count is None else count[np.newaxis]
+    return np.stack([weight, weight * weight]) * (1 if count is None else count)
+
+
+def amounts_by(index: np.ndarray, size: int, rows: np.ndarray | None) -> np.ndarray:
+    if rows is None:
+        return np.bincount(index, minlength=size).astype(float)[np.newaxis]
+    return np.stack([np.bincount(index, weights, minlength=size) for weights in rows])
+
+
+def effective_size(amount: np.ndarray) -> Any:
+    """Kish's effective number of rows."""
+    return amount[0] * ratio(amount[0], amount[-1], 0)
+
+
+def unit_weight(amount: np.ndarray) -> Any:
+    """The weight of one effective row."""
+    return ratio(amount[-1], amount[0], 1)
+
+
+def as_count(mass: Any) -> int | float:
+    """Whole numbers stay whole in the JSON."""
+    return int(mass) if float(mass).is_integer() else float(mass)
+
+
+def ratio(top: Any, bottom: Any, otherwise: float = np.nan) -> Any:
+    top, bottom = np.broadcast_arrays(top, bottom)
+    return np.divide(top, bottom, out=np.full(top.shape, float(otherwise)), where=bottom > 0)[()]
+
+
+def remainder(whole: Any, part: Any) -> Any:
+    """`whole - part`, where rounding in sums of weights must not pass for a leftover row."""
+    left = whole - part
+    return np.where(left > 1e-13 * whole, left, 0.0)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Amounts by integer key, for the keys that occur."""
+
+    keys: np.ndarray
+    amounts: np.ndarray
+
+    @classmethod
+    def count(cls, keys: np.ndarray, size: int, rows: np.ndarray | None) -> Self:
+        if size <= _DENSE_KEYS:
+            amounts = amounts_by(keys, size, rows)
+            seen = np.flatnonzero(amounts[0])
+            return cls(seen, amounts[:, seen])
+        seen, index = np.unique(keys, return_inverse=True)
+        return cls(seen, amounts_by(index, len(seen), rows))
+
+    def __add__(self, other: Self) -> Self:
+        keys, index = np.unique(np.concatenate([self.keys, other.keys]), return_inverse=True)
+        return replace(self, keys=keys, amounts=amounts_by(index, len(keys), np.hstack([self.amounts, other.amounts])))
+
+    def block(self, number: int, size: int) -> Self:
+        """The keys from `number * size` up to the next block, counted from the block's start."""
+        start, end = np.searchsorted(self.keys, [number * size, (number + 1) * size])
+        return replace(self, keys=self.keys[start:end] - number * size, amounts=self.amounts[:, start:end])
+
+
+@dataclass(frozen=True)
+class Moments(Additive):
+    """Amounts times the powers 0 to 3 of a per-row value. Further axes, if any, are groups."""
+
+    powers: np.ndarray
+
+    @classmethod
+    def count(cls, values: np.ndarray, groups: np.ndarray | None, size: int, rows: np.ndarray | None) -> Self:
+        term = np.ones((1, len(values))) if rows is None else rows
+        powers = []
+        for power in range(4):
+            # Every power of a yes or no is itself.
+            if power < 2 or values.dtype != bool:
+                term = term * values if power else term
+                sums = term.sum(axis=1, keepdims=True) if groups is None else amounts_by(groups, size, term)
+            powers.append(sums)
+        return cls(np.stack(powers))
+
+    def of(self, group: int) -> Self:
+        return replace(self, powers=self.powers[..., group])
+
+    @property
+    def mean(self) -> float:
+        return float(self.powers[1, 0] / self.powers[0, 0])
+
+    @property
+    def size(self) -> float:
+        return float(effective_size(self.powers[0]))
+
+    @property
+    def variance(self) -> float:
+        """Of the mean."""
+        zeroth, first, second, _ = self.powers[:, -1]
+        squares = max(second - 2 * self.mean * first + self.mean**2 * zeroth, 0)
+        return float(squares / self.powers[0, 0] ** 2 * bessel(self.size))
+
+
+def bessel(size: Any) -> Any:
+    """n / (n - 1), kept finite for a single row."""
+    size = np.maximum(size, 2)
+    return size / (size - 1)
+
+
+@dataclass(frozen=True)
+class TopRows:
+    """The few rows with the largest keys, the earliest on a tie, each with some numbers that describe it."""
+
+    keys: np.ndarray
+    positions: np.ndarray
+    details: np.ndarray  # one row each
+    keep: int
+
+    @classmethod
+    def count(cls, keys: np.ndarray, positions: np.ndarray, details: np.ndarray, keep: int) -> Self:
+        near = np.arange(len(keys))
+        if len(keys) > keep:
+            near = np.flatnonzero(keys >= np.partition(keys, -keep)[-keep])
+        top = near[np.lexsort((positions[near], -keys[near]))[:keep]]
+        return cls(keys[top], positions[top], details[top], keep)
+
+    def __add__(self, other: Self) -> Self:
+        pairs = (self.keys, other.keys), (self.positions, other.positions), (self.details, other.details)
+        keys, positions, details = map(np.concatenate, pairs)
+        return self.count(keys, positions, details, self.keep)

@@ -1,0 +1,164 @@
+"""Choosing a threshold, and what the choice is worth on new data. Each choice is an index into a `Ranked`."""
+
+from collections.abc import Callable
+from decimal import ROUND_FLOOR, Context, Decimal
+
+import numpy as np
+
+from reportgen.result.base import Estimate
+from reportgen.stats.confusion import Counts
+from reportgen.stats.intervals import Z, difference, estimate, proportion, reaches
+from reportgen.stats.ranking import ONE_CLASS, Ranked
+from reportgen.stats.tally import effective_size, ratio
+
+# Sums of weights that are equal on paper may differ by this share in floating point.
+_ROUNDING = 1e-12
+_FOLDS, _REPEATS, _VALIDATION_BINS = 10, 20, 1000
+
+Merit = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], np.ndarray]  # of tp, fp, positives, negatives
+
+
+def f1_merit(tp: np.ndarray, fp: np.ndarray, positives: np.ndarray, negatives: np.ndarray) -> np.ndarray:
+    return ratio(2 * tp, tp + fp + positives, 0)
+
+
+def youden_merit(tp: np.ndarray, fp: np.ndarray, positives: np.ndarray, negatives: np.ndarray) -> np.ndarray:
+    return ratio(tp, positives, 0) - ratio(fp, negatives, 0)
+
+
+def merits(ranked: Ranked, merit: Merit) -> np.ndarray:
+    return merit(ranked.tp, ranked.fp, ranked.tp[-1], ranked.fp[-1])
+
+
+def best(values: np.ndarray) -> int:
+    """The highest threshold among those with the largest value."""
+    top = values.max()
+    return int(np.argmax(values >= top - _ROUNDING * abs(top)))
+
+
+def most_recall(ranked: Ranked, precision: float) -> int | None:
+    allowed = ranked.tp >= (ranked.tp + ranked.fp) * precision * (1 - _ROUNDING)
+    return best(np.where(allowed, ranked.tp, -1)) if allowed.any() else None
+
+
+def most_precision(ranked: Ranked, recall: float) -> int:
+    allowed = ranked.tp >= ranked.tp[-1] * recall * (1 - _ROUNDING)
+    return best(np.where(allowed, ranked.tp / (ranked.tp + ranked.fp), -1))
+
+
+def most_flagged(ranked: Ranked, share: float) -> int | None:
+    flagged = ranked.tp + ranked.fp
+    within = int(np.searchsorted(flagged, flagged[-1] * share * (1 + _ROUNDING), side="right"))
+    return within - 1 if within else None
+
+
+def cost_per_row(counts: Counts, cost_fp: float, cost_fn: float, prevalence: float | None) -> np.ndarray:
+    if prevalence is None:
+        return (cost_fp * counts.fp + cost_fn * counts.fn) / counts.rows
+    return (
+        cost_fp * (1 - prevalence) * counts.fp / (counts.fp + counts.tn)
+        + cost_fn * prevalence * counts.fn / counts.true
+    )
+
+
+def predictive_value(right: Estimate, wrong: Estimate, prevalence: float, if_empty: str) -> Estimate:
+    """Of the rows given one answer, the share that it is right for.
+
+    `right` is how often the class with this `prevalence` gets the answer, and `wrong` how often the other does.
+    """
+    if right.value is None or wrong.value is None:
+        return Estimate.undefined(ONE_CLASS)
+    if not right.value and not wrong.value:
+        return Estimate.undefined(if_empty)
+    hit, miss = prevalence * right.value, (1 - prevalence) * wrong.value
+    hit_down, hit_up = (prevalence * reach for reach in reaches(right))
+    miss_down, miss_up = ((1 - prevalence) * reach for reach in reaches(wrong))
+
+    def lowest_odds(top: float, top_down: float, bottom: float, bottom_up: float) -> float:
+        """The root of top - odds * bottom = its square-and-add margin."""
+        constant = top * top - top_down * top_down
+        root = np.sqrt(max((top * bottom) ** 2 - constant * (bottom * bottom - bottom_up * bottom_up), 0))
+        return float(ratio(constant, top * bottom + root, 0))
+
+    low, inverse_high = lowest_odds(hit, hit_down, miss, miss_up), lowest_odds(miss, miss_down, hit, hit_up)
+    return estimate(hit / (hit + miss), low / (1 + low), 1 / (1 + inverse_high), "Wilson, ratio of rates", (0, 1))
+
+
+def optimism(ranked: Ranked, merit: Merit) -> float:
+    """How much of the peak is owed to choosing and scoring on the same rows.
+
+    Repeated cross-validation on the tally: each bin's rows are dealt to folds, the threshold is chosen without one
+    fold, and that fold is counted at it.
+    """
+    values = merits(ranked, merit)
+    peak = best(values)
+    # Only a bin with positives can be a peak, so the negatives above it join it.
+    ends = np.flatnonzero(ranked.positive[0])
+    if len(ends) > _VALIDATION_BINS:
+        ends = ends[
+            np.argsort(-values[ends], kind="stable")[
+                : _VALIDATION_BINS * 50 : -(-min(len(ends), _VALIDATION_BINS * 50) // _VALIDATION_BINS)
+            ]
+        ]
+    starts = np.union1d([0], np.union1d(ends, [peak]) + 1)
+    starts = starts[starts < len(values)]
+    generator = np.random.default_rng(0)
+
+    def dealt(amounts: np.ndarray) -> np.ndarray:
+        """Cumulative weight by repeat, fold and bin."""
+        merged = np.add.reduceat(amounts, starts, axis=1)
+        rows = np.ceil(effective_size(merged) * (1 - _ROUNDING)).astype(np.int64)
+        folds = generator.multinomial(rows, np.full(_FOLDS, 1 / _FOLDS), size=(_REPEATS, len(rows)))
+        return np.cumsum(folds.transpose(0, 2, 1) * ratio(merged[0], rows, 0), axis=2)
+
+    held_tp, held_fp = dealt(ranked.positive), dealt(ranked.negative)
+    tp, fp = held_tp.sum(axis=1, keepdims=True) - held_tp, held_fp.sum(axis=1, keepdims=True) - held_fp
+    chosen = np.round(merit(tp, fp, tp[..., -1:], fp[..., -1:]), 12).argmax(axis=2, keepdims=True)
+    new_tp, new_fp = (np.take_along_axis(held, chosen, axis=2).sum(axis=(1, 2)) for held in (held_tp, held_fp))
+    return max(float(values[peak] - merit(new_tp, new_fp, ranked.tp[-1], ranked.fp[-1]).mean()), 0.0)
+
+
+def expected_f1(ranked: Ranked, peak: Estimate) -> Estimate:
+    assert peak.value is not None
+    value, (down, up) = peak.value - optimism(ranked, f1_merit), reaches(peak)
+    return estimate(value, value - down, value + up, "cross-validated choice of threshold", (0, 1))
+
+
+def as_good_range(ranked: Ranked, peak: Estimate) -> tuple[float, float]:
+    """The outermost thresholds whose F1 is within a standard error of the peak, or within 0.005."""
+    values = merits(ranked, f1_merit)
+    close = np.flatnonzero(values >= values.max() - max(reaches(peak)[0] / Z, 0.005))
+    return float(ranked.lowest[close[-1]]), float(ranked.lowest[close[0]])
+
+
+def kolmogorov_smirnov(ranked: Ranked) -> Estimate:
+    if not ranked.has_both:
+        return Estimate.undefined(ONE_CLASS)
+    gaps = merits(ranked, youden_merit)
+    if -gaps.min() > gaps.max():
+        ranked, gaps = Ranked(ranked.lowest, ranked.highest, ranked.negative, ranked.positive), -gaps
+    at = ranked.amounts_at(best(gaps))
+    gap = difference(proportion(at.tp, at.fn), proportion(at.fp, at.tn), 0, "")
+    assert gap.value is not None
+    # The true maximum lies between the observed one and what its threshold achieves on new data.
+    centre, (down, up) = gap.value - _KS_SHIFT * optimism(ranked, youden_merit), reaches(gap)
+    return estimate(gap.value, centre - down, centre + up, "Newcombe, less the optimism of a maximum", (0, 1))
+
+
+_KS_SHIFT = 0.5
+
+
+def threshold_text(threshold: float, next_lower: float) -> str:
+    """The fewest digits that flag the same rows, but no fewer than two, so that it still resembles the threshold."""
+    exact = Decimal(repr(float(threshold)))
+    for digits in range(2, 18):
+        short = Context(digits, ROUND_FLOOR).plus(exact).normalize()
+        if float(short) > next_lower:
+            break
+    return f"{short:f}" if -7 < short.adjusted() < 16 else f"{short:e}"
+
+
+def threshold_text_at(ranked: Ranked, index: int) -> str:
+    return threshold_text(
+        ranked.lowest[index], ranked.highest[index + 1] if index + 1 < len(ranked.lowest) else -np.inf
+    )
