@@ -82,6 +82,11 @@ def to_json(result: Result) -> bytes:
     return msgspec.json.encode(result) + b"\n"
 
 
+def json_schema() -> str:
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Result)}
+    return msgspec.json.format(msgspec.json.encode(schema), indent=1).decode()
+
+
 def from_json(content: bytes, name: str) -> Result:
     try:
         version = msgspec.json.decode(content, type=_Versioned).schema_version

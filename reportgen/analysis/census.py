@@ -1,0 +1,80 @@
+"""The first pass: class sizes and scores, which thresholds and bins are then chosen from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.data.predictions import Batch, Description, ModelInfo
+from reportgen.stats.answers import one_against_rest
+from reportgen.stats.scores import EXACT_SCORES, ScoreTally
+from reportgen.stats.tally import Additive, amounts_by, row_amounts
+
+# However many classes share the budget of distinct scores, each keeps this many of its own rows' apart.
+_EXACT_PER_CLASS = 1 << 14
+
+
+@dataclass(frozen=True)
+class ModelScores(Additive):
+    pooled: ScoreTally | None  # binary; or multilabel, all labels together
+    # Per class, the scores of its own rows alone. The next pass counts the other rows between them,
+    # which is as exact as keeping every score and takes rows, not rows × classes.
+    members: tuple[ScoreTally, ...] = ()
+
+
+@dataclass(frozen=True)
+class Census(Additive):
+    """As everywhere in analysis, the classes of a binary task are negative (0) and positive (1)."""
+
+    total: np.ndarray
+    classes: np.ndarray
+    class_rows: np.ndarray
+    models: tuple[ModelScores, ...]
+
+    @property
+    def shares(self) -> np.ndarray:
+        return self.classes[0] / self.total[0]
+
+
+def truth_of(batch: Batch, description: Description) -> np.ndarray:
+    return batch.truth == description.positive if description.task == "binary" else batch.truth
+
+
+def count_census(description: Description, batch: Batch) -> Census:
+    truth, rows = truth_of(batch, description), row_amounts(batch.weight, batch.count)
+
+    def by_class(amounts: np.ndarray | None) -> np.ndarray:
+        if truth.ndim == 1:
+            return amounts_by(truth, len(description.classes), amounts)
+        return truth.sum(axis=0, dtype=float)[np.newaxis] if amounts is None else amounts @ truth
+
+    return Census(
+        total=np.array([float(len(truth))]) if rows is None else rows.sum(axis=1),
+        classes=by_class(rows),
+        class_rows=by_class(row_amounts(None, batch.count))[0],
+        models=tuple(
+            _count_scores(model, outputs.scores, truth, rows)
+            for model, outputs in zip(description.models, batch.outputs, strict=True)
+        ),
+    )
+
+
+def _count_scores(
+    model: ModelInfo, scores: np.ndarray | None, truth: np.ndarray, rows: np.ndarray | None
+) -> ModelScores:
+    if scores is None or model.scale == "confidence":
+        return ModelScores(None)
+    probabilities = model.scale == "probability"
+    if scores.ndim == 1:
+        return ModelScores(ScoreTally.count(scores, truth, rows, probabilities, EXACT_SCORES))
+    classes = scores.shape[1]
+    cap = max(EXACT_SCORES // classes, _EXACT_PER_CLASS)
+    members = []
+    for index in range(classes):
+        column, is_member = one_against_rest(truth, scores, index)
+        own = np.flatnonzero(is_member)
+        members.append(ScoreTally.count(column[own], np.ones(len(own), bool), None, probabilities, cap))
+    pooled = None
+    if truth.ndim == 2:
+        cells = None if rows is None else np.tile(rows, classes)
+        pooled = ScoreTally.count(scores.ravel("F"), truth.ravel("F"), cells, probabilities, EXACT_SCORES)
+    return ModelScores(pooled, tuple(members))

@@ -1,0 +1,54 @@
+"""The most confident mistakes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from reportgen.data.predictions import Description
+from reportgen.result.input import RowReference
+from reportgen.result.model import Mistake
+from reportgen.stats.answers import Answers
+from reportgen.stats.tally import TopRows
+
+_SHOWN = 10
+
+
+def count_mistakes(answers: Answers, positions: np.ndarray) -> dict[str, TopRows]:
+    """Each row's details are its true class (or its label), its predicted class, and its score or NaN."""
+    truth, predicted = answers.truth, answers.predicted
+    if answers.task == "multiclass":
+        wrong = np.flatnonzero(~answers.correct)
+        scores = np.full(len(wrong), np.nan) if answers.given_scores is None else answers.confidence[wrong]
+        details = np.column_stack([truth[wrong], predicted[wrong], scores])
+        return {"confusion": TopRows.count(np.nan_to_num(scores), positions[wrong], details, _SHOWN)}
+    mistakes = {}
+    for kind, sign, is_wrong in [("false-positive", 1, predicted > truth), ("false-negative", -1, truth > predicted)]:
+        where = np.nonzero(is_wrong)
+        scores = np.full(len(where[0]), np.nan) if answers.given_scores is None else answers.scores[where]
+        label = where[1] if truth.ndim == 2 else truth[where]
+        details = np.column_stack([label, predicted[where], scores])
+        mistakes[kind] = TopRows.count(sign * np.nan_to_num(scores), positions[where[0]], details, _SHOWN // 2)
+    return mistakes
+
+
+def cite_mistakes(
+    per_model: Sequence[dict[str, TopRows]],
+    description: Description,
+    names: Sequence[str],
+    cite: Callable[[Sequence[int]], list[RowReference]],
+) -> list[tuple[Mistake, ...]]:
+    """Finding a row's line can take a look at the file, so all models ask at once."""
+    positions = sorted({int(at) for kinds in per_model for top in kinds.values() for at in top.positions})
+    references = dict(zip(positions, cite(positions) if positions else [], strict=True))
+
+    def mistakes(kind: Any, top: TopRows) -> Iterator[Mistake]:
+        for position, (first, second, given) in zip(top.positions.tolist(), top.details.tolist(), strict=True):
+            row, score = references[position], None if np.isnan(given) else given
+            if description.task == "multilabel":
+                true, predicted = ("absent", "present") if second else ("present", "absent")
+                yield Mistake(kind, row, true, predicted, score, label=names[int(first)])
+            else:
+                yield Mistake(kind, row, names[int(first)], names[int(second)], score)
+
+    return [tuple(each for kind, top in kinds.items() for each in mistakes(kind, top)) for kinds in per_model]

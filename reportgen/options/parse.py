@@ -1,0 +1,137 @@
+"""From flat names and loose values, as flags, keywords and config files give them, to checked groups."""
+
+import math
+import os
+import shlex
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, get_args, get_origin
+
+import msgspec
+from msgspec.structs import fields
+
+from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.options.groups import Help, Options
+
+
+@dataclass(frozen=True)
+class Declared:
+    name: str
+    group: str
+    type: Any
+    default: Any
+    help: Help | None
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    @property
+    def repeats(self) -> bool:
+        return self.default == ()
+
+
+def _declared() -> Iterator[Declared]:
+    for group in fields(Options):
+        for field in fields(group.type):
+            kind, described = get_args(field.type) if get_origin(field.type) is Annotated else (field.type, None)
+            yield Declared(field.name, group.name, kind, getattr(group.type(), field.name), described)
+
+
+DECLARED = {option.name: option for option in _declared()}
+
+
+def parse_options(given: Mapping[str, Any]) -> Options:
+    """`config` names a TOML file. Any other option replaces that file's value, unless it is None."""
+    given = {name: value for name, value in given.items() if value is not None}
+    values = _read_config(Path(given.pop("config"))) if "config" in given else {}
+    values |= _checked(given, "")
+    groups = {
+        group.name: group.type(**{name: value for name, value in values.items() if DECLARED[name].group == group.name})
+        for group in fields(Options)
+    }
+    return Options(**groups)
+
+
+def flags_given(group: msgspec.Struct) -> list[str]:
+    return [DECLARED[name].flag for name in _changed(group)]
+
+
+def command_line(sources: list[str], options: Options) -> str:
+    """The command that repeats a run. Where the reports went is left out, as it changes nothing in them."""
+    words = ["reportgen", "build", *sources]
+    for group in fields(Options):
+        for name, value in _changed(getattr(options, group.name)).items():
+            if group.name != "review" and name not in ("output", "quiet"):
+                for each in value if DECLARED[name].repeats else [value]:
+                    text = f"{each:.15g}" if isinstance(each, float) and float(f"{each:.15g}") == each else str(each)
+                    words += (
+                        [DECLARED[name].flag] if each is True else [DECLARED[name].flag, " ".join(text.splitlines())]
+                    )
+    return shlex.join(words)
+
+
+def _changed(group: msgspec.Struct) -> dict[str, Any]:
+    values = msgspec.structs.asdict(group)
+    return {name: value for name, value in values.items() if value != DECLARED[name].default}
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        values = _checked(tomllib.loads(path.read_text(encoding="utf-8-sig")), f"{path}: ")
+    except OSError as error:
+        raise ReportgenError(f"Cannot read the config file {path}: {error.strerror}.") from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise ReportgenError(
+            f"{path} is not valid TOML in UTF-8: {error}. Text needs quotes, and a Windows path 'single' ones."
+        ) from error
+    for name, value in values.items():
+        if (described := DECLARED[name].help) and described.is_path:
+            paths = tuple(
+                str(path.parent / Path(each).expanduser()) for each in (value if DECLARED[name].repeats else [value])
+            )
+            values[name] = paths if DECLARED[name].repeats else paths[0]
+    return values
+
+
+def _checked(given: Mapping[str, Any], place: str) -> dict[str, Any]:
+    values = {}
+    for key, value in given.items():
+        option = DECLARED.get(key.replace("-", "_"))
+        if option is None:
+            hint = " Options stand at the top, not in a [table]." if isinstance(value, dict) else ""
+            raise ReportgenError(f"{place}'{key}' is not an option.{did_you_mean(key, DECLARED) or hint}")
+        if option.name in values:
+            raise ReportgenError(f"{place}'{key}' is given twice. Keep one.")
+        values[option.name] = _converted(option, value, f"{place}{key}" if place or not option.help else option.flag)
+    return values
+
+
+def _converted(option: Declared, value: Any, place: str) -> Any:
+    if option.repeats:
+        is_many = isinstance(value, list | tuple)
+        value = tuple(_plain(each, True) for each in (value if is_many else [value]))
+    else:
+        value = _plain(value, str in get_args(option.type))
+    try:
+        converted = msgspec.convert(value, option.type, strict=False)
+    except msgspec.ValidationError as error:
+        choices = [
+            word for kind in get_args(option.type) for word in (get_args(kind) or [kind]) if isinstance(word, str)
+        ]
+        problem = f"Choose from {', '.join(choices)}" if choices else str(error).replace("`", "").replace(" | null", "")
+        raise ReportgenError(f"{place} cannot be {value!r}. {problem}.") from error
+    if isinstance(converted, float) and not math.isfinite(converted):
+        raise ReportgenError(f"{place} cannot be {value!r}. Give a finite number.")
+    return converted
+
+
+def _plain(value: Any, wants_text: bool) -> Any:
+    """A path, a NumPy scalar or `positive = 1` means the same as its text or number."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if getattr(value, "shape", None) == ():
+        value = value.item()
+    return str(value) if wants_text and isinstance(value, int | float) else value
