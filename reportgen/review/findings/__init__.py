@@ -1,0 +1,44 @@
+"""Findings: what a careful reviewer would point out in a Result."""
+
+from collections.abc import Mapping
+from typing import get_args
+
+from msgspec.structs import replace
+
+from reportgen.result.document import Result
+from reportgen.result.review import MutedFinding, Severity
+from reportgen.review.findings import breakdown, data, decisions, scores, trend
+from reportgen.review.findings.check import Check
+
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+# Findings of one severity are listed in this order.
+CHECKS = {
+    each.code: each
+    for module in (scores, trend, breakdown, decisions, data)
+    for each in vars(module).values()
+    if isinstance(each, Check)
+}
+
+
+def with_findings(result: Result, mute: Mapping[str, str]) -> Result:
+    outcomes = {code: each.run(result) for code, each in CHECKS.items()}
+    findings = []
+    for code, outcome in outcomes.items():
+        for raised in outcome or ():
+            # A cause must be about the same model, and no milder, or it would hide its effect.
+            causes = (
+                cause
+                for cause in CHECKS[code].causes
+                for other in (() if cause in mute else outcomes[cause] or ())
+                if other.model in (None, result.candidate)
+                and SEVERITIES.index(other.severity) <= SEVERITIES.index(raised.severity)
+            )
+            findings.append(CHECKS[code].finding(raised, next(causes, None)))
+    findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
+    passed = (CHECKS[code].passed for code, outcome in outcomes.items() if outcome is not None and not outcome)
+    return replace(
+        result,
+        findings=tuple(finding for finding in findings if finding.code not in mute),
+        muted_findings=tuple(MutedFinding(each, mute[each.code]) for each in findings if each.code in mute),
+        checks_passed=tuple(filter(None, passed)),
+    )

@@ -1,0 +1,124 @@
+"""A folder of earlier results: one file per run, never changed once written, so no lock is needed."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from reportgen.errors import ReportgenError
+from reportgen.result.base import Estimate, Scale, Task
+from reportgen.result.document import SCHEMA_VERSION, ClassShare, Provenance, Result, to_json
+from reportgen.result.model import ScoreProfile
+from reportgen.result.review import Shift
+
+_NEWEST_FILES = 500
+
+
+class _Input(msgspec.Struct):
+    name: str
+    rows: int
+    sha256: str
+    effective_rows: float | None = None
+
+
+class _Model(msgspec.Struct):
+    name: str
+    threshold: float | None
+    decided_by: str
+    metrics: dict[str, Estimate]
+    scale: Scale | None = None
+    scores: ScoreProfile | None = None
+
+
+class _Trend(msgspec.Struct):
+    shifts: tuple[Shift, ...] = ()
+
+
+class Run(msgspec.Struct, dict=True):
+    """The parts of a stored Result that a trend needs. Skipping the rest keeps a long history quick."""
+
+    schema_version: int
+    task: Task
+    positive_class: str | None
+    input: _Input
+    class_balance: dict[str, ClassShare]
+    candidate: str
+    models: tuple[_Model, ...]
+    provenance: Provenance
+    trend: _Trend | None = None
+
+    def __post_init__(self) -> None:
+        if self.schema_version > SCHEMA_VERSION or self.candidate not in (model.name for model in self.models):
+            raise ValueError("not a result that this release can read")
+
+    @classmethod
+    def of(cls, result: Result) -> "Run":
+        return msgspec.convert(result, cls, from_attributes=True)
+
+    @cached_property
+    def model(self) -> _Model:
+        return next(model for model in self.models if model.name == self.candidate)
+
+    @property
+    def size(self) -> float:
+        return self.input.effective_rows or self.input.rows
+
+    @property
+    def alerts(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(shift.code for shift in (self.trend.shifts if self.trend else ()) if shift.flagged))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for a retry, whichever options changed that leave the figures alone."""
+        figures = {name: each.value and round(each.value, 9) for name, each in self.model.metrics.items()}
+        facts = self.input.sha256, self.input.rows, self.positive_class, self.model.threshold, figures
+        return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:12]
+
+
+@dataclass(frozen=True)
+class History:
+    folder: Path
+    runs: tuple[Run, ...]  # oldest first, without retries
+    unreadable: tuple[str, ...]
+
+    @property
+    def positive_class(self) -> str | None:
+        return self.runs[-1].positive_class if self.runs else None
+
+    def before(self, run: Run) -> list[Run]:
+        """A retry takes the place of its first attempt, and so gets the same answer."""
+        prints = [each.fingerprint for each in self.runs]
+        if run.fingerprint in prints:
+            return list(self.runs[: prints.index(run.fingerprint)])
+        return [each for each in self.runs if each.provenance.created <= run.provenance.created]
+
+    def new_file(self, result: Result) -> dict[Path, bytes]:
+        """What to write for this run: nothing for a retry."""
+        fingerprint = Run.of(result).fingerprint
+        if any(run.fingerprint == fingerprint for run in self.runs):
+            return {}
+        return {self.folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}-{fingerprint}.json": to_json(result)}
+
+
+def read_history(folder: Path) -> History:
+    try:
+        paths = sorted(path for path in folder.iterdir() if path.suffix == ".json" and not path.name.startswith("."))
+    except FileNotFoundError:
+        paths = []
+    except OSError as error:
+        raise ReportgenError(
+            f"Cannot read the history in {folder}: {error.strerror}. --history takes a folder."
+        ) from error
+    decoder, runs, unreadable = msgspec.json.Decoder(Run), [], []
+    for path in paths[-_NEWEST_FILES:]:
+        try:
+            runs.append(decoder.decode(path.read_bytes()))
+        except (OSError, msgspec.DecodeError, UnicodeDecodeError):
+            unreadable.append(path.name)
+    first_attempts: dict[str, Run] = {}
+    for run in sorted(runs, key=lambda run: run.provenance.created):
+        first_attempts.setdefault(run.fingerprint, run)
+    return History(folder, tuple(first_attempts.values()), tuple(unreadable))

@@ -1,0 +1,161 @@
+"""This run against recent ones."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean, median
+from typing import Literal
+
+import numpy as np
+
+from reportgen.result.base import MetricInfo
+from reportgen.result.document import Result
+from reportgen.result.model import ScoreProfile
+from reportgen.result.review import SetApart, Shift, Trend, TrendRun
+from reportgen.review.history import History, Run
+from reportgen.stats.intervals import Z, reaches
+from reportgen.stats.significance import below_zero, holm
+from reportgen.wording import quoted
+
+Code = Literal["metric-drop", "score-drift", "class-mix-shift"]
+
+_ALPHA = 0.01  # for each code, over all that it watches
+_REFERENCE_RUNS, _SHOWN_RUNS, _SHOWN_CLASSES = 28, 90, 6
+_DROP_MATTERS, _LOSS_RISE_MATTERS, _DRIFT_MATTERS = 0.01, 0.05, 0.05
+# A stored distribution has a point every half percent.
+_PROFILE_STEP = 0.005
+
+
+@dataclass(frozen=True)
+class _Change:
+    subject: str
+    value: float
+    reference: float
+    p_value: float
+    matters: bool
+
+
+def trend(result: Result, history: History) -> Trend:
+    run = Run.of(result)
+    reasons = [(each, _why_apart(each, run)) for each in history.before(run)]
+    earlier = [each for each, reason in reasons if reason is None]
+    watched = {name: result.glossary[name] for name in result.headline_metrics}
+    changes: dict[Code, list[_Change]] = {}
+    if earlier:
+        changes["metric-drop"] = list(_drops(run, _reference(earlier, "metric-drop"), watched))
+        changes["score-drift"] = list(_drift(run, _reference(earlier, "score-drift")))
+        changes["class-mix-shift"] = list(_mix_changes(run, _reference(earlier, "class-mix-shift")))
+    shifts = tuple(
+        Shift(code, each.subject, each.value, each.reference, adjusted, each.matters and adjusted < _ALPHA)
+        for code, family in changes.items()
+        for each, adjusted in zip(family, holm([each.p_value for each in family]), strict=True)
+    )
+    alerts = tuple(dict.fromkeys(shift.code for shift in shifts if shift.flagged))
+    classes = sorted(run.class_balance, key=lambda name: -run.class_balance[name].share)[:_SHOWN_CLASSES]
+    points = [(each, each.alerts) for each in earlier[1 - _SHOWN_RUNS :]]
+    return Trend(
+        runs=tuple(_point(each, raised, list(watched), classes) for each, raised in [*points, (run, alerts)]),
+        reference_runs=len(_reference(earlier, "metric-drop")),
+        shifts=shifts,
+        set_apart=tuple(SetApart(*pair) for pair in Counter(reason for _, reason in reasons if reason).items()),
+        unreadable=history.unreadable,
+    )
+
+
+def _why_apart(earlier: Run, run: Run) -> str | None:
+    old, new = earlier.class_balance.keys(), run.class_balance.keys()
+    # Of many classes, a few rare ones are missing on any given day.
+    if earlier.task != run.task or len(old & new) <= 0.95 * len(old | new):
+        return "had other classes"
+    if earlier.positive_class != run.positive_class:
+        return f"had another positive class ({quoted(earlier.positive_class or '')})"
+    if (setting := _fixed_threshold(earlier)) != _fixed_threshold(run):
+        return "had no fixed threshold" if setting is None else f"used another threshold ({setting:g})"
+    return None
+
+
+def _fixed_threshold(run: Run) -> float | None:
+    return run.model.threshold if run.model.decided_by in ("default", "option") else None
+
+
+def _reference(earlier: Sequence[Run], code: Code) -> Sequence[Run]:
+    """A run that raised the alarm never becomes the norm, unless only such runs are left."""
+    return ([run for run in earlier if code not in run.alerts] or earlier)[-_REFERENCE_RUNS:]
+
+
+def _usual(values: Sequence[float], variances: Sequence[float]) -> tuple[float, float]:
+    """The median, which an odd night hardly moves, and the variance that it adds to a new run's own."""
+    centre, sampling = median(values), median(variances)
+    # Real nights differ by more than sampling. It takes a few of them to see by how much.
+    scatter = (1.4826 * median(abs(value - centre) for value in values)) ** 2 if len(values) >= 5 else 0
+    of_centre = fmean(variances) if len(values) < 3 else math.pi / 2 * max(sampling, scatter)
+    return centre, of_centre / len(values) + max(scatter - sampling, 0)
+
+
+def _drops(run: Run, reference: Sequence[Run], watched: dict[str, MetricInfo]) -> Iterator[_Change]:
+    for name, info in watched.items():
+        figure, is_loss = run.model.metrics[name], info.better == "lower"
+        known = [past for each in reference if (past := each.model.metrics.get(name)) and past.low is not None]
+        if figure.value is None or not known:
+            continue
+        # Each interval's side that faces the other.
+        usual, variance = _usual(
+            [past.value or 0 for past in known], [(reaches(past)[is_loss] / Z) ** 2 for past in known]
+        )
+        variance += (reaches(figure)[not is_loss] / Z) ** 2
+        gain = usual - figure.value if is_loss else figure.value - usual
+        matters = -gain >= (_LOSS_RISE_MATTERS * usual if is_loss else _DROP_MATTERS)
+        yield _Change(name, figure.value, usual, below_zero(gain, variance), matters)
+
+
+def _drift(run: Run, reference: Sequence[Run]) -> Iterator[_Change]:
+    known = [(each.model.scores, each.size) for each in reference if each.model.scores]
+    if not run.model.scores or not known:
+        return
+    profiles, sizes = zip(*known, strict=True)
+    grid = np.unique(np.concatenate([each.quantiles for each in (run.model.scores, *profiles)]))
+    usual = np.average([_cumulative(each, grid) for each in profiles], axis=0, weights=sizes)
+    gap = float(np.abs(_cumulative(run.model.scores, grid) - usual).max())
+    size = 1 / (1 / run.size + 1 / sum(sizes))
+    p_value = min(2 * math.exp(-2 * size * max(gap - _PROFILE_STEP, 0) ** 2), 1)  # Kolmogorov's bound
+    yield _Change("scores", gap, 0.0, p_value, gap >= _DRIFT_MATTERS)
+
+
+def _cumulative(profile: ScoreProfile, grid: np.ndarray) -> np.ndarray:
+    return np.array([0, *profile.cumulative])[np.searchsorted(profile.quantiles, grid, side="right")]
+
+
+def _mix_changes(run: Run, reference: Sequence[Run]) -> Iterator[_Change]:
+    sizes = [each.size for each in reference]
+    for name in [run.positive_class] if run.positive_class else run.class_balance:
+        share = run.class_balance[name].share
+        shares = [each.class_balance[name].share if name in each.class_balance else 0 for each in reference]
+        # On the arcsine scale, a share's variance depends on the number of rows alone.
+        usual, variance = _usual([_arcsine(each) for each in shares], [1 / size for size in sizes])
+        # Half a row of slack, since a rare class's count moves in large steps.
+        moved = min(abs(_arcsine(share + step / run.size) - usual) for step in (-0.5, 0, 0.5))
+        before = math.sin(usual / 2) ** 2
+        rarer = min(share, before, 1 - share, 1 - before)
+        matters = abs(share - before) >= min(0.05, max(0.3 * rarer, 0.002))
+        yield _Change(name, share, before, min(2 * below_zero(-moved, variance + 1 / run.size), 1), matters)
+
+
+def _arcsine(share: float) -> float:
+    return 2 * math.asin(math.sqrt(min(max(share, 0), 1)))
+
+
+def _point(run: Run, alerts: tuple[str, ...], metrics: Sequence[str], classes: Sequence[str]) -> TrendRun:
+    scores, quantiles = run.model.scores, ()
+    if scores:
+        reached = np.searchsorted(scores.cumulative, np.array([0.05, 0.25, 0.5, 0.75, 0.95]) - 1e-9)
+        quantiles = tuple(np.array(scores.quantiles)[reached].tolist())
+    return TrendRun(
+        created=run.provenance.created,
+        name=run.input.name,
+        rows=run.input.rows,
+        metrics={name: run.model.metrics[name] for name in metrics if name in run.model.metrics},
+        class_shares={name: run.class_balance[name].share for name in classes if name in run.class_balance},
+        score_quantiles=quantiles,
+        alerts=alerts,
+    )
