@@ -1,0 +1,98 @@
+"""The public functions, and the report that they return."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from reportgen.api.destinations import dated, refuse_overwriting
+from reportgen.api.pipeline import run
+from reportgen.api.sources import Progress
+from reportgen.atomic import write_files
+from reportgen.errors import ReportgenError
+from reportgen.options.parse import parse_options
+from reportgen.render.formats import check_outputs, notebook_view, render_files
+from reportgen.result.document import Result, from_json, to_json
+
+StrPath = str | os.PathLike[str]
+
+
+class Report:
+    """A finished evaluation, from `evaluate` or `load`. In a notebook it shows as the HTML report."""
+
+    def __init__(self, result: Result, template: StrPath | None = None, inputs: Sequence[Path] = ()) -> None:
+        self.result = result
+        self._template = template
+        self._inputs = inputs
+
+    @property
+    def passed(self) -> bool:
+        """Whether every gate passed; the command exits with 3 where this is false."""
+        return all(gate.passed for gate in self.result.gates)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON result, as plain data."""
+        return json.loads(to_json(self.result))
+
+    def save(self, path: StrPath, *more: StrPath, template: StrPath | None = None) -> list[Path]:
+        """Write each path in the format of its extension (.html, .pdf, .json, .md, .xml), all or none."""
+        outputs = dated([path, *more], self.result.provenance.created)
+        folder = self._folder(template)
+        check_outputs(outputs, folder)
+        refuse_overwriting(outputs, self._inputs)
+        write_files(render_files(self.result, outputs, folder))
+        return outputs
+
+    def _folder(self, template: StrPath | None = None) -> Path | None:
+        chosen = template or self._template
+        return Path(chosen) if chosen else None
+
+    def _repr_html_(self) -> str:
+        return notebook_view(self.result, self._folder())
+
+    def __repr__(self) -> str:
+        return f"<Report {self.result.title!r}: {self.result.verdict.headline}>"
+
+
+def evaluate(source: Any = None, **options: Any) -> Report:
+    """Evaluate predictions, or fit baseline models to a table that has none.
+
+    `source` is a path, a list of paths, a built-in dataset's name, a pandas, Polars, Arrow or Dask table, or a dict of
+    arrays. The keywords are the command's options (`label=`, `score=`, `cost_fp=`, `config=`); a repeatable one takes a
+    value or a list. Without a source, `label`, `score`, `prediction`, `weight`, `count` and `id` are the arrays
+    themselves, and `score={"old": a, "new": b}` compares models.
+
+    Raises `ReportgenError` for bad options or input. A failed gate raises nothing: see `Report.passed`.
+    """
+    if source is None:
+        source, options = _table_of_arrays(options)
+    sources = list(source) if isinstance(source, list | tuple) else [source]
+    parsed = parse_options(options)
+    finished = run(sources, parsed, Progress())
+    return Report(finished.result, parsed.output.template, finished.inputs)
+
+
+def load(path: StrPath) -> Report:
+    """Read a saved JSON result, of this or any earlier release."""
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise ReportgenError(f"Cannot read {path}: {error.strerror}.") from error
+    return Report(from_json(content, os.fspath(path)))
+
+
+def _table_of_arrays(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Arrays become the columns of a table, and the options those columns' names."""
+    if options.get("label") is None or isinstance(options["label"], str):
+        raise ReportgenError("Give a source, or the arrays themselves, as in evaluate(label=y_true, score=y_score).")
+    table: dict[str, Any] = {}
+    named = dict(options)
+    for role in ("label", "score", "prediction", "weight", "count", "id"):
+        given = options.get(role)
+        if isinstance(given, Mapping) and role in ("score", "prediction"):
+            table |= {f"{role}_{model}": values for model, values in given.items()}
+            named[role] = [f"{model}={role}_{model}" for model in given]
+        elif given is not None:
+            table[role], named[role] = given, role
+    return table, named

@@ -1,0 +1,57 @@
+"""One run, from sources to written files."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from reportgen.analysis.analyse import analyse
+from reportgen.api.destinations import dated, refuse_overwriting
+from reportgen.api.provenance import created_now, provenance
+from reportgen.api.sources import Progress, open_source, predictions_of
+from reportgen.atomic import write_files
+from reportgen.options import Options
+from reportgen.render.formats import check_outputs, render_files
+from reportgen.result.document import Result
+from reportgen.review.about import about
+from reportgen.review.gates import parse_gates
+from reportgen.review.history import read_history
+from reportgen.review.judge import judge
+
+
+class Finished(NamedTuple):
+    result: Result
+    inputs: Sequence[Path]
+    outputs: Sequence[Path]
+
+
+def run(sources: Sequence[object], options: Options, progress: Progress, *, default_output: bool = False) -> Finished:
+    """Nothing is written unless all can be."""
+    created = created_now()
+    outputs = dated(options.output.output, created)
+    template = Path(options.output.template) if options.output.template else None
+    check_outputs(outputs, template)
+    gates = parse_gates(options.jobs, options.review.mute)
+    stated = about(options.review)
+    history = read_history(Path(options.jobs.history)) if options.jobs.history else None
+
+    with ExitStack() as cleanup:
+        source = open_source(sources, options, cleanup)
+        if default_output and not outputs:
+            outputs = [Path(f"{source.table.stem}.report.html")]
+        refuse_overwriting(outputs, source.table.paths)
+        gated = [gate.column for gate in gates if gate.column]
+        earlier_positive = history.positive_class if history else None
+        predictions, dataset = predictions_of(source, options, gated, earlier_positive, cleanup, progress)
+        names = [os.fspath(each) if isinstance(each, str | os.PathLike) else "TABLE" for each in sources]
+        result = analyse(predictions, options.decision, dataset, provenance(created, names, options, bool(dataset)))
+
+    title = options.output.title or (f"Evaluation of {stated.model_name}" if stated.model_name else result.title)
+    result = judge(
+        replace(result, title=title, about=stated), history, gates, options.jobs.fail_on, options.review.mute
+    )
+    write_files(render_files(result, outputs, template) | (history.new_file(result) if history else {}))
+    return Finished(result, source.table.paths, outputs)

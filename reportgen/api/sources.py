@@ -1,0 +1,95 @@
+"""The two ways to predictions: they are in the table, or models are fitted to it."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from reportgen.data.builtin import DATASETS, BuiltinDataset
+from reportgen.data.predictions import Predictions
+from reportgen.data.source import NoPredictions, Table, open_table, read_examples, read_predictions
+from reportgen.errors import ReportgenError
+from reportgen.options import BreakdownOptions, ColumnOptions, Options
+from reportgen.options.parse import flags_given
+from reportgen.result.dataset import Dataset
+from reportgen.wording import listing
+
+
+class Progress:
+    """Is told how the work advances, and by default tells no one."""
+
+    def rows(self, more: int) -> None: ...
+
+    def fits(self, done: int, total: int) -> None: ...
+
+
+@dataclass(frozen=True)
+class Source:
+    table: Table
+    columns: ColumnOptions
+    builtin: BuiltinDataset | None = None
+
+
+def open_source(sources: Sequence[object], options: Options, cleanup: ExitStack) -> Source:
+    name = sources[0] if len(sources) == 1 else None
+    if not (isinstance(name, str) and name in DATASETS and not os.path.lexists(name)):
+        return Source(open_table(sources, options.columns, options.reading, cleanup), options.columns)
+    builtin = DATASETS[name]
+    frame = builtin.load(options.fitting.noise, options.fitting.seed or 0)
+    columns = replace(options.columns, label=options.columns.label or builtin.label)
+    return Source(open_table([frame], columns, options.reading, cleanup, name=name), columns, builtin)
+
+
+def predictions_of(
+    source: Source,
+    options: Options,
+    gated_columns: Sequence[str],
+    earlier_positive: str | None,
+    cleanup: ExitStack,
+    progress: Progress,
+) -> tuple[Predictions, Dataset | None]:
+    breakdown = replace(options.breakdown, slice=tuple(dict.fromkeys([*options.breakdown.slice, *gated_columns])))
+    if options.fitting.model or (source.builtin and not source.columns.join):
+        return _fitted(source, options, breakdown, earlier_positive, progress)
+    try:
+        predictions = read_predictions(
+            source.table,
+            source.columns,
+            options.reading,
+            breakdown,
+            options.scale,
+            cleanup,
+            progress=progress.rows,
+            earlier_positive=earlier_positive,
+        )
+    except NoPredictions:
+        return _fitted(source, options, breakdown, earlier_positive, progress)
+    unused = [flag for flag in flags_given(options.fitting) if not (source.builtin and flag in ("--noise", "--seed"))]
+    if unused:
+        raise ReportgenError(
+            f"{listing(unused)} can be used only when models are fitted, and this table already has predictions. "
+            "Leave that out, or add --model to fit anyway."
+        )
+    return predictions, None
+
+
+def _fitted(
+    source: Source, options: Options, breakdown: BreakdownOptions, earlier_positive: str | None, progress: Progress
+) -> tuple[Predictions, Dataset]:
+    from reportgen.fitting.lineup import fit_lineup
+
+    if options.scale.scheduler:
+        raise ReportgenError(
+            "--scheduler counts existing predictions; models are fitted on this machine. Leave it out."
+        )
+    if options.fitting.noise is not None and not source.builtin:
+        raise ReportgenError("--noise applies only to the generated datasets (see: reportgen datasets). Leave it out.")
+    examples = read_examples(
+        source.table, source.columns, options.reading, breakdown, earlier_positive=earlier_positive
+    )
+    fitting = options.fitting
+    if source.builtin and not fitting.text:
+        fitting = replace(fitting, text=source.builtin.text)
+    return fit_lineup(examples, fitting, builtin=source.builtin, progress=progress.fits)

@@ -1,0 +1,43 @@
+"""The flags of `reportgen build`, derived from the declared options."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from reportgen.options.groups import Help
+from reportgen.options.parse import DECLARED, Declared
+
+_PANELS = {
+    "output": "Output",
+    "columns": "Columns (recognised without flags where their names are usual)",
+    "reading": "Reading",
+    "decision": "Choosing a threshold",
+    "breakdown": "Where it fails",
+    "fitting": "Fitting baseline models",
+    "jobs": "Scheduled jobs",
+    "scale": "Scale",
+}
+
+
+def with_option_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows typer one parameter per option in place of the command's `**options`."""
+    *own, _ = inspect.signature(command).parameters.values()
+    flags = [_flag(option, option.help) for option in DECLARED.values() if option.help and option.group in _PANELS]
+    command.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in (*own, *flags)}
+    return command
+
+
+def _flag(option: Declared, described: Help) -> inspect.Parameter:
+    """Values stay text here, and are checked by the same code as a config file's."""
+    kind: Any = list[str] if option.repeats else bool if option.default is False else str
+    flag = typer.Option(
+        *filter(None, (described.short, option.flag)),
+        help=described.text + (" Repeatable." if option.repeats else ""),
+        metavar=described.metavar,
+        rich_help_panel=_PANELS[option.group],
+    )
+    annotation: Any = Annotated[kind | None, flag]
+    return inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

@@ -1,0 +1,135 @@
+"""The commands and their exit codes. Each imports its work only when it runs."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from reportgen.cli.flags import with_option_flags
+from reportgen.errors import ReportgenError
+from reportgen.options.parse import parse_options
+from reportgen.version import __version__
+from reportgen.wording import printable
+
+BAD_INPUT, GATE_FAILED = 2, 3
+
+app = typer.Typer(
+    help="Turn a classifier's predictions into a short report: is it good, how sure is that, which threshold, "
+    "and where does it fail?",
+    epilog="Start with: reportgen build predictions.csv",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+_EXAMPLES = """Examples:
+
+reportgen build predictions.csv
+
+reportgen build both.csv --score old=p_old --score new=p_new -o review.pdf
+
+reportgen build night.parquet --gate 'recall >= 0.8' --history runs
+
+reportgen build customers.csv --label churned
+
+Exit codes: 0 done, 2 bad usage or input, 3 a gate did not pass."""
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"reportgen {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command(epilog=_EXAMPLES)
+@with_option_flags
+def build(
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="SOURCE",
+            help="A file, several files or a folder of parts, - for standard input, or a built-in dataset.",
+        ),
+    ],
+    config: Annotated[
+        str | None, typer.Option(metavar="FILE", help="TOML file of options; a flag replaces its value.")
+    ] = None,
+    **given: Any,
+) -> None:
+    """Evaluate predictions and write reports, by default NAME.report.html."""
+    options = parse_options({**given, "config": config})
+
+    from reportgen.api.pipeline import run
+    from reportgen.cli.progress import progress_on_terminal
+    from reportgen.cli.summary import summary
+
+    with progress_on_terminal(options.output.quiet) as progress:
+        result, _, outputs = run(sources, options, progress, default_output=True)
+    if not options.output.quiet:
+        print(summary(result, outputs))
+    if failed := [gate for gate in result.gates if not gate.passed]:
+        for gate in failed if options.output.quiet else ():
+            print(printable(f"Gate failed: {gate.rule} ({gate.detail})"), file=sys.stderr)
+        raise typer.Exit(GATE_FAILED)
+
+
+@app.command()
+def render(
+    result: Annotated[Path, typer.Argument(metavar="RESULT.json", help="A result written by build -o RESULT.json.")],
+    output: Annotated[
+        list[str] | None,
+        typer.Option("-o", "--output", metavar="PATH", help="Write .html, .pdf, .json, .md or .xml. Repeatable."),
+    ] = None,
+    template: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Folder of templates that override ours.")
+    ] = None,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Print nothing.")] = False,
+) -> None:
+    """Write any format from a saved result, without the data."""
+    from reportgen.api.library import Report, load
+
+    report = Report(load(result).result, template, inputs=[result])
+    for path in report.save(*output or [f"{result.stem.removesuffix('.report')}.report.html"]):
+        if not quiet:
+            print(printable(f"Wrote {path}"))
+
+
+@app.command()
+def datasets() -> None:
+    """List the built-in datasets."""
+    from reportgen.data.builtin import DATASETS
+
+    width = max(map(len, DATASETS))
+    for name, dataset in DATASETS.items():
+        print(f"{name:<{width}}  {dataset.summary}")
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of a result."""
+    from reportgen.result.document import json_schema
+
+    print(json_schema())
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        app(prog_name="reportgen")
+    except ReportgenError as error:
+        print(*map(printable, f"Error: {error}".split("\n")), sep="\n", file=sys.stderr)
+        sys.exit(BAD_INPUT)

@@ -1,0 +1,57 @@
+"""The report's first page, as plain text."""
+
+import shutil
+import textwrap
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from reportgen.result.document import Result
+from reportgen.wording import counted, number, percent, printable
+
+_WIDEST = 100
+
+
+def summary(result: Result, written: Sequence[Path]) -> str:
+    fitted, assumed = (result.assumptions[:1], result.assumptions[1:]) if result.dataset else ((), result.assumptions)
+    data = f"{counted(result.input.rows, 'row')}, {result.task}"
+    blocks = [
+        [_wrapped(each) for each in fitted],
+        [_wrapped(f"{gate.rule}: {gate.detail}", "PASS  " if gate.passed else "FAIL  ") for gate in result.gates],
+        [
+            _wrapped(f"{result.title} ({data})"),
+            _wrapped(f"{result.verdict.headline}. {' '.join(result.verdict.sentences)}"),
+        ],
+        list(_figures(result)),
+        list(_findings(result)),
+        [_wrapped(each, "assumed   ") for each in assumed],
+        [printable(f"Wrote {path}") for path in written],
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _figures(result: Result) -> Iterator[str]:
+    width = max(len(result.glossary[name].title) for name in result.headline_metrics)
+    for name in result.headline_metrics:
+        info, figure = result.glossary[name], result.model().metrics[name]
+        shown = percent if info.is_share else number
+        interval = figure.reason or f"{shown(figure.low)} to {shown(figure.high)}"
+        no_skill = f"no skill: {shown(result.baseline.no_skill[name])}" if name in result.baseline.no_skill else ""
+        yield f"  {info.title:<{width}}  {shown(figure.value):>6}   {interval:<18} {no_skill}".rstrip()
+
+
+def _findings(result: Result) -> Iterator[str]:
+    for code in dict.fromkeys(finding.code for finding in result.findings):
+        first, *more = (finding for finding in result.findings if finding.code == code)
+        yield _wrapped(f"{first.title}{f', and {len(more)} more' if more else ''} [{code}]", f"{first.severity:<10}")
+
+
+def _wrapped(text: str, label: str = "") -> str:
+    width = max(min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST), 40)
+    return textwrap.fill(
+        printable(text),
+        width,
+        initial_indent=label,
+        subsequent_indent=" " * len(label),
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
