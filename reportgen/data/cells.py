@@ -1,0 +1,190 @@
+"""Raw Arrow cells as text, codes and numbers.
+
+pyarrow imports pandas as soon as it converts a Python value, which costs a third of a second. So nothing on the way
+of a CSV or Parquet file calls `pa.array` or hands a scalar to a compute function.
+"""
+
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+V = TypeVar("V")
+
+MISSING_WORDS = frozenset(["na", "none", "null", "nan", "n/a", "#n/a", "<na>", "\\n", "?"])
+_INVISIBLE_ENDS = re.compile(r"^[\s\ufeff\u200b]+|[\s\ufeff\u200b]+$")
+_NUMBER = r"[+-]?([0-9]+{0}?[0-9]*|{0}[0-9]+)([eE][+-]?[0-9]+|%)?"
+_GROUPED = r"[+-]?[1-9][0-9]{{0,2}}({0}[0-9]{{3}})+({1}[0-9]*)?"
+# '1,234' and '1.234' are a thousand or about one, depending on who wrote them.
+TWO_READINGS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+
+
+@dataclass(frozen=True)
+class Coded(Generic[V]):
+    """A column as indices into its values. Two values may be equal, and one may be unused."""
+
+    codes: np.ndarray
+    values: list[V]
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Coded[V]":
+        return Coded(self.codes[rows], self.values)
+
+    def lookup(self, convert: Callable[[V], object], dtype: type | np.dtype) -> np.ndarray:
+        """`convert` of every row's value, called once per value."""
+        return np.array([convert(value) for value in self.values], dtype).take(self.codes, axis=0)
+
+    def totals(self, weights: np.ndarray | None = None) -> dict[V, float]:
+        """The rows, or the sum of their weights, of each value that occurs."""
+        sums = np.bincount(self.codes, weights, len(self.values))
+        totals: dict[V, float] = {}
+        for value, amount in zip(self.values, sums.tolist(), strict=True):
+            if amount:
+                totals[value] = totals.get(value, 0) + amount
+        return totals
+
+
+def to_arrow(values: np.ndarray) -> pa.Array:
+    """Indices or a mask, as `take` and `filter` want them."""
+    if values.dtype == bool:
+        return pa.Array.from_buffers(
+            pa.bool_(), len(values), [None, pa.py_buffer(np.packbits(values, bitorder="little"))]
+        )
+    return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(values.astype(np.int64))])
+
+
+def to_numpy(column: pa.Array) -> np.ndarray:
+    return column.to_numpy(zero_copy_only=False)
+
+
+def matches(column: pa.Array, pattern: str) -> np.ndarray:
+    found = pc.match_substring_regex(column, pattern)
+    return to_numpy(pc.and_kleene(found, found.is_valid()))
+
+
+def is_text(column: pa.Array) -> bool:
+    return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+
+
+def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """One array of a type that every compute function takes."""
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(pa.dictionary(pa.int32(), _plain_type(column.type.value_type)))
+        column = column.cast(column.type.value_type)
+    column = column.cast(_plain_type(column.type))
+    if isinstance(column, pa.ChunkedArray):
+        return column.chunk(0) if column.num_chunks == 1 else pa.concat_arrays(column.chunks or [pa.nulls(0)])
+    return column
+
+
+def _plain_type(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_string_view(kind):
+        return pa.large_string()
+    return pa.float32() if pa.types.is_float16(kind) else kind
+
+
+def cell_text(value: object) -> str:
+    """A cell as a CSV file would hold it, without outer spaces and in one Unicode form."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return text.strip() if text.isascii() else unicodedata.normalize("NFC", _INVISIBLE_ENDS.sub("", text))
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    if is_text(column):
+        return column
+    if pa.types.is_integer(column.type):
+        return column.cast(pa.string())
+    return pa.array([cell_text(value) for value in column.to_pylist()], pa.string())
+
+
+def coded(column: pa.Array, convert: Callable[[str], V]) -> Coded[V]:
+    if column.type.num_fields or isinstance(column.type, pa.BaseExtensionType) or pa.types.is_null(column.type):
+        column = as_text(column)
+    encoded = column.dictionary_encode(null_encoding="encode")
+    values = [convert(cell_text(value)) for value in encoded.dictionary.to_pylist()]
+    return Coded(to_numpy(encoded.indices).astype(np.min_scalar_type(len(values))), values)
+
+
+def is_gap(text: str) -> bool:
+    return not text or text.casefold() in MISSING_WORDS
+
+
+def has_decimal_commas(column: pa.Array) -> bool:
+    """Whether some cell can only be read with a decimal comma."""
+    pattern = (
+        r"^\s*[+\-−]?([0-9.]*,([0-9]{1,2}|[0-9]{4,})([eE][+-]?[0-9]+)?|(0|[0-9]{4,}),[0-9]+|[0-9]+,[0-9]+\s?%)\s*$"
+    )
+    return is_text(column) and bool(matches(column, pattern).any())
+
+
+def numbers(column: pa.Array, decimal_comma: bool) -> np.ndarray:
+    """float64, with NaN where a cell holds no number."""
+    kind = column.type
+    if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+        return to_numpy(column.cast(pa.float64(), safe=False))
+    column = as_text(column)
+    if not decimal_comma:
+        with suppress(pa.ArrowInvalid):
+            column[:100].cast(pa.float64())  # a cast that fails on most cells is slow to say so
+            return to_numpy(column.cast(pa.float64()))
+    column = pc.utf8_trim_whitespace(column)
+    usual = matches(column, f"^{_NUMBER.format(',' if decimal_comma else '[.]')}$")
+    spelled = pc.replace_substring(column.filter(to_arrow(usual)), "%", "e-2")
+    values = np.empty(len(column))
+    values[usual] = to_numpy((pc.replace_substring(spelled, ",", ".") if decimal_comma else spelled).cast(pa.float64()))
+    values[~usual] = coded(column.filter(to_arrow(~usual)), _typed_number).lookup(float, float)
+    return values
+
+
+def _typed_number(text: str) -> float:
+    """The rarer spellings: the other decimal mark, grouped digits, a real minus sign, wide digits."""
+    if len(text) > 40 or TWO_READINGS.fullmatch(text):
+        return math.nan
+    text = unicodedata.normalize("NFKC", text).replace("−", "-").replace(" %", "%")
+    for separator, mark in ((",", "[.]"), ("[.]", ","), ("[ '’]", "[.,]")):
+        if re.fullmatch(_GROUPED.format(separator, mark), text):
+            text = re.sub(separator, "", text)
+            break
+    if re.fullmatch(_NUMBER.format("[.,]"), text):
+        return float(text.replace(",", ".").replace("%", "e-2"))
+    return math.nan
+
+
+def _as_lists(column: pa.Array) -> pa.Array | None:
+    if pa.types.is_struct(column.type) and column.type.get_field_index("values") >= 0:
+        return pc.struct_field(column, "values")  # how Spark stores a vector in Parquet
+    if is_text(column):
+        inner = pc.utf8_trim(column, "[](){} \r\n")
+        return pc.split_pattern_regex(inner, r"\s*[,;]\s*|\s+")
+    return column if hasattr(column.type, "value_type") else None
+
+
+def vector_length(column: pa.Array) -> int:
+    """How many numbers most cells hold, as in '[0.2, 0.8]'; 0 if this is no column of vectors."""
+    if is_text(column) and 2 * matches(column, r"^\s*[\[({]\s*[-+.0-9]").sum() <= len(column):
+        return 0
+    lists = _as_lists(column)
+    if lists is None or not len(lists):
+        return 0
+    length = int(np.median(np.nan_to_num(to_numpy(pc.list_value_length(lists)))))
+    return length if length and np.isfinite(vectors(column, length)).all(axis=1).mean() > 0.5 else 0
+
+
+def vectors(column: pa.Array, length: int) -> np.ndarray:
+    """Shape (rows, length), with NaN where a cell is no vector of that length."""
+    values = np.full((len(column), length), np.nan, order="F")
+    if (lists := _as_lists(column)) is not None:
+        whole = to_numpy(pc.list_value_length(lists)) == length
+        values[whole] = numbers(plain(lists.filter(to_arrow(whole)).flatten()), False).reshape(-1, length)
+    return values

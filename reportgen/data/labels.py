@@ -1,0 +1,120 @@
+"""When two cells name the same class, and when a cell names none."""
+
+import ast
+import json
+import re
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from decimal import Decimal
+
+from reportgen.data.cells import cell_text, is_gap
+
+MAX_CLASSES = 10_000
+
+# Each as (false, true).
+_BOOLEANS = [
+    pair.split("/")
+    for pair in (
+        "0/1",
+        "false/true",
+        "no/yes",
+        "n/y",
+        "f/t",
+        "negative/positive",
+        "neg/pos",
+        "falsch/wahr",
+        "faux/vrai",
+    )
+]
+_TRUTH_VALUES = {word: bool(value) for pair in _BOOLEANS for value, word in enumerate(pair)}
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
+# Leading zeros and a bare exponent ('007', '2E10') mark a code, not a number.
+_RESPELLED = re.compile(r"[+-]?(0|[1-9][0-9]*)(\.[0-9]*|,0{1,2})?([eE][+-][0-9]{1,2})?|[0-9]\.[0-9]+[eE][0-9]{1,2}")
+
+
+def class_name(text: str) -> str:
+    """'1', '1.0', '+1' and '1.0e+00' are the class '1'."""
+    if len(text) < 40 and _RESPELLED.fullmatch(text):
+        value = Decimal(text.replace(",", "."))
+        if value == value.to_integral_value():
+            return str(int(value))
+    return text
+
+
+def is_number(label: str) -> bool:
+    return _NUMBER.fullmatch(label) is not None
+
+
+def ordered(classes: Iterable[str]) -> tuple[str, ...]:
+    names = sorted(set(classes))
+    return tuple(sorted(names, key=Decimal) if all(map(is_number, names)) else names)
+
+
+def truth_value(label: str) -> bool | None:
+    return _TRUTH_VALUES.get(label.casefold())
+
+
+def are_boolean(labels: Collection[str]) -> bool:
+    """One spelling of true and false, or half of it."""
+    spelled = {label.casefold() for label in labels}
+    return len(spelled) == len(labels) and any(spelled <= set(pair) for pair in _BOOLEANS)
+
+
+def opposite(label: str) -> str:
+    """The other class of a binary task in which only this one occurs."""
+    for pair in _BOOLEANS:
+        if label.casefold() in pair:
+            other = pair[1 - pair.index(label.casefold())]
+            return other.upper() if label.isupper() else other.title() if label.istitle() else other
+    return "1" if label == "-1" else f"not {label}"
+
+
+def gaps_are_missing(labels: Iterable[str]) -> bool:
+    """'NA' and its like are missing among numbers and booleans, and class names elsewhere."""
+    return all(
+        is_gap(label) or is_number(label) or label.casefold() in ("true", "false", "yes", "no") for label in labels
+    )
+
+
+def label_set(text: str, separator: str) -> tuple[str, ...]:
+    """The labels in a cell such as 'a|b', '["a", "b"]' or "['a', 'b']"."""
+    pieces: Iterable[object] = text.split("|" if "|" in text else separator)
+    if text[:1] + text[-1:] in ("[]", "{}") or re.fullmatch(r"\((|['\"0-9].*)\)", text):
+        pieces = _listed(text)
+    return tuple(sorted({class_name(cell_text(piece)) for piece in pieces} - {""}))
+
+
+def _listed(text: str) -> Iterable[object]:
+    with suppress(ValueError, RecursionError):
+        return list(json.loads(text))
+    # Python's and numpy's spelling; numpy leaves out the commas.
+    if quoted := re.findall(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""", text):
+        with suppress(ValueError, SyntaxError):
+            return [ast.literal_eval(piece) if "\\" in piece else piece[1:-1] for piece in quoted]
+    inner = text[1:-1]
+    return inner.split() if all(map(is_number, inner.split())) else inner.split(",")
+
+
+def respelling(truth: Collection[str], others: Iterable[Collection[str]]) -> dict[str, str]:
+    """Where every column holds booleans, the truth's spelling for each of the other columns' spellings."""
+    others = list(others)
+    if not truth or not all(are_boolean(labels) for labels in (truth, *others)):
+        return {}
+    own = {truth_value(label): label for label in (opposite(next(iter(truth))), *truth)}
+    return {label: own[truth_value(label)] for labels in others for label in labels if label != own[truth_value(label)]}
+
+
+def find_class(typed: str, classes: Collection[str]) -> str | None:
+    """The class that a user means, who may type it in another case or spelling."""
+    typed = class_name(cell_text(typed))
+    if typed in classes:
+        return typed
+    alike = [name for name in classes if typed.casefold() in (name.casefold(), unnumbered(name).casefold())]
+    if not alike and are_boolean(classes) and truth_value(typed) is not None:
+        alike = [name for name in classes if truth_value(name) == truth_value(typed)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def unnumbered(label: str) -> str:
+    """Weka writes the class 'yes' as '2:yes'."""
+    return re.sub(r"^[0-9]+:(?=[^0-9])", "", label)

@@ -1,0 +1,156 @@
+"""What a column's sample shows, worked out only when a rule asks."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.data import cells, names
+from reportgen.data.labels import class_name, gaps_are_missing, respelling
+from reportgen.data.layout.plan import Field
+from reportgen.data.tables.table import Table
+
+# How far rounding may carry a probability outside 0..1.
+ROUNDING = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str  # unique in the table
+    header: str  # as its file has it
+    origin: str | None  # the joined file's model name
+    order: int
+    sample: pa.Array
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return names.words(self.header)
+
+    def has(self, vocabulary: frozenset[str]) -> bool:
+        return names.has(self.header, vocabulary)
+
+    @cached_property
+    def field(self) -> Field:
+        return Field(self.name, cells.has_decimal_commas(self.sample))
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        if self.sample.type.num_fields or pa.types.is_temporal(self.sample.type):
+            return np.full(len(self.sample), np.nan)
+        return cells.numbers(self.sample, self.field.decimal_comma)
+
+    @cached_property
+    def finite(self) -> np.ndarray:
+        return self.numbers[np.isfinite(self.numbers)]
+
+    @cached_property
+    def labels(self) -> cells.Coded[str]:
+        return cells.coded(self.sample, class_name)
+
+    @cached_property
+    def counts(self) -> dict[str, float]:
+        """Rows by value, without the missing ones."""
+        totals = self.labels.totals()
+        missing = cells.is_gap if gaps_are_missing(totals) else "".__eq__
+        return {label: rows for label, rows in totals.items() if not missing(label)}
+
+    @cached_property
+    def filled(self) -> int:
+        if len(self.finite) == len(self.sample) or pa.types.is_floating(self.sample.type):
+            return len(self.finite)
+        return int(sum(rows for label, rows in self.counts.items() if not cells.is_gap(label)))
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Mostly numbers. The other cells are reported once the column has a role."""
+        return len(self.finite) > self.filled / 2
+
+    @cached_property
+    def is_fractional(self) -> bool:
+        return self.is_numeric and bool((self.finite != np.round(self.finite)).any())
+
+    @cached_property
+    def is_within_unit(self) -> bool:
+        return self.is_numeric and bool((np.abs(self.finite - 0.5) <= 0.5 + ROUNDING).mean() >= 0.98)
+
+    @property
+    def is_probability(self) -> bool:
+        return self.is_within_unit and self.is_fractional
+
+    @cached_property
+    def is_continuous(self) -> bool:
+        """Half-star ratings and codes such as 250.1 are fractional, but classes."""
+        if not self.is_fractional:
+            return False
+        distinct = len(np.unique(self.finite))
+        return distinct > len(self.finite) / 2 or (distinct > 20 and distinct > len(self.finite) / 20)
+
+    @cached_property
+    def vector_length(self) -> int:
+        return cells.vector_length(self.sample[:200])
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        return cells.vectors(self.sample, self.vector_length)
+
+    def elements(self) -> tuple[Field, ...]:
+        return tuple(replace(self.field, element=at, length=self.vector_length) for at in range(self.vector_length))
+
+    def shares_classes(self, other: "Column") -> bool:
+        """Whether most rows of one of the two hold values that the other has too."""
+        respelled = respelling(other.counts, [self.counts])
+        common = {label for label in self.counts if respelled.get(label, label) in other.counts}
+        own = sum(self.counts[label] for label in common)
+        return bool(common) and (own > self.filled / 2 or len(common) > len(other.counts) / 2)
+
+    def equals(self, other: "Column") -> bool:
+        return bool((self.labels.lookup(str, object) == other.labels.lookup(str, object)).all())
+
+
+def profile(table: Table, sample: pa.Table) -> list[Column]:
+    found = []
+    for order, name in enumerate(table.columns):
+        join = table.join_of(name)
+        header, origin = (join.headers[name], join.model_name) if join else (name, None)
+        found.append(Column(name, header, origin, order, cells.plain(sample.column(order))))
+    return found
+
+
+def named(typed: str, columns: Sequence[Column], option: str, where: str) -> Column:
+    name = names.find(typed, [column.name for column in columns], option, where)
+    return next(column for column in columns if column.name == name)
+
+
+def selected(typed: str, columns: Sequence[Column]) -> list[Column]:
+    """The columns of that header, in any of the files; or else those that fit a pattern with '*'."""
+    if "*" in typed and all(typed not in (column.name, column.header) for column in columns):
+        pattern = re.compile(".*".join(map(re.escape, typed.strip().split("*"))), re.IGNORECASE)
+        return [column for column in columns if pattern.fullmatch(column.header) or pattern.fullmatch(column.name)]
+    spellings = set(names.matching(typed, {text for column in columns for text in (column.header, column.name)}))
+    return [column for column in columns if column.header in spellings or column.name in spellings]
+
+
+def own_words(text: str, truth: Collection[str] = ()) -> tuple[str, ...]:
+    """The words that tell one model's columns from another's: 'xgb' in 'xgb_churn_prob'."""
+    common = (names.ROLES, names.FAINT_PREDICTION, names.FILLER, truth)
+    return tuple(word for word in names.words(text) if not any(word in vocabulary for vocabulary in common))
+
+
+def sums_to_one(matrix: np.ndarray) -> bool:
+    """Or to 100, in nearly every row and give or take rounding."""
+    sums = matrix.sum(axis=1, where=np.isfinite(matrix))[np.isfinite(matrix).all(axis=1)]
+    slack = min(0.1, 0.005 * matrix.shape[1]) + 1e-9
+    return len(sums) > 0 and any((np.abs(sums / whole - 1) <= slack).mean() > 0.95 for whole in (1, 100))
+
+
+def stacked(columns: Sequence[Column]) -> np.ndarray:
+    return np.column_stack([column.numbers for column in columns])
+
+
+def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
+    both = np.isfinite(first) & np.isfinite(second)
+    ranks = [np.unique(values[both], return_inverse=True)[1] for values in (first, second)]
+    return float(np.corrcoef(*ranks)[0, 1]) if all(rank.any() for rank in ranks) else 0.0

@@ -1,0 +1,179 @@
+"""The truth and the models of a table whose rows have any number of labels."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.data import names
+from reportgen.data.labels import are_boolean, class_name, label_set, ordered
+from reportgen.data.layout import asked
+from reportgen.data.layout.columns import Column, named, own_words, selected
+from reportgen.data.layout.models import best_scores, named_models, paired, spare_columns
+from reportgen.data.layout.per_class import Output, Stem, stems, unbound, vector_scores
+from reportgen.data.layout.plan import Labels
+from reportgen.data.layout.single_label import Roles
+from reportgen.data.layout.truth import names_an_output
+from reportgen.data.names import cited, cited_list
+from reportgen.errors import ReportgenError
+from reportgen.options import ColumnOptions
+
+_FORMS = (
+    "--multilabel reads sets in a cell ('a|b' in y_true and y_pred), paired columns (true_a with score_a or pred_a), "
+    "or two files with a column per label (--join)"
+)
+
+
+def multilabel_roles(columns: Sequence[Column], options: ColumnOptions, known: Collection[str], where: str) -> Roles:
+    columns = [column for column in columns if not names.is_row_number(column.header)]
+    truth = _truth(columns, options.label, where)
+    free = spare_columns(columns, [truth])
+    separator = _separator(columns, truth)
+    in_cells = (label for cell in truth.first.counts for label in label_set(cell, separator))
+    labels = truth.classes or ordered([*in_cells, *known])
+
+    def from_options(values: Sequence[str], option: str, as_scores: bool) -> list[Output]:
+        outputs = []
+        for request in asked.requests(values, free, option, where):
+            groups = _groups(request.columns, labels, truth) or [
+                _whole_column(c, labels, as_scores) for c in request.columns
+            ]
+            if len(groups) > 1 or (as_scores and not groups[0].classes):
+                raise unbound(request.columns, labels, "should be one model's columns, named after")
+            outputs.append(replace(groups[0], given_name=request.name, asked=True))
+        return outputs
+
+    predictions = from_options(options.prediction, "--prediction", False)
+    scores = from_options(options.score, "--score", True)
+    if options.class_score:
+        scores.append(asked.bound_by_hand(asked.bindings(options.class_score, free, where), labels))
+    found = _groups(spare_columns(free, [*predictions, *scores]), labels, truth)
+    for column in spare_columns(free, [*predictions, *scores, *found]):
+        is_twin = names.folded(column.header) == names.folded(truth.first.header)
+        if column.vector_length and column.has(names.SCORE | names.PREDICTION) and not _is_whole(column):
+            found.append(vector_scores(column, labels))
+        elif (column.has(names.PREDICTION) or is_twin) and not column.is_fractional and not column.has(names.DERIVED):
+            found.append(_whole_column(column, labels, as_scores=False))
+    guessed = [output for output in found if not _holds_scores(output)]
+    scores += [output for output in found if _holds_scores(output)]
+    pairs = paired(predictions or guessed, best_scores(scores, ()), ())
+    if not pairs:
+        raise ReportgenError(f"{where} has the labels {cited_list(labels)}, but no predictions for them. {_FORMS}.")
+
+    def as_labels(output: Output) -> Labels:
+        return Labels(output.fields, None if output.classes else separator, output.classes)
+
+    notes = [output.note for pair in pairs for output in pair.outputs if output.note]
+    if separator != "|":
+        notes.append(f"The labels in a cell are separated by {cited(separator)}.")
+    spare = spare_columns(free, [*predictions, *scores, *found])
+    return Roles(as_labels(truth), named_models(pairs, as_labels), spare, tuple(notes))
+
+
+def _is_flag(column: Column) -> bool:
+    return not column.is_fractional and bool(column.counts) and are_boolean(column.counts)
+
+
+def _is_whole(vector: Column) -> bool:
+    values = vector.matrix[np.isfinite(vector.matrix)]
+    return bool((values == np.round(values)).all())
+
+
+def _is_flag_vector(column: Column) -> bool:
+    """'[0, 1, 0]' marks the second label; '[0, 1]' might list two."""
+    if column.vector_length < 2:
+        return False
+    values = column.matrix[np.isfinite(column.matrix).all(axis=1)]
+    return bool(np.isin(values, (0, 1)).all() and (values.sum(axis=1) != 1).any()) or (
+        column.vector_length > 2 and bool(np.isin(values, (0, 1)).all())
+    )
+
+
+def _whole_column(column: Column, labels: Collection[str], as_scores: bool) -> Output:
+    if _is_flag_vector(column) or (as_scores and column.vector_length):
+        return vector_scores(column, labels)
+    return Output.lone(column)
+
+
+def _holds_scores(output: Output) -> bool:
+    if not output.classes:
+        return False
+    if output.first.vector_length:
+        return not _is_flag_vector(output.first)
+    return names.has(output.title, names.SCORE) or any(column.is_fractional for column in output.columns)
+
+
+def _truth(columns: Sequence[Column], typed: str | None, where: str) -> Output:
+    main = [column for column in columns if column.origin is None]
+    if typed:
+        chosen = selected(typed, main) or [named(typed, columns, "--label", where)]
+        if "*" in typed and len(chosen) > 1:
+            before, after = typed.strip().split("*")[0], typed.strip().split("*")[-1]
+            return Output.of("", {class_name(c.header[len(before) : len(c.header) - len(after)]): c for c in chosen})
+        return _whole_column(chosen[0], (), as_scores=False)
+    pool = [column for column in main if not column.is_fractional and not names_an_output(column)]
+    for vocabulary in (names.TRUTH, names.TARGET, names.FAINT_TRUTH):
+        called = [column for column in pool if column.has(vocabulary)]
+        if flags := _flags_around([column for column in called if _is_flag(column)], vocabulary):
+            return flags
+        called = [column for column in called if not own_words(column.header, names.FAINT_TRUTH)] or called
+        if len(called) == 1 and not _is_flag(called[0]):
+            return _whole_column(called[0], (), as_scores=False)
+    # Columns under the labels' own names, which the predictions' names repeat.
+    bare = {class_name(column.header): column for column in pool if _is_flag(column)}
+    repeated = next(iter(stems([c for c in columns if c.origin or c not in pool], bare).values()), {})
+    if len(repeated) > 1:
+        is_pair = all(column.origin for column in repeated.values())
+        return Output.of("", {name: column for name, column in bare.items() if name in repeated or is_pair})
+    twins = {names.folded(column.header) for column in columns if column.origin}
+    mentioned = [c for c in pool if names.folded(c.header) in twins] or [
+        c for c in pool if not names.is_some_id(c.header)
+    ]
+    if len(mentioned) == 1:
+        return Output.lone(mentioned[0])
+    raise ReportgenError(f"Which columns of {where} hold the true labels? {_FORMS}. Name them as in --label 'true_*'.")
+
+
+def _flags_around(columns: Sequence[Column], vocabulary: frozenset[str]) -> Output | None:
+    """Columns such as 'true_a' and 'true_b', or 'a_label' and 'b_label'."""
+    found: Counter[Stem] = Counter()
+    for column in columns:
+        header = column.header
+        for edge in names.word_edges(header)[1:-1]:
+            for stem in (Stem(None, header[:edge], ""), Stem(None, "", header[edge:])):
+                if names.has(stem.text, vocabulary) and not own_words(stem.text, names.FAINT_TRUTH):
+                    found[stem] += 1
+    if not found or max(found.values()) < 2:
+        return None
+    stem = max(found, key=lambda stem: (found[stem], len(stem.text)))
+    return Output.of("", {name: column for column in columns if (name := stem.inside(column))})
+
+
+def _groups(columns: Sequence[Column], labels: Collection[str], truth: Output) -> list[Output]:
+    """Sets of columns with one score or one yes/no for each label."""
+    usable = [column for column in columns if column.is_numeric or _is_flag(column)]
+    groups: list[Output] = []
+    for stem, bound in stems(usable, labels).items():
+        if len(bound) < max(min(2, len(labels)), len(labels) / 2) or not set(bound.values()) <= set(usable):
+            continue
+        if names.has(stem.text, names.SCORE | names.PREDICTION) and not truth.classes:
+            # A label may be scored although no row has it.
+            extra = {
+                name: column for column in usable if (name := stem.inside(column)) and column not in bound.values()
+            }
+            bound = {name: column for name, column in extra.items() if own_words(name)} | bound
+        elif names.has(stem.text, names.DERIVED | names.TRUTH):
+            continue
+        groups.append(Output.of(stem.title, bound))
+        usable = spare_columns(usable, groups[-1:])
+    return groups
+
+
+def _separator(columns: Sequence[Column], truth: Output) -> str:
+    """A bar; or, where no cell has one, a semicolon or a comma."""
+    in_sets = [truth.first] if not truth.classes else []
+    in_sets += [column for column in columns[:200] if column.has(names.PREDICTION) and not column.is_numeric]
+    cells = [cell for column in in_sets for cell in column.counts if not re.match(r"[\[({]", cell)]
+    return next((mark for mark in "|;," if any(mark in cell for cell in cells)), "|")

@@ -1,0 +1,163 @@
+"""Finding the columns that hold predictions and scores, where no option names them."""
+
+from collections.abc import Collection, Sequence
+
+from reportgen.data import names
+from reportgen.data.labels import are_boolean
+from reportgen.data.layout.columns import Column, own_words, stacked, sums_to_one
+from reportgen.data.layout.per_class import Output, class_groups, named_class, unbound, vector_scores
+from reportgen.data.layout.truth import sas_partner
+from reportgen.data.names import cited
+from reportgen.errors import ReportgenError
+
+_NO_OUTPUT = names.DERIVED | names.RESAMPLING | frozenset(["rank", "decile", "bin", "bucket", "std", "date", "time"])
+
+
+def candidates(columns: Sequence[Column], truth: Column) -> list[Column]:
+    """Without ids, and without what is worked out from the predictions, such as 'prediction_error'."""
+    known = {*truth.words, *(word for label in list(truth.counts)[:1000] for word in names.words(label))}
+    excluded = _NO_OUTPUT - known
+    return [
+        column
+        for column in columns
+        if not names.is_row_number(column.header)
+        and not (names.is_some_id(column.header) and not column.has(names.ROLES) and known.isdisjoint(column.words))
+        and not column.has(excluded)
+    ]
+
+
+def find_predictions(columns: Sequence[Column], truth: Column, everything: Sequence[Column]) -> list[Column]:
+    """Columns that are called predictions and hold classes."""
+    found = []
+    for column in columns:
+        is_called = column.has(names.PREDICTION) or sas_partner(column, everything, "I_", "F_")
+        is_twin = names.folded(column.header) == names.folded(truth.header)
+        if is_twin and truth.has(names.TRUTH):
+            _refuse_other_truth(column, truth, columns)
+        if not (is_called or is_twin) or column.vector_length or _is_score_sized(column, truth):
+            continue
+        if column.has(names.SCORE - set(truth.words)) and column.is_numeric:
+            continue
+        if column.shares_classes(truth) or not own_words(column.header, truth.words):
+            found.append(column)
+    # 'pred_idx' beside 'pred_name': only one of them speaks the truth's language.
+    found = [column for column in found if column.shares_classes(truth)] or found
+    # 'label' beside 'groundtruth', and mlr3's 'response'.
+    served = {column.origin for column in found}
+    return found + [
+        column
+        for column in columns
+        if column.origin not in served
+        and column.has(names.FAINT_PREDICTION | names.TARGET)
+        and not column.has(names.SCORE - names.FAINT_PREDICTION)
+        and (column.has(names.MODEL) or not own_words(column.header, truth.words))
+        and _holds_classes(column, truth)
+    ]
+
+
+def _refuse_other_truth(twin: Column, truth: Column, columns: Sequence[Column]) -> None:
+    has_outputs = any(other.origin == twin.origin and other.has(names.PREDICTION | names.SCORE) for other in columns)
+    if twin.origin and has_outputs:
+        raise ReportgenError(
+            f"Both files have the column {cited(truth.header)}, and they disagree, so their rows do not seem to be "
+            "the same. Match them with --id, or remove the column from the joined file."
+        )
+
+
+def _is_score_sized(column: Column, truth: Column) -> bool:
+    if column.is_fractional:
+        return not (truth.is_fractional and column.shares_classes(truth))
+    return column.is_numeric and len(truth.counts) <= 2 and len(column.counts) > 5
+
+
+def _holds_classes(column: Column, truth: Column) -> bool:
+    if _is_score_sized(column, truth) or not column.shares_classes(truth):
+        return False
+    return len(column.counts) <= 2 * len(truth.counts) and not column.equals(truth)
+
+
+def find_scores(
+    columns: Sequence[Column], truth: Column, classes: Collection[str]
+) -> tuple[list[Output], list[Column]]:
+    """The scores; and columns that may be scores but were passed over."""
+    called = [column for column in columns if column.has(names.SCORE | names.PREDICTION)]
+    found = [vector_scores(column, classes) for column in called if not column.is_numeric and column.vector_length]
+    numeric = [column for column in columns if column.is_numeric]
+    found += class_groups(numeric, classes)
+    used = {column for output in found for column in output.columns}
+    rest = [column for column in numeric if column not in used]
+    lone = [column for column in rest if _is_lone_score(column, truth, classes, only=len(columns) == 1)]
+    if not found:
+        _refuse_unnamed_classes(lone, rest, truth, classes)
+    # An empty score column is a fault to report, not a reason to fit models.
+    lone += [column for column in called if not column.filled and not own_words(column.header) and not found]
+    is_sure = [column for column in lone if _is_surely_a_score(column, truth, classes, lone)]
+    chosen = is_sure if is_sure or found else lone
+    found += [Output.lone(column, named_class(column, classes, lone, truth)) for column in chosen]
+    return found, [column for column in lone if column not in chosen]
+
+
+def _is_lone_score(column: Column, truth: Column, classes: Collection[str], only: bool) -> bool:
+    if names.folded(column.header) == names.folded(truth.header):
+        return _is_score_sized(column, truth)
+    if column.has(names.MODEL | names.FAINT_PREDICTION) and column.is_probability:
+        return True
+    if not column.has(names.SCORE | names.PREDICTION):
+        return False
+    own = own_words(column.header, {*truth.words, *map(str.casefold, classes)})
+    if column.has(names.SCORE - {"risk", "margin", "decision", "p", "pr"}) and not own:
+        return True
+    if not _is_score_sized(column, truth):
+        return column.has(names.PROBABILITY - {"p", "pr"}) and column.is_within_unit
+    is_margin = column.finite.min() < 0 < column.finite.max()
+    return (
+        only
+        or column.is_probability
+        or column.has(names.LOGIT | names.MODEL)
+        or column.words[0] in ("score", "scores")
+        or (not own and (is_margin or not column.has(frozenset(["margin", "p", "pr"]))))
+        or (is_margin and column.has(names.PREDICTION | {"score", "decision"}) and "z" not in own)
+        or (column.has(names.PROBABILITY - {"p", "pr"}) and 0 <= column.finite.min() <= column.finite.max() <= 100)
+    )
+
+
+def _is_surely_a_score(column: Column, truth: Column, classes: Collection[str], others: Sequence[Column]) -> bool:
+    """'y_score' and 'score_new' are; 'credit_score' and 'profit_margin' may be features."""
+    own = own_words(column.header, {*truth.words, *map(str.casefold, classes)})
+    if not own or column.origin or column.has(names.MODEL | names.PREDICTION | names.LOGIT | {"prob", "proba"}):
+        return True
+    is_pattern = any(
+        other is not column and other.words[-1:] == column.words[-1:] and other.has(names.MODEL) for other in others
+    )
+    return column.words[0] in names.ROLES or is_pattern or all(len(word) == 1 or word.isdigit() for word in own)
+
+
+def _refuse_unnamed_classes(
+    lone: Sequence[Column], numeric: Sequence[Column], truth: Column, classes: Collection[str]
+) -> None:
+    shares = [column for column in numeric if column.is_probability]
+    is_evident = len(shares) == len(classes) and (len(shares) == len(numeric) or truth.has(names.TRUTH))
+    for group in (lone, [column for column in lone if column.is_probability], shares if is_evident else []):
+        if len(group) > 1 and sums_to_one(stacked(group)):
+            raise unbound(group, classes, "sum to 1, but their names do not match")
+
+
+def find_unnamed(
+    columns: Sequence[Column], truth: Column, classes: Collection[str]
+) -> tuple[list[Column], list[Output]]:
+    """Predictions and scores under names that say nothing, such as 'gpt' or 'run_7'. Only values can tell."""
+    labels = [column for column in columns if _holds_classes(column, truth)]
+    scores = [column for column in columns if column.is_probability and len(classes) == 2]
+    is_joined = all(column.origin for column in columns)
+    if is_joined and len(columns) == 1 and not labels:
+        scores = [column for column in columns if _is_score_sized(column, truth)]
+        labels = [] if scores else list(columns)
+    # Features may be 0 and 1, or lie between them, so more is needed: nothing else is there, or a class is named.
+    numeric = [column for column in columns if column.is_numeric]
+    is_all = is_joined or (truth.has(names.TRUTH) and set(numeric) <= {*labels, *scores})
+    bound = {column: named_class(column, classes, scores, truth) for column in scores}
+    if not is_all:
+        scores = [column for column in scores if column.header == bound[column]]
+        is_distinctive = not are_boolean(classes) and not truth.is_numeric and truth.has(names.TRUTH)
+        labels = [column for column in labels if is_distinctive or (column.has(names.MODEL) and truth.has(names.TRUTH))]
+    return labels, [Output.lone(column, bound[column]) for column in scores]

@@ -1,0 +1,80 @@
+"""The decided layout: small, comparable, and sent to every worker."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column, or one element of a column of vectors."""
+
+    column: str
+    decimal_comma: bool = False
+    element: int | None = None
+    length: int = 0
+
+    @property
+    def name(self) -> str:
+        return self.column if self.element is None else f"{self.column}[{self.element}]"
+
+
+@dataclass(frozen=True)
+class Labels:
+    """True or predicted labels: a class per row, a set per row, or one yes/no field per label."""
+
+    fields: tuple[Field, ...]
+    separator: str | None = None  # of sets
+    names: tuple[str, ...] = ()  # of yes/no fields
+
+    @property
+    def column(self) -> str:
+        return self.fields[0].column
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    prediction: Labels | None
+    scores: tuple[Field, ...]
+    score_classes: tuple[str, ...]  # one per score, or none for a lone score that names no class
+    scores_asked: bool = False
+
+
+@dataclass(frozen=True)
+class Slicing:
+    field: Field
+    kind: Literal["category", "number", "date"]
+    named: bool
+
+
+@dataclass(frozen=True)
+class Layout:
+    truth: Labels
+    models: tuple[Model, ...]
+    multilabel: bool
+    gaps_are_missing: bool  # whether 'NA' and its like are missing labels or class names
+    weight: Field | None = None
+    count: Field | None = None
+    id: str | None = None
+    slices: tuple[Slicing, ...] = ()
+    show: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    unscanned: tuple[str, ...] = ()  # columns past the limit of the scan
+
+    @property
+    def roles(self) -> dict[str, tuple[str, ...]]:
+        fields = {
+            "label": self.truth.fields,
+            "prediction": [field for model in self.models if model.prediction for field in model.prediction.fields],
+            "score": [field for model in self.models for field in model.scores],
+            "weight": [self.weight] if self.weight else [],
+            "count": [self.count] if self.count else [],
+            "id": [Field(self.id)] if self.id else [],
+        }
+        return {role: tuple(dict.fromkeys(field.column for field in found)) for role, found in fields.items() if found}
+
+    @property
+    def columns(self) -> list[str]:
+        """The ones that a pass over the rows reads."""
+        with_roles = [column for columns in self.roles.values() for column in columns]
+        return list(dict.fromkeys([*with_roles, *(slicing.field.column for slicing in self.slices)]))

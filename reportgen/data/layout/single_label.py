@@ -1,0 +1,104 @@
+"""The truth and the models of a table with one class in each row."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from reportgen.data.labels import respelling
+from reportgen.data.layout import asked
+from reportgen.data.layout.columns import Column, named
+from reportgen.data.layout.models import Pair, best_scores, named_models, paired, spare_columns
+from reportgen.data.layout.outputs import candidates, find_predictions, find_scores, find_unnamed
+from reportgen.data.layout.per_class import Output, with_opposite
+from reportgen.data.layout.plan import Labels, Model
+from reportgen.data.layout.truth import continuous_target, find_truth
+from reportgen.data.names import cited, cited_list
+from reportgen.errors import ReportgenError
+from reportgen.options import ColumnOptions
+
+
+class NoPredictions(ReportgenError):
+    """The table has a truth, but nothing that looks like predictions."""
+
+
+@dataclass(frozen=True)
+class Roles:
+    truth: Labels
+    models: tuple[Model, ...]
+    spare: list[Column]  # with no part in any model, whether evaluated or not
+    notes: tuple[str, ...] = ()
+
+
+def truth_column(columns: Sequence[Column], options: ColumnOptions, outputs: Sequence[Column], where: str) -> Column:
+    truth = named(options.label, columns, "--label", where) if options.label else find_truth(columns, outputs, where)
+    if truth.is_continuous:
+        raise continuous_target(truth.name, list(truth.counts))
+    return truth
+
+
+def single_label_roles(columns: Sequence[Column], options: ColumnOptions, known: Collection[str], where: str) -> Roles:
+    """`known` are true classes that the sample may have missed."""
+    wanted_predictions = asked.requests(options.prediction, columns, "--prediction", where)
+    wanted_scores = asked.requests(options.score, columns, "--score", where)
+    bound = asked.bindings(options.class_score, columns, where)
+    wanted = [column for request in (*wanted_predictions, *wanted_scores) for column in request.columns]
+    # The main file's column of a header that a joined file repeats may still be the truth.
+    repeated = {column.header for column in wanted if column.origin}
+    wanted = [column for column in wanted if column.origin or column.header not in repeated]
+    truth = truth_column(columns, options, [*wanted, *(column for _, column, _ in bound)], where)
+
+    predictions = [asked.asked_prediction(r) for r in asked.without_truth(wanted_predictions, truth, "--prediction")]
+    wanted_scores = asked.without_truth(wanted_scores, truth, "--score")
+    lone = {request.columns[0] for request in wanted_scores if len(request.columns) == 1}
+    taken = {truth, *lone, *(output.first for output in predictions)}
+    free = candidates([column for column in columns if column not in taken], truth)
+    guessed = [Output.lone(column) for column in find_predictions(free, truth, columns)]
+    classes = _classes(truth, predictions or guessed, known)
+    scores = [asked.asked_score(request, truth, classes, columns) for request in wanted_scores]
+    scores += [asked.bound_by_hand(bound, classes)] if bound else []
+
+    found: list[Output] = []
+    passed_over: list[Column] = []
+    with suppress(ReportgenError) if scores else suppress():
+        # Even beside options, the other scores tell whose the predictions are and what not to scan.
+        rest = spare_columns(free, [*guessed, *(score for score in scores if len(score.fields) > 1)])
+        found, passed_over = find_scores(rest, truth, classes)
+    if not (scores or predictions):
+        served = {output.first.origin for output in (*guessed, *found)}
+        joined = {column.origin for column in columns} - {None}
+        for origin in sorted(joined - served, key=str) if joined else {None} - served:
+            labels, unnamed = find_unnamed([column for column in free if column.origin == origin], truth, classes)
+            guessed, found = guessed + [Output.lone(column) for column in labels], found + unnamed
+
+    spare = spare_columns([c for c in columns if c is not truth], [*predictions, *scores, *guessed, *found])
+    all_scores = best_scores([*scores, *found], truth.words)
+    pairs = paired(predictions or guessed, all_scores, truth.words)
+    _require_models(pairs, columns, truth, where)
+    notes = [output.note for pair in pairs for output in pair.outputs if output.note]
+    if passed_over and not (scores or predictions):
+        notes.append(f"Not taken for a model's score: {cited_list([c.name for c in passed_over], 3)} (--score).")
+    models = named_models(pairs, lambda output: Labels(output.fields))
+    return Roles(Labels((truth.field,)), models, spare, tuple(notes))
+
+
+def _classes(truth: Column, predictions: Sequence[Output], known: Collection[str]) -> set[str]:
+    true = {*truth.counts, *known}
+    predicted = [output.first.counts for output in predictions if output.first.shares_classes(truth)]
+    respelled = respelling(true, predicted)
+    return with_opposite(true | {respelled.get(label, label) for labels in predicted for label in labels})
+
+
+def _require_models(pairs: Sequence[Pair], columns: Sequence[Column], truth: Column, where: str) -> None:
+    served = {output.first.origin for pair in pairs for output in pair.outputs} | {truth.origin}
+    idle = [column for column in columns if column.origin and column.origin not in served]
+    if not pairs and not idle:
+        others = [column.name for column in columns if column is not truth]
+        raise NoPredictions(
+            f"{where} has true classes in {cited(truth.name)}, but no column looks like predictions or scores"
+            + (f" among {cited_list(others, 8)}. Name one with --prediction or --score." if others else ".")
+        )
+    if not pairs:
+        raise ReportgenError(
+            f"No joined column looks like predictions or scores among {cited_list([c.name for c in idle], 8)}. "
+            "Name one with --prediction or --score."
+        )

@@ -1,0 +1,196 @@
+"""Finding the column of true classes."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from reportgen.data import names
+from reportgen.data.labels import are_boolean
+from reportgen.data.layout.columns import Column, own_words
+from reportgen.data.layout.per_class import stems
+from reportgen.data.names import cited, cited_list
+from reportgen.errors import ReportgenError
+
+MULTILABEL_HINT = " If a row can have several labels, use --multilabel."
+
+
+def continuous_target(column: str, examples: Sequence[str]) -> ReportgenError:
+    return ReportgenError(
+        f"{cited(column)} looks continuous, with values such as {cited_list(examples[:3])}. reportgen evaluates "
+        "classifiers, not regression. Name a column of classes with --label."
+    )
+
+
+def names_an_output(column: Column) -> bool:
+    """'risk' and 'decision' may be targets, and so may a 'review_score' of one to five stars."""
+    is_plain_score = column.has(frozenset(["score", "scores"])) and not (
+        own_words(column.header) or column.has(names.TRUTH)
+    )
+    is_called = column.has(names.PREDICTION | names.PROBABILITY | names.LOGIT)
+    return is_called or is_plain_score or (column.has(names.SCORE) and column.is_fractional)
+
+
+def sas_partner(column: Column, others: Sequence[Column], own: str, theirs: str) -> bool:
+    """SAS calls the truth F_x and the prediction I_x."""
+    name = column.header.upper()
+    return name.startswith(own) and any(other.header.upper() == theirs + name[2:] for other in others)
+
+
+def find_truth(columns: Sequence[Column], asked: Sequence[Column], where: str) -> Column:
+    """`asked` are the columns that options name as predictions or scores."""
+    outputs = [*asked, *(column for column in columns if column not in asked and names_an_output(column))]
+    taken = set(outputs)
+    pool = [column for column in columns if column not in taken and not _is_bookkeeping(column)]
+    evidence = _Evidence(columns, outputs)
+    main = [column for column in pool if column.origin is None]
+    # Usually the joined file holds the predictions, but it may be the other way round.
+    labels_joined = bool(outputs) and all(column.origin is None for column in outputs)
+    near = [column for column in pool if column.name == column.header] if labels_joined else main
+
+    def is_plain(column: Column) -> bool:
+        return not own_words(column.header)
+
+    certain = [
+        column
+        for column in pool
+        if column.name == column.header
+        and (
+            (column.has(names.TRUTH) and (is_plain(column) or evidence.mentions(column)))
+            or sas_partner(column, columns, "F_", "I_")
+        )
+    ]
+    if certain:
+        return _only(certain, evidence)
+    likely = [
+        column
+        for column in near
+        if (column.has(names.TARGET) and is_plain(column))
+        or (not column.is_fractional and (column.has(names.TRUTH) or evidence.mentions(column)))
+    ]
+    if likely:
+        return _unrivalled(_only(likely, evidence), near, evidence)
+    fitting = [column for column in near if not column.is_fractional and evidence.fits(column)]
+    hinted = [column for column in fitting if column.has(names.TARGET | names.FAINT_TRUTH) and not _is_verdict(column)]
+    if fitting and (hinted or outputs or evidence.fractions):
+        return _only(hinted or fitting, evidence)
+    if len(main) == 1 and len(columns) > 1 and (outputs or main[0].filled):
+        return main[0]
+    shared = sum(column.name != column.header for column in columns)
+    raise ReportgenError(
+        f"Which column of {where} holds the true classes? Name it with --label. The columns are "
+        f"{cited_list([column.name for column in columns], 12)}.{MULTILABEL_HINT if shared > 1 else ''}"
+    )
+
+
+def _is_bookkeeping(column: Column) -> bool:
+    is_id = names.is_some_id(column.header) and not column.has(names.TRUTH | names.TARGET)
+    return is_id or names.is_row_number(column.header) or column.has(names.RESAMPLING)
+
+
+def _is_verdict(column: Column) -> bool:
+    """'correct' is the true class in OpenML, and elsewhere says whether the prediction was right."""
+    return column.has(names.DERIVED) and are_boolean(column.counts)
+
+
+class _Evidence:
+    """What the other columns say about which one is the truth."""
+
+    def __init__(self, columns: Sequence[Column], outputs: Sequence[Column]) -> None:
+        self.outputs = outputs
+        self.predictions = [
+            column
+            for column in outputs[:200]
+            if not (column.is_fractional or column.vector_length or column.has(names.SCORE - {"risk", "decision"}))
+        ]
+        self.fractions = [column for column in columns if column.is_probability]
+        self._twins = {
+            names.folded(column.header) for column in columns if column.origin and column.name != column.header
+        }
+
+    def mentions(self, column: Column) -> bool:
+        own = set(own_words(column.header))
+        return names.folded(column.header) in self._twins or (
+            bool(own) and any(own <= set(other.words) for other in self.outputs[:200] if self._is_telling(other))
+        )
+
+    def _is_telling(self, output: Column) -> bool:
+        return output.is_probability or output.has(names.PREDICTION | names.PROBABILITY)
+
+    def fits(self, column: Column) -> bool:
+        """Whether its values are the classes: those predicted, those that score columns name, or just two."""
+        if self.predictions:
+            return any(
+                other.shares_classes(column) and column.shares_classes(other) and _similar_size(column, other)
+                for other in self.predictions
+            )
+        return len(column.counts) == 2 or self.is_named_by_scores(column)
+
+    def is_named_by_scores(self, column: Column) -> bool:
+        scores = list(dict.fromkeys([*self.fractions, *self.outputs]))
+        if len(column.counts) <= max((other.vector_length for other in self.outputs[:20]), default=0):
+            return len(column.counts) > 1
+        if not 1 < len(column.counts) <= len(scores):
+            return False
+        return any(len(bound) == len(column.counts) for bound in stems(scores, column.counts).values())
+
+
+def _similar_size(truth: Column, prediction: Column) -> bool:
+    """A count such as 0..8 holds the classes 0 and 1 too."""
+    return not truth.is_numeric or len(truth.counts) <= 2 * len(prediction.counts) + 1
+
+
+def _only(candidates: Sequence[Column], evidence: _Evidence) -> Column:
+    tests: list[Callable[[Column], bool]] = [
+        lambda column: not column.is_continuous,
+        lambda column: column.filled > 0,
+        evidence.fits,
+        evidence.is_named_by_scores,
+        lambda column: any(column.counts.keys() == other.counts.keys() for other in evidence.predictions),
+    ]
+    for test in tests:
+        if len(candidates) > 1:
+            candidates = [column for column in candidates if test(column)] or candidates
+    first, *others = sorted(candidates, key=lambda column: (not column.is_numeric, column.name))
+    if all(_same_partition(first, other) for other in others):
+        return first
+    is_flags = all(are_boolean(column.counts) for column in candidates)
+    raise _two_readings(candidates, MULTILABEL_HINT if is_flags else "")
+
+
+def _same_partition(first: Column, second: Column) -> bool:
+    """Such as a class's number and its name."""
+    pairs = np.unique(first.labels.codes.astype(np.int64) << 32 | second.labels.codes)
+    alike = len(pairs) == len(first.labels.values) == len(second.labels.values)
+    return alike and (first.equals(second) or not first.counts.keys() & second.counts.keys())
+
+
+def _two_readings(candidates: Sequence[Column], remark: str) -> ReportgenError:
+    return ReportgenError(
+        f"{cited_list([column.name for column in candidates])} could each hold the true classes. "
+        f"Choose with --label, such as --label {cited(candidates[0].name)}.{remark}"
+    )
+
+
+def _unrivalled(choice: Column, pool: Sequence[Column], evidence: _Evidence) -> Column:
+    """A column called 'label' or 'class' may also be the prediction, or a feature."""
+    others = [column for column in pool[:200] if column is not choice and not column.is_fractional]
+    if evidence.predictions:
+        predicted = evidence.predictions[0].counts.keys()
+        rivals = [column for column in others if column.counts.keys() == predicted]
+        if rivals and len(predicted) > 1 and not predicted <= choice.counts.keys() and len(predicted) < 20:
+            if not (are_boolean(predicted) and are_boolean(choice.counts)):
+                raise _two_readings([choice, *rivals], "")
+    elif not choice.is_fractional and len(evidence.outputs) == 1 and evidence.outputs[0].is_probability:
+        rivals = [column for column in others if column.counts.keys() == choice.counts.keys()]
+        rivals = [column for column in rivals if not column.equals(choice)]
+        if rivals and _follows_from(choice, evidence.outputs[0]):
+            remark = f" {cited(choice.name)} follows from {cited(evidence.outputs[0].name)}, as a prediction would."
+            raise _two_readings([*rivals, choice], remark)
+    return choice
+
+
+def _follows_from(labels: Column, score: Column) -> bool:
+    if score.finite.min() >= 1 / max(2, len(labels.counts)):
+        return True  # a confidence
+    above = score.numbers >= 0.5
+    return all(len(labels.labels[side].totals()) == 1 for side in (above, ~above))

@@ -1,0 +1,115 @@
+"""What the words in a column's name suggest. Names only propose: the layout rules let the values decide."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import pairwise
+
+from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.wording import listing, shortened
+
+
+class UnknownColumn(ReportgenError):
+    """An option names a column that the table does not have."""
+
+
+def _vocabulary(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+TRUTH = _vocabulary("true truth actual actuals groundtruth gt gold golden obs observed ytrue ytest truelabel")
+# Often the truth, but a prediction when a column with one of the words above stands beside it.
+TARGET = _vocabulary("label labels target targets class y outcome")
+FAINT_TRUTH = _vocabulary("correct expected reference real response answer solution category tags")
+PREDICTION = _vocabulary(
+    "pred preds predict predicted prediction predictions ypred yhat hat assigned scored guess classified"
+)
+FAINT_PREDICTION = _vocabulary("response output estimate estimated forecast decision inferred fitted")
+CONFIDENCE = _vocabulary("confidence conf certainty")
+PROBABILITY = CONFIDENCE | _vocabulary(
+    "p pr phat prob probs proba probas probability probabilities yprob yproba posterior propensity softmax likelihood"
+)
+LOGIT = _vocabulary("logit logits logodds")
+SCORE = PROBABILITY | LOGIT | _vocabulary("score scores yscore margin decision risk")
+MODEL = _vocabulary(
+    "model clf classifier champion challenger baseline candidate old new prod production calibrated ensemble oof "
+    "xgb xgboost lgb lgbm lightgbm catboost gbm rf forest tree lr logreg logistic svm svc knn nb mlp nn cnn bert"
+)
+DERIVED = _vocabulary("error err loss logloss residual resid correct incorrect wrong misclassified threshold cutoff")
+RESAMPLING = _vocabulary("fold kfold resample repeat")
+ROLES = TRUTH | TARGET | PREDICTION | SCORE
+FILLER = _vocabulary("model of for is the value function raw test val valid oof ground positive pos max")
+
+_IDS = _vocabulary("id ids rowid rowids rowindex uuid guid uid instance")
+_ROW_NUMBER = re.compile(r"Unnamed: \d+|__index_level_\d+__|\.\.\.1|(?i:index|idx|row|row ?number|inst#|#)")
+
+
+def _kind(character: str) -> str:
+    return "digit" if character.isdigit() else "letter" if unicodedata.category(character)[0] in "LM" else "other"
+
+
+def word_edges(name: str) -> list[int]:
+    """The offsets in a name that lie inside no word: 'yPred1' has them at 0, 1, 5 and 6."""
+    inner = [
+        at
+        for at, (before, after) in enumerate(pairwise(name), 1)
+        if _kind(before) != _kind(after) or _kind(after) == "other" or (before.islower() and after.isupper())
+    ]
+    return [0, *inner, len(name)]
+
+
+@lru_cache(maxsize=1 << 16)
+def words(name: str) -> tuple[str, ...]:
+    pieces = (name[start:end] for start, end in pairwise(word_edges(name)))
+    return tuple(piece.casefold() for piece in pieces if piece and _kind(piece[0]) != "other")
+
+
+def folded(name: str) -> str:
+    """A name without its letter case, spaces and punctuation."""
+    return "".join(words(unicodedata.normalize("NFC", name)))
+
+
+def has(name: str, vocabulary: frozenset[str]) -> bool:
+    return not vocabulary.isdisjoint(words(name))
+
+
+def is_row_number(name: str) -> bool:
+    return _ROW_NUMBER.fullmatch(name) is not None
+
+
+def is_id(name: str) -> bool:
+    """Says that it identifies the row itself."""
+    return folded(name) in _IDS
+
+
+def is_some_id(name: str) -> bool:
+    """Identifies something, which may be the row ('order_id') or a group of rows ('store_id')."""
+    return is_id(name) or not {"id", "ids", "uuid", "guid"}.isdisjoint(words(name)[:1] + words(name)[-1:])
+
+
+def cited(name: str) -> str:
+    return f"'{shortened(name, 60)}'"
+
+
+def cited_list(items: Iterable[str], most: int = 5) -> str:
+    return listing([cited(item) for item in items], most)
+
+
+def matching(typed: str, known: Iterable[str]) -> list[str]:
+    """The names that a user may mean: the exact one, or else those that differ only in case and punctuation."""
+    known = list(known)
+    typed = unicodedata.normalize("NFC", typed.strip())
+    loose = folded(typed)
+    return [typed] if typed in known else [name for name in known if loose and folded(name) == loose]
+
+
+def find(typed: str, known: Iterable[str], option: str, where: str) -> str:
+    known = list(known)
+    found = matching(typed, known)
+    if len(found) == 1:
+        return found[0]
+    raise UnknownColumn(
+        f"{option}: {where} has no column {cited(typed)}.{did_you_mean(typed, known)} "
+        f"Its columns are {cited_list(known, 12)}."
+    )

@@ -1,0 +1,1 @@
+"""Every row decoded, checked and turned into batches."""

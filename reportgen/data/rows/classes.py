@@ -1,0 +1,126 @@
+"""The classes of a task, and which of two is the positive one."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from reportgen.data import labels
+from reportgen.data.layout.plan import Layout
+from reportgen.data.layout.truth import continuous_target
+from reportgen.data.names import cited, cited_list
+from reportgen.data.rows.survey import Survey
+from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.result.base import Task
+
+
+@dataclass(frozen=True)
+class Classes:
+    task: Task
+    names: tuple[str, ...]
+    index: dict[str, int]  # also by the other columns' spellings
+    positive: int | None
+    notes: tuple[str, ...]
+
+
+def settle_classes(layout: Layout, survey: Survey, typed_positive: str | None, earlier_positive: str | None) -> Classes:
+    true = survey.truth.mass
+    predicted = [found.mass for found in survey.predicted if found]
+    scored = [model.score_classes for model in layout.models if model.score_classes]
+    respelled = {} if layout.multilabel else labels.respelling(true, [*predicted, *scored])
+    found = {respelled.get(label, label) for group in (true, *predicted, *scored) for label in group}
+    notes = []
+    if respelled:
+        pairs = [f"{cited(theirs)} as {cited(ours)}" for theirs, ours in sorted(respelled.items())[:2]]
+        notes.append(
+            f"The columns spell true and false differently: {' and '.join(pairs)}.".replace(": ", ": read ", 1)
+        )
+    if not layout.multilabel:
+        _check_labels(layout, survey, respelled)
+    if len(found) == 1 and not layout.multilabel:
+        (only,) = found
+        is_new = typed_positive is not None and labels.find_class(typed_positive, [only, labels.opposite(only)]) is None
+        other = labels.class_name(str(typed_positive).strip()) if is_new else labels.opposite(only)
+        found.add(other)
+        notes.append(f"Only the class {cited(only)} occurs; the other is taken to be {cited(other)} (--positive).")
+    if not found:
+        raise ReportgenError(f"No row has any label in {cited(layout.truth.column)}. Name another column with --label.")
+    if len(found) > labels.MAX_CLASSES:
+        raise ReportgenError(f"There are {len(found):,} classes in all, and the limit is {labels.MAX_CLASSES:,}.")
+    names = labels.ordered(found)
+    index = {name: at for at, name in enumerate(names)}
+    index |= {theirs: index[ours] for theirs, ours in respelled.items()}
+    if layout.multilabel or len(names) > 2:
+        if typed_positive is not None:
+            kind = "labels" if layout.multilabel else "classes"
+            raise ReportgenError(
+                f"--positive picks one of two classes, but this task has {len(names):,} {kind}: {cited_list(names)}. "
+                "Leave it out: each of them is also reported against the rest."
+            )
+        return Classes("multilabel" if layout.multilabel else "multiclass", names, index, None, tuple(notes))
+    lone = {names[index[group[0]]] for group in scored if len(group) == 1}
+    positive, why = _positive(names, survey, typed_positive, lone, earlier_positive)
+    notes.append(f"The positive class is {cited(positive)}, {why}.")
+    return Classes("binary", names, index, index[positive], tuple(notes))
+
+
+def _check_labels(layout: Layout, survey: Survey, respelled: dict[str, str]) -> None:
+    true = survey.truth.mass
+    fractions = [label for label in true if labels.is_number(label) and not float(label).is_integer()]
+    if len(fractions) > max(20, survey.rows / 20) and all(map(labels.is_number, true)):
+        raise continuous_target(layout.truth.column, fractions)
+    for found in filter(None, survey.predicted):
+        said = {respelled.get(label, label) for label in found.mass}
+        # With one class each, a model that is always wrong is as likely as a mismatch.
+        is_opposite = len(true) == len(said) == 1 and labels.are_boolean({*true, *said})
+        if said.isdisjoint(true) and not is_opposite:
+            hint = (
+                " For sets of labels, use --multilabel."
+                if looks_multilabel(layout.truth.column, [*true, *said])
+                else ""
+            )
+            raise ReportgenError(
+                f"The truth and the predictions have no class in common: {cited(layout.truth.column)} holds "
+                f"{cited_list(labels.ordered(true))}, and {cited(found.column)} holds "
+                f"{cited_list(labels.ordered(said))}. Write both the same way, or name other columns with --label "
+                f"and --prediction.{hint}"
+            )
+
+
+def _positive(
+    names: tuple[str, ...], survey: Survey, typed: str | None, scored: Collection[str], earlier: str | None
+) -> tuple[str, str]:
+    if typed is not None:
+        if (found := labels.find_class(typed, names)) is None:
+            raise ReportgenError(
+                f"--positive: there is no class {cited(typed)}.{did_you_mean(typed, names)} "
+                f"The classes are {cited_list(names)}."
+            )
+        return found, "as --positive says"
+    if len(scored) == 1:
+        return next(iter(scored)), "which the score column names (--positive)"
+    spoken = [labels.unnumbered(name).casefold() for name in names]
+    is_boolean = labels.are_boolean(spoken)
+    by_name = [
+        name
+        for name, word in zip(names, spoken, strict=True)
+        if word in ("1", "true", "yes", "positive") or (is_boolean and labels.truth_value(word))
+    ]
+    if len(by_name) == 1:
+        return by_name[0], "going by its name (--positive)"
+    if earlier is not None and earlier in names:
+        return earlier, "as in the earlier runs (--positive)"
+    first, last = (survey.truth.mass[name] for name in names)
+    if abs(first - last) <= 1e-12 * last:
+        return names[1], "the last of two equally common classes (--positive)"
+    return names[0] if first < last else names[1], "the rarer class (--positive)"
+
+
+def looks_multilabel(column: str, classes: Collection[str]) -> str | None:
+    """The evidence that cells hold sets of labels, if there is any."""
+    known = set(classes)
+    for separator in "|;,":
+        for name in sorted(name for name in known if separator in name or name.startswith("[")):
+            members = labels.label_set(name, separator)
+            if re.fullmatch(r"\[(['\"].*['\"])?\]", name) or (len(members) > 1 and known.issuperset(members)):
+                return f"{cited(column)} holds sets such as {cited(name)}"
+    return None

@@ -1,0 +1,223 @@
+"""Raw cells to compact arrays of the valid rows. What the labels and scores mean is settled later, by all rows."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.data import cells
+from reportgen.data.cells import Coded
+from reportgen.data.labels import class_name, label_set, truth_value
+from reportgen.data.layout.plan import Field, Labels, Layout, Slicing
+from reportgen.data.rows.faults import Fault, Faults
+from reportgen.data.tables.part import Chunk
+from reportgen.data.tables.table import concatenated
+
+BATCH_ROWS = 1 << 20
+BATCH_CELLS = 1 << 22
+BATCH_BYTES = 64 << 20
+MAX_GROUP_VALUES = 20_000
+
+# A class per row, a set of labels per row, or booleans of shape (rows, fields).
+Said = Coded[Any] | np.ndarray
+
+
+@dataclass(frozen=True)
+class Decoded:
+    positions: range | np.ndarray
+    truth: Said
+    predicted: tuple[Said | None, ...]
+    scores: tuple[np.ndarray | None, ...]  # shape (rows, fields)
+    weight: np.ndarray | None
+    count: np.ndarray | None
+    slices: tuple[Coded[str] | np.ndarray | None, ...]  # None where a column has too many values
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Decoded":
+        def pick(values: Any) -> Any:
+            if isinstance(values, tuple):
+                return tuple(map(pick, values))
+            return None if values is None else values[rows]
+
+        return Decoded(*map(pick, vars(replace(self, positions=self.position_array())).values()))
+
+    def position_array(self) -> np.ndarray:
+        span = self.positions
+        return np.arange(span.start, span.stop, dtype=np.int64) if isinstance(span, range) else span
+
+    @property
+    def nbytes(self) -> int:
+        held = [self.positions, self.truth, *self.predicted, *self.scores, self.weight, self.count, *self.slices]
+        coded = sum(item.codes.nbytes + 100 * len(item.values) for item in held if isinstance(item, Coded))
+        return coded + sum(item.nbytes for item in held if isinstance(item, np.ndarray))
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A batch's valid rows, and what was seen in the others."""
+
+    rows: Decoded
+    faults: Faults
+    labels: frozenset[str]  # of all rows, valid or not
+    weightless: int
+    ids: pa.Array | None
+
+
+def batches(chunks: Iterable[Chunk], layout: Layout) -> Iterator[Chunk]:
+    """Chunks joined or cut to the size at which numpy is fastest for the memory that it takes."""
+    width = len(layout.columns) + sum(field.element is not None for model in layout.models for field in model.scores)
+    size = max(1, min(BATCH_ROWS, BATCH_CELLS // width))
+    waiting: list[Chunk] = []
+    rows = held = 0
+    for chunk in chunks:
+        waiting.append(chunk)
+        rows, held = rows + len(chunk.rows), held + chunk.cells.nbytes
+        if rows >= size or held >= BATCH_BYTES:
+            whole = concatenated(waiting)
+            waiting, held = [], 0
+            while len(whole.rows) >= min(size, max(1, rows)):
+                yield Chunk(whole.cells.slice(0, size), whole.rows[:size], whole.strays)
+                whole = Chunk(whole.cells.slice(min(size, len(whole.rows))), whole.rows[size:])
+            waiting, rows = [whole], len(whole.rows)
+    if rows or any(chunk.strays for chunk in waiting):
+        yield concatenated(waiting)
+
+
+class _Reader:
+    """Reads one batch's columns, and gives each bad row to the first fault that it has."""
+
+    def __init__(self, chunk: Chunk, layout: Layout) -> None:
+        self.chunk, self.layout = chunk, layout
+        self.valid = np.ones(len(chunk.rows), bool)
+        self.rejected: list[tuple[Fault, np.ndarray]] = []
+        self.labels: set[str] = set()
+
+    def column(self, name: str) -> pa.Array:
+        return cells.plain(self.chunk.cells.column(name))
+
+    def reject(self, bad: np.ndarray, what: str, column: str, *, stops: bool = True) -> None:
+        if bad.any() and len(rows := np.flatnonzero(bad & self.valid)):
+            self.valid[rows] = False
+            self.rejected.append((Fault(what, column, stops), rows))
+
+    def numbers(self, field: Field) -> np.ndarray:
+        return cells.numbers(self.column(field.column), field.decimal_comma)
+
+    def matrix(self, fields: tuple[Field, ...]) -> np.ndarray:
+        if len(fields) == 1 and fields[0].element is None:
+            return self.numbers(fields[0])[:, None]
+        lengths = {field.column: field.length for field in fields if field.element is not None}
+        vectors = {name: cells.vectors(self.column(name), length) for name, length in lengths.items()}
+        matrix = np.empty((len(self.valid), len(fields)), order="F")
+        for at, field in enumerate(fields):
+            matrix[:, at] = self.numbers(field) if field.element is None else vectors[field.column][:, field.element]
+        return matrix
+
+    def said(self, labels: Labels, role: str) -> Said:
+        if labels.names:
+            return self._flags(labels, role)
+        if labels.separator:
+            return cells.coded(self.column(labels.column), partial(label_set, separator=labels.separator))
+        said = cells.coded(self.column(labels.column), class_name)
+        self.labels.update(said.values)
+        is_missing = cells.is_gap if self.layout.gaps_are_missing else "".__eq__
+        if any(map(is_missing, said.values)):
+            self.reject(said.lookup(is_missing, bool), f"had no {role}", labels.column, stops=role != "label")
+        return said
+
+    def _flags(self, labels: Labels, role: str) -> np.ndarray:
+        in_vector = self.matrix(labels.fields) if labels.fields[0].element is not None else None
+        flags = np.empty((len(self.valid), len(labels.fields)), bool, order="F")
+        for at, field in enumerate(labels.fields):
+            values = self._flag(field) if in_vector is None else in_vector[:, at]
+            self.reject(np.isnan(values), f"had no {role}", field.column, stops=role != "label")
+            self.reject((values != 0) & (values != 1), "had neither 0 nor 1", field.column)
+            flags[:, at] = values == 1
+        return flags
+
+    def _flag(self, field: Field) -> np.ndarray:
+        def value(text: str) -> float:
+            return np.nan if cells.is_gap(text) else -1 if (flag := truth_value(text)) is None else flag
+
+        return cells.coded(self.column(field.column), class_name).lookup(value, np.float32)
+
+    def scores(self, fields: tuple[Field, ...]) -> np.ndarray:
+        matrix = self.matrix(fields)
+        finite = np.isfinite(matrix)
+        for at in np.flatnonzero(~finite.all(axis=0)):
+            self.reject(~finite[:, at], "had no finite score", fields[at].column)
+        return matrix
+
+    def amounts(self, field: Field, role: str) -> np.ndarray:
+        values = self.numbers(field)
+        self.reject(~np.isfinite(values), f"had no finite {role}", field.column)
+        self.reject(values < 0, f"had a negative {role}", field.column)
+        if role == "count":
+            self.reject(values != np.round(values), "had a count that is no whole number", field.column)
+        self.reject(values > 1e15, f"had a {role} above 1e15", field.column)
+        return values
+
+    def slice(self, slicing: Slicing) -> Coded[str] | np.ndarray | None:
+        column = self.column(slicing.field.column)
+        if slicing.kind == "number":
+            values = cells.numbers(column, slicing.field.decimal_comma)
+            if cells.is_text(column) and len(gaps := np.flatnonzero(np.isnan(values))):
+                # Text among the numbers is not missing: infinity stands for "other".
+                is_gap = cells.coded(column.take(cells.to_arrow(gaps)), cells.is_gap).lookup(bool, bool)
+                values = values.copy()
+                values[gaps[~is_gap]] = np.inf
+            return values
+        if slicing.kind == "date" and pa.types.is_timestamp(column.type):
+            column = column.cast(pa.date32(), safe=False)
+        elif slicing.kind == "date" and cells.is_text(column):
+            column = pc.replace_substring_regex(column, r"[ T][0-9]{1,2}:[0-9].*", "")
+        coded = cells.coded(column, class_name)
+        return coded if len(coded.values) <= 2 * MAX_GROUP_VALUES else None
+
+
+def decode(chunk: Chunk, layout: Layout) -> Checked:
+    reader = _Reader(chunk, layout)
+    truth = reader.said(layout.truth, "label")
+    weight = layout.weight and reader.amounts(layout.weight, "weight")
+    count = layout.count and reader.amounts(layout.count, "count")
+    usable = np.count_nonzero(reader.valid)
+    for amounts in (weight, count):
+        if amounts is not None:
+            reader.valid &= amounts != 0
+    weightless = int(usable - np.count_nonzero(reader.valid))
+    predicted = tuple(model.prediction and reader.said(model.prediction, "prediction") for model in layout.models)
+    scores = tuple(reader.scores(model.scores) if model.scores else None for model in layout.models)
+    positions = chunk.rows
+    is_unbroken = len(positions) and positions[-1] - positions[0] == len(positions) - 1
+    rows = Decoded(
+        range(positions[0], positions[-1] + 1) if is_unbroken else positions,
+        truth,
+        predicted,
+        scores,
+        weight,
+        count,
+        tuple(map(reader.slice, layout.slices)),
+    )
+    ids = reader.column(layout.id) if layout.id else None
+    if not reader.valid.all():
+        rows = rows[reader.valid]
+        ids = None if ids is None else ids.filter(cells.to_arrow(reader.valid))
+    return Checked(rows, _faults(chunk, reader.rejected, count), frozenset(reader.labels), weightless, ids)
+
+
+def _faults(chunk: Chunk, rejected: list[tuple[Fault, np.ndarray]], count: np.ndarray | None) -> Faults:
+    faults = Faults()
+    for reason in {reason for reason, _ in chunk.strays}:
+        faults += Faults.of(Fault(reason), np.sort([position for why, position in chunk.strays if why == reason]))
+    for fault, rows in rejected:
+        stood_for = None
+        if count is not None:
+            stood_for = int(np.where((count[rows] >= 1) & (count[rows] <= 1e15), count[rows], 1).sum())
+        faults += Faults.of(fault, chunk.rows[rows], stood_for)
+    return faults

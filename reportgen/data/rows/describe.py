@@ -1,0 +1,90 @@
+"""The description of what was read, with every inference as a sentence."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+
+from reportgen.data.cells import is_gap
+from reportgen.data.layout.plan import Layout
+from reportgen.data.layout.slices import MAX_SCANNED_COLUMNS
+from reportgen.data.names import cited, cited_list
+from reportgen.data.predictions import Description
+from reportgen.data.rows.classes import looks_multilabel
+from reportgen.data.rows.faults import dropped_rows
+from reportgen.data.rows.meaning import Meaning
+from reportgen.data.rows.survey import Survey
+from reportgen.data.tables.table import Table
+from reportgen.options import ColumnOptions
+from reportgen.result.input import Input, InputFile
+from reportgen.wording import counted, listing
+
+
+def describe(
+    table: Table, options: ColumnOptions, meaning: Meaning, survey: Survey, digests: Sequence[str]
+) -> Description:
+    """`digests` are those of `table.all_members`."""
+    layout, classes = meaning.layout, meaning.classes
+    dropped = dropped_rows(survey.faults, table)
+    duplicates = survey.ids.duplicates(layout.id, table) if survey.ids and layout.id else None
+    files = [InputFile(member.part.name, digest) for member, digest in zip(table.all_members, digests, strict=True)]
+    summary = Input(
+        name=table.name,
+        rows=survey.rows,
+        rows_dropped=sum(found.rows for found in dropped),
+        sha256=digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest(),
+        files=tuple(files if table.from_files else files[len(table.members) :]),
+        columns=layout.roles,
+        effective_rows=survey.weights**2 / survey.squared_weights if survey.squared_weights else None,
+        dropped=dropped,
+        duplicates=duplicates,
+        missing_like_classes=tuple(filter(is_gap, classes.names)),
+        looks_multilabel=None if layout.multilabel else looks_multilabel(layout.truth.column, classes.names),
+    )
+    notes = [
+        *table.notes,
+        *_roles(layout, options, table),
+        *layout.notes,
+        *classes.notes,
+        *(found.note for found in (*meaning.scorings, *meaning.groupings) if found and found.note),
+        *_scan(meaning),
+    ]
+    if survey.weightless:
+        notes.append(f"{counted(survey.weightless, 'row')} with a weight or count of 0 had no effect.")
+    if duplicates and survey.ids and survey.ids.halvings:
+        notes.append(
+            f"The repeats in {cited(duplicates.column)} are estimated from 1 in {1 << survey.ids.halvings:,} ids."
+        )
+    return Description(
+        classes.task,
+        classes.names,
+        classes.positive,
+        tuple(scoring.info for scoring in meaning.scorings),
+        tuple(found.column for found in meaning.groupings if found),
+        summary,
+        tuple(notes),
+    )
+
+
+def _roles(layout: Layout, options: ColumnOptions, table: Table) -> Iterator[str]:
+    given = {
+        "label": options.label,
+        "prediction": options.prediction,
+        "score": options.score or options.class_score,
+        "weight": options.weight,
+        "count": options.count,
+        "id": options.id or table.join_id,
+    }
+    nouns = {"label": "truth", "prediction": "predictions", "score": "scores", "weight": "weights", "id": "ids"}
+    inferred = {role: columns for role, columns in layout.roles.items() if not given[role]}
+    if inferred:
+        phrases = [f"{nouns[role]} from {cited_list(columns, 3)}" for role, columns in inferred.items()]
+        yield f"Read the {'; '.join(phrases)} ({', '.join(f'--{role}' for role in inferred)})."
+    if table.keep_blank:
+        yield "A row of empty cells counts as an example with no labels."
+
+
+def _scan(meaning: Meaning) -> Iterator[str]:
+    scanned = [found.column.name for found in meaning.groupings if found and not found.column.named]
+    if scanned:
+        yield f"Scanned {listing(list(map(cited, scanned)), 4)} for weak groups (--slice, --no-slices)."
+    if unscanned := meaning.layout.unscanned:
+        yield f"The scan stops at {MAX_SCANNED_COLUMNS} columns and left out {cited_list(unscanned, 3)} (--slice)."

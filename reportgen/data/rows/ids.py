@@ -1,0 +1,79 @@
+"""Finding repeated ids in bounded memory, by their 64-bit hashes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.data import cells
+from reportgen.data.tables.table import Table
+from reportgen.result.input import Duplicates
+
+MAX_IDS = 1 << 21
+
+
+def _mixed(values: np.ndarray) -> np.ndarray:
+    """The finaliser of SplitMix64."""
+    values = (values ^ (values >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> 27)) * np.uint64(0x94D049BB133111EB)
+    return values ^ (values >> 31)
+
+
+def _hashes(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Of each string, eight bytes at a time; and the strings' lengths."""
+    _, offset_buffer, content = text.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int64)[text.offset : text.offset + len(text) + 1]
+    padded = np.concatenate([np.frombuffer(content or b"", np.uint8)[: offsets[-1]], np.zeros(8, np.uint8)])
+    words = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
+    lengths = np.diff(offsets)
+    hashes = lengths.astype(np.uint64)
+    for done in range(0, int(lengths.max(initial=0)), 8):
+        rows = slice(None) if lengths.min() > done else np.flatnonzero(lengths > done)
+        beyond = (8 * np.maximum(0, done + 8 - lengths[rows])).astype(np.uint64)
+        hashes[rows] = _mixed(_mixed(hashes[rows]) ^ (words[offsets[:-1][rows] + done] << beyond))
+    return hashes, lengths
+
+
+@dataclass(frozen=True)
+class Ids:
+    """All rows; or, past the cap, those whose hash begins with `halvings` zero bits. An id's rows stay together."""
+
+    hashes: np.ndarray
+    positions: np.ndarray
+    halvings: int = 0
+
+    @classmethod
+    def of(cls, column: pa.Array, positions: np.ndarray) -> Self:
+        text = pc.utf8_trim_whitespace(cells.as_text(column)).cast(pa.large_string())
+        hashes, lengths = _hashes(text)
+        present = (lengths > 0) & cells.to_numpy(text.is_valid())
+        return cls(hashes[present], positions[present])
+
+    def _halved(self, halvings: int) -> Self:
+        if halvings == self.halvings:
+            return self
+        kept = self.hashes >> np.uint64(64 - halvings) == 0
+        return type(self)(self.hashes[kept], self.positions[kept], halvings)
+
+    def __add__(self, other: Self) -> Self:
+        halvings = max(self.halvings, other.halvings)
+        first, second = self._halved(halvings), other._halved(halvings)
+        total = type(self)(
+            np.append(first.hashes, second.hashes), np.append(first.positions, second.positions), halvings
+        )
+        while len(total.hashes) > MAX_IDS and total.halvings < 63:
+            total = total._halved(total.halvings + 1)
+        return total
+
+    def duplicates(self, column: str, table: Table) -> Duplicates | None:
+        in_order = np.sort(self.hashes)
+        repeats = in_order[1:][in_order[1:] == in_order[:-1]]
+        if not len(repeats):
+            return None
+        first = [int(self.positions[self.hashes == value].min()) for value in np.unique(repeats)[:3]]
+        examples = sorted(row[column] for row in table.texts(first, [column]))
+        return Duplicates(
+            column, len(repeats) << self.halvings, (len(in_order) - len(repeats)) << self.halvings, tuple(examples)
+        )

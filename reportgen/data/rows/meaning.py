@@ -1,0 +1,72 @@
+"""From decoded rows to the batches of analysis, once the survey has settled what they mean."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.data.cells import Coded
+from reportgen.data.layout.plan import Labels, Layout
+from reportgen.data.names import cited_list
+from reportgen.data.predictions import Batch
+from reportgen.data.rows import decode
+from reportgen.data.rows.classes import Classes, settle_classes
+from reportgen.data.rows.decode import Decoded, Said
+from reportgen.data.rows.groups import Grouping, grouping
+from reportgen.data.rows.scores import Scoring, settle_scores
+from reportgen.data.rows.survey import Survey
+from reportgen.errors import ReportgenError
+
+
+@dataclass(frozen=True)
+class Meaning:
+    layout: Layout
+    classes: Classes
+    scorings: tuple[Scoring, ...]
+    groupings: tuple[Grouping | None, ...]
+
+    def batches(self, rows: Decoded) -> Iterator[Batch]:
+        # A set of labels takes one cell in the file, but one for each label here.
+        size = max(1, 4 * decode.BATCH_CELLS // len(self.classes.names)) if self.layout.multilabel else len(rows)
+        for start in range(0, len(rows), size or 1):
+            yield self._batch(rows if len(rows) <= size else rows[start : start + size])
+
+    def _batch(self, rows: Decoded) -> Batch:
+        outputs = []
+        for model, scoring, said, raw in zip(
+            self.layout.models, self.scorings, rows.predicted, rows.scores, strict=True
+        ):
+            predicted = self._indices(said, model.prediction) if model.prediction and said is not None else None
+            outputs.append(scoring.outputs(predicted, raw, self.classes))
+        sliced = zip(self.groupings, rows.slices, strict=True)
+        groups = tuple(found.indices(values) for found, values in sliced if found and values is not None)
+        truth = self._indices(rows.truth, self.layout.truth)
+        return Batch(truth, tuple(outputs), rows.position_array(), rows.weight, rows.count, groups)
+
+    def _indices(self, said: Said, labels: Labels) -> np.ndarray:
+        index, size = self.classes.index, len(self.classes.names)
+        if not self.layout.multilabel and isinstance(said, Coded):
+            # A value that is no class belongs to a row that was left out.
+            return said.lookup(lambda label: index.get(label, 0), np.intp)
+        if isinstance(said, Coded):
+            used, codes = np.unique(said.codes, return_inverse=True)
+            sets = np.zeros((len(used), size), bool)
+            for row, code in enumerate(used.tolist()):
+                sets[row, [index[label] for label in said.values[code]]] = True
+            return sets[codes]
+        flags = np.zeros((len(said), size), bool, order="F")
+        flags[:, [index[name] for name in labels.names]] = said
+        return flags
+
+
+def settle(layout: Layout, survey: Survey, positive: str | None, earlier_positive: str | None) -> Meaning:
+    classes = settle_classes(layout, survey, positive, earlier_positive)
+    for model in layout.models:
+        flagged = model.prediction.names if model.prediction else ()
+        if flagged and (lacking := [name for name in classes.names if name not in flagged]):
+            raise ReportgenError(f"The predictions have no column for the label {cited_list(lacking)}. Add it.")
+    scorings = tuple(
+        settle_scores(model, seen, classes, layout.truth.column)
+        for model, seen in zip(layout.models, survey.scores, strict=True)
+    )
+    return Meaning(layout, classes, scorings, tuple(map(grouping, layout.slices, survey.slices)))

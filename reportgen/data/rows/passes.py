@@ -1,0 +1,99 @@
+"""Passes over the rows in this process. The input is parsed once; later passes go over the decoded batches."""
+
+import pickle
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack
+from threading import Thread
+from typing import IO, Protocol
+
+from reportgen.data.layout.plan import Layout
+from reportgen.data.predictions import Batch, T
+from reportgen.data.rows.decode import Decoded, batches, decode
+from reportgen.data.rows.meaning import Meaning
+from reportgen.data.rows.survey import Survey, survey
+from reportgen.data.tables.table import Table
+from reportgen.errors import ReportgenError
+
+MEMORY_BYTES = 256 << 20
+
+Progress = Callable[[int], None]
+
+
+class Passes(Protocol):
+    def survey(self, table: Table, layout: Layout) -> Survey | None:
+        """None if there are no rows."""
+
+    def reduce(self, meaning: Meaning, count: Callable[[Batch], T]) -> T | None:
+        """Over the rows of the latest survey."""
+
+    def digests(self) -> list[str]: ...
+
+
+def added(tallies: Iterable[T | None]) -> T | None:
+    total = None
+    for tally in tallies:
+        total = tally if total is None else total if tally is None else total + tally
+    return total
+
+
+class LocalPasses:
+    """Keeps the batches in memory up to a budget, and the rest in a temporary file."""
+
+    def __init__(self, table: Table, cleanup: ExitStack, progress: Progress | None) -> None:
+        self._cleanup, self._progress = cleanup, progress or (lambda rows: None)
+        self._held: list[Decoded] = []
+        self._spill: IO[bytes] | None = None
+        self._offsets: list[int] = []
+        self._digests: Future[list[str]] = Future()
+        # A daemon, so that an error or Ctrl-C need not wait for a large file's hash.
+        Thread(target=self._hash, args=(table,), daemon=True).start()
+
+    def _hash(self, table: Table) -> None:
+        try:
+            self._digests.set_result([member.part.digest() for member in table.all_members])
+        except Exception as error:
+            self._digests.set_exception(error)
+
+    def digests(self) -> list[str]:
+        return self._digests.result()
+
+    def survey(self, table: Table, layout: Layout) -> Survey | None:
+        self._held, self._offsets = [], []
+        total, size = None, 0
+        for chunk in batches(table.chunks(layout.columns), layout):
+            checked = decode(chunk, layout)
+            total = added([total, survey(checked, layout)])
+            if (size := size + checked.rows.nbytes) <= MEMORY_BYTES:
+                self._held.append(checked.rows)
+            else:
+                self._write(checked.rows)
+            self._progress(len(chunk.rows))
+        return total
+
+    def _write(self, rows: Decoded) -> None:
+        try:
+            self._spill = self._spill or self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            self._offsets.append(self._spill.seek(0, 2))
+            pickle.dump(rows, self._spill, protocol=5)
+            self._spill.flush()
+        except OSError as error:
+            raise ReportgenError(
+                f"Cannot keep the rows in a temporary file: {error.strerror}. Set TMPDIR to a folder with more room."
+            ) from error
+
+    def _decoded(self) -> Iterator[Decoded]:
+        yield from self._held
+        for offset in self._offsets if self._spill else ():
+            assert self._spill
+            self._spill.seek(offset)
+            yield pickle.load(self._spill)
+
+    def reduce(self, meaning: Meaning, count: Callable[[Batch], T]) -> T | None:
+        def tallies() -> Iterator[T]:
+            for rows in self._decoded():
+                yield from map(count, meaning.batches(rows))
+                self._progress(len(rows))
+
+        return added(tallies())

@@ -1,0 +1,176 @@
+"""What a model's score columns mean, and how they become the scores that analysis expects."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from reportgen.data import names
+from reportgen.data.layout.columns import ROUNDING
+from reportgen.data.layout.plan import Model
+from reportgen.data.names import cited, cited_list
+from reportgen.data.predictions import ModelInfo, Outputs
+from reportgen.data.rows.classes import Classes, looks_multilabel
+from reportgen.data.rows.survey import ScoreSurvey, Span
+from reportgen.errors import ReportgenError
+from reportgen.result.base import Scale
+
+
+@dataclass(frozen=True)
+class Scoring:
+    info: ModelInfo
+    fields: tuple[int, ...] = ()  # the field for each class, or -1; one field where the scores are 1-D
+    conversion: Literal["complement", "negate", "confidence"] | None = None
+    divisor: int = 1  # 100 for a confidence in percent
+    note: str | None = None
+
+    def outputs(self, predicted: np.ndarray | None, raw: np.ndarray | None, classes: Classes) -> Outputs:
+        if raw is None or not self.fields:
+            return Outputs(predicted, None)
+        if classes.task == "binary" and len(self.fields) == 2:
+            if self.info.predicted_by_largest_score:
+                predicted = (raw[:, self.fields[1]] > raw[:, self.fields[0]]).astype(np.intp)
+            return Outputs(predicted, np.ascontiguousarray(raw[:, self.fields[classes.positive or 0]]))
+        if len(self.fields) == 1 and classes.task != "multilabel":
+            return Outputs(predicted, self._converted(raw[:, 0], predicted, classes.positive))
+        if self.fields == tuple(range(raw.shape[1])):
+            return Outputs(predicted, np.asfortranarray(raw))
+        scores = np.asfortranarray(raw.T[list(self.fields)].T)
+        scores[:, np.array(self.fields) < 0] = 0
+        return Outputs(predicted, scores)
+
+    def _converted(self, score: np.ndarray, predicted: np.ndarray | None, positive: int | None) -> np.ndarray:
+        score = score if self.divisor == 1 else _from_percent(score)
+        if self.conversion == "confidence":
+            return np.where(predicted == positive, score, _complement(score))
+        return _complement(score) if self.conversion == "complement" else -score if self.conversion else score
+
+
+def _complement(probability: np.ndarray) -> np.ndarray:
+    """1 − p, where 1 − 0.7 is 0.3 and so ties with a 0.3 that was written out."""
+    return np.where(probability.round(12) == probability, (1 - probability).round(12), 1 - probability)
+
+
+def _from_percent(score: np.ndarray) -> np.ndarray:
+    return (score / 100).round(14)
+
+
+def _scale(low: float, high: float) -> Scale:
+    if -low <= ROUNDING * high and high <= 1 + ROUNDING:
+        return "probability"
+    return "margin" if low < 0 < high else "other"
+
+
+def settle_scores(model: Model, seen: ScoreSurvey | None, classes: Classes, truth: str) -> Scoring:
+    has_predictions = model.prediction is not None
+    if seen is None:
+        return Scoring(ModelInfo(model.name, None, has_predictions))
+    if len(model.scores) > 1 or classes.task == "multilabel":
+        return _per_class(model, seen, classes)
+    if classes.task == "binary":
+        return _binary(model, seen, classes)
+    return _top_label(model, seen, classes, truth)
+
+
+def _per_class(model: Model, seen: ScoreSurvey, classes: Classes) -> Scoring:
+    by_class = {classes.index[name]: at for at, name in enumerate(model.score_classes)}
+    fields = tuple(by_class.get(at, -1) for at in range(len(classes.names)))
+    span = float(seen.lows.min()), float(seen.highs.max())
+    scale, note = _scale(*span), None
+    is_normalised = scale == "probability" and not seen.off_sum and classes.task != "multilabel"
+    if lacking := [name for name, field in zip(classes.names, fields, strict=True) if field < 0]:
+        if not is_normalised:
+            raise ReportgenError(
+                f"{cited_list(dict.fromkeys(field.column for field in model.scores), 3)} give no score for "
+                f"{cited_list(lacking)}. Add the column, bind it with --class-score, or correct the label."
+            )
+        span = min(0.0, span[0]), span[1]
+        note = f"{cited_list(lacking, 3)} has no score column and gets 0, as the others sum to 1 (--class-score)."
+    by_largest = classes.task == "binary" and not is_normalised and model.prediction is None
+    if classes.positive is not None:
+        span = float(seen.lows[fields[classes.positive]]), float(seen.highs[fields[classes.positive]])
+    if by_largest:
+        note = f"The two scores of {cited(model.name)} do not sum to 1, so the larger one decides (--threshold)."
+    off_sum = seen.off_sum if scale == "probability" else 0
+    info = ModelInfo(model.name, scale, by_largest or model.prediction is not None, span, off_sum, by_largest)
+    return Scoring(info, fields, note=note)
+
+
+def _binary(model: Model, seen: ScoreSurvey, classes: Classes) -> Scoring:
+    column, positive = cited(model.scores[0].name), classes.positive or 0
+    low, high = float(seen.lows[0]), float(seen.highs[0])
+    scale, has_predictions = _scale(low, high), model.prediction is not None
+    wanted = cited(classes.names[positive])
+    if model.score_classes and classes.index[model.score_classes[0]] != positive:
+        is_probability = scale == "probability"
+        ends = _complement(np.array([high, low])).tolist() if is_probability else [-high, -low]
+        how = "1 minus it" if is_probability else "its negative"
+        note = f"{column} scores {cited(classes.names[1 - positive])}, so {how} is the score for {wanted} (--positive)."
+        info = ModelInfo(model.name, scale, has_predictions, (ends[0], ends[1]))
+        return Scoring(info, (0,), "complement" if is_probability else "negate", note=note)
+    spans = {classes.index[label] == positive: span for label, span in seen.by_prediction.items()}
+    divisor = 1 if scale == "probability" else 100
+    if model.score_classes or high > 100 or not _is_confidence(model, spans, low, divisor):
+        return Scoring(ModelInfo(model.name, scale, has_predictions, (low, high)), (0,))
+    reached = []
+    for is_positive, span in spans.items():
+        own = np.array([span.low, span.high])
+        own = own if divisor == 1 else _from_percent(own)
+        reached += (own if is_positive else _complement(own)).tolist()
+    note = (
+        f"{column} is read as the confidence in the predicted class and converted to the probability of {wanted} "
+        "(--class-score)."
+    )
+    info = ModelInfo(model.name, "probability", True, (min(reached), max(reached)))
+    return Scoring(info, (0,), "confidence", divisor, note)
+
+
+def _is_confidence(model: Model, spans: dict[bool, Span], low: float, whole: int) -> bool:
+    """High for rows predicted negative too, and not merely cut at a high threshold."""
+    if False not in spans or low < 0:
+        return False
+    is_called = names.has(model.scores[0].column, names.CONFIDENCE)
+    if True in spans and spans[False].high <= spans[True].low:
+        return False
+    if low >= (0.5 - ROUNDING) * whole:
+        return whole == 1 or is_called or names.has(model.scores[0].column, names.PROBABILITY | names.PREDICTION)
+    # Under another threshold than 0.5, a confidence can be below it.
+    return is_called and all(span.total / span.rows > whole / 2 for span in spans.values())
+
+
+def _top_label(model: Model, seen: ScoreSurvey, classes: Classes, truth: str) -> Scoring:
+    column, size = model.scores[0].name, len(classes.names)
+    low, high = float(seen.lows[0]), float(seen.highs[0])
+    divisor = 100 if 1 + ROUNDING < high <= 100 and names.has(column, names.PROBABILITY) else 1
+    # The model may know more classes than occur here.
+    is_high = low >= (1 / size - 0.005) * divisor or size > 10 or names.has(column, names.CONFIDENCE | {"max", "top"})
+    if (
+        model.prediction
+        and not model.score_classes
+        and is_high
+        and _scale(low / divisor, high / divisor) == "probability"
+    ):
+        ends = np.array([low, high]) if divisor == 1 else _from_percent(np.array([low, high]))
+        info = ModelInfo(model.name, "confidence", True, (float(ends[0]), float(ends[1])))
+        return Scoring(
+            info,
+            (0,),
+            divisor=divisor,
+            note=f"{cited(column)} is read as the confidence in the predicted class (--score).",
+        )
+    if model.prediction and not model.scores_asked:
+        note = (
+            f"{cited(column)} is not used: it is no confidence, and {size:,} classes need a score each (--class-score)."
+        )
+        return Scoring(
+            ModelInfo(model.prediction.column if model.name == column else model.name, None, True), note=note
+        )
+    advice = "For more classes, give a score column for each (--score 'prob_*') or the predicted class (--prediction)."
+    if looks_multilabel(truth, classes.names):
+        advice = "For sets of labels, use --multilabel."
+    elif size > 20:
+        advice += " reportgen evaluates classifiers, not regression."
+    raise ReportgenError(
+        f"{cited(column)} is one score, which suits two classes, but {cited(truth)} has {size:,}: "
+        f"{cited_list(classes.names, 6)}. Correct any stray label. {advice}"
+    )

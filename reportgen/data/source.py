@@ -1,0 +1,56 @@
+"""The way in: `open_table`, then `read_predictions` or, to fit models, `read_examples`."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from reportgen.data.examples import Examples, read_examples
+from reportgen.data.layout.single_label import NoPredictions
+from reportgen.data.reading import read_predictions
+from reportgen.data.tables.files import STDIN, OpenFile, open_files, stem_of
+from reportgen.data.tables.frames import frame_parts
+from reportgen.data.tables.join import join
+from reportgen.data.tables.table import Table, assemble
+from reportgen.errors import ReportgenError
+from reportgen.options import ColumnOptions, ReadingOptions
+from reportgen.wording import counted, printable
+
+__all__ = ["Examples", "NoPredictions", "Table", "open_table", "read_examples", "read_predictions"]
+
+
+def open_table(
+    sources: Sequence[object],
+    columns: ColumnOptions,
+    reading: ReadingOptions,
+    cleanup: ExitStack,
+    *,
+    name: str | None = None,
+) -> Table:
+    """Files, folders and '-' as parts of one table, or one frame; with the files of --join beside it."""
+    paths = [os.fspath(source) for source in sources if isinstance(source, str | os.PathLike)]
+    if not sources or (len(paths) < len(sources) and len(sources) > 1):
+        raise ReportgenError("Pass one or more paths, or one table. Several tables must be concatenated first.")
+    if [*paths, *columns.join].count(STDIN) > 1:
+        raise ReportgenError("Standard input ('-') can be read only once.")
+    if paths:
+        table = _from_files(paths, reading.encoding, cleanup)
+    else:
+        if reading.encoding and not columns.join:
+            raise ReportgenError("--encoding applies to text files, and this table is not read from one.")
+        files = [OpenFile(part) for part in frame_parts(sources[0], name or "the table")]
+        table = assemble(files, "table", "table", from_files=False)
+    if name:
+        table = replace(table, name=name, stem=name)
+    others = [_from_files([path], reading.encoding, cleanup) for path in columns.join]
+    return join(table, others, columns.id, reading.drop_invalid)
+
+
+def _from_files(paths: Sequence[str], encoding: str | None, cleanup: ExitStack) -> Table:
+    files = open_files(paths, encoding, cleanup)
+    first = Path(paths[0])
+    name = printable(first.resolve().name) if paths[0] != STDIN and first.is_dir() else files[0].part.name
+    if len(paths) > 1:
+        name += f" and {counted(len(paths) - 1, 'more part')}"
+    return assemble(files, name, stem_of(paths[0]), from_files=True)

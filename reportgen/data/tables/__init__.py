@@ -1,0 +1,1 @@
+"""Files and frames as one table of raw cells."""

@@ -1,0 +1,138 @@
+"""How a delimited file is written, judged by its first lines."""
+
+import codecs
+import csv
+import io
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+
+from reportgen.data.cells import cell_text
+from reportgen.data.tables.header import HEAD_ROWS, find_header, has_second_header, holds_names, is_headless
+from reportgen.data.tables.stored import Stored
+from reportgen.errors import ReportgenError
+
+MAX_ROW_BYTES = 4 << 20
+# On a tie the earlier wins: commas are also decimal marks, and bars also separate labels.
+_DELIMITERS = "\t;,|"
+
+
+class EmptyFile(ReportgenError):
+    """Not even a header. Among the parts of a table this is no fault."""
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    header: tuple[str, ...]
+    header_lines: int  # up to and including the header
+    title_lines: int  # above the header, and not blank
+    second_header: int | None  # its number among the records below the header
+    has_rows: bool
+    row_bytes: int
+    spaced_quotes: bool  # as in: a, "b, c"
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    delimiter: str
+    grid: list[list[str]]
+    line_ends: list[int]
+    header: int
+
+    @property
+    def body(self) -> list[list[str]]:
+        return [row for row in self.grid[self.header + 1 :] if any(row)]
+
+    @property
+    def usual_width(self) -> tuple[int, float]:
+        """The commonest number of cells in a row, and the share of rows that have it."""
+        rows = self.body or [self.grid[self.header]]
+        width, times = Counter(map(len, rows)).most_common(1)[0]
+        return width, times / len(rows)
+
+    def merit(self) -> tuple[bool, bool, bool, float, int]:
+        (width, share), named = self.usual_width, len(self.grid[self.header])
+        return min(width, named) > 1, named > 1, holds_names(self.grid, self.header), share, -self.header
+
+
+def head_text(stored: Stored) -> str:
+    """The first whole lines."""
+    head = stored.head(1 << 16)
+    if len(head) == 1 << 16 and head.count(b"\n") < HEAD_ROWS:
+        head = stored.head(MAX_ROW_BYTES)
+    try:
+        text = codecs.getincrementaldecoder("utf-8-sig")().decode(head)
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:
+        if b"\0" in head:
+            raise ReportgenError(
+                f"{stored.name} is binary, not UTF-8 text. reportgen reads CSV, TSV, JSON Lines, Parquet, Arrow "
+                "and Excel. If it is text in another encoding, name it, such as --encoding utf-16."
+            )
+        raise stored.undecodable()
+    if len(head) in (1 << 16, MAX_ROW_BYTES):
+        return text[: max(text.rfind("\n"), text.rfind("\r")) + 1] or text
+    return text
+
+
+def _attempt(text: str, delimiter: str) -> _Attempt | None:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_BYTES))
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=delimiter != " ")
+    grid, line_ends, cells = [], [], 0
+    for row in islice(reader, HEAD_ROWS):
+        grid.append([cell_text(cell) for cell in row])
+        line_ends.append(reader.line_num)
+        if (cells := cells + len(row)) > 20_000 and len(grid) > 5:
+            break
+    header = find_header(grid)
+    return None if header is None else _Attempt(delimiter, grid, line_ends, header)
+
+
+def sniff(stored: Stored, text: str) -> Dialect:
+    attempts = [attempt for delimiter in _DELIMITERS if delimiter in text and (attempt := _attempt(text, delimiter))]
+    best = max(attempts, key=_Attempt.merit, default=None)
+    if best is None or not best.merit()[1] or (not best.merit()[0] and best.header):
+        spaced = _attempt(text, " ")
+        is_spaced = spaced and spaced.merit()[0] and spaced.usual_width[1] == 1 and not spaced.header
+        best = spaced if is_spaced else _attempt(text, ",")
+    if best is None or not text.strip(_DELIMITERS + ' \r\n"'):
+        raise EmptyFile(f"{stored.name} is empty.")
+    header_lines = best.line_ends[best.header]
+    if is_headless(best.grid[best.header]):
+        raise ReportgenError(
+            f"{stored.name}, line {header_lines}: there are numbers where the column names should be. "
+            "Add a header row, such as: y_true,y_score"
+        )
+    below = best.grid[best.header + 1 :]
+    return Dialect(
+        delimiter=best.delimiter,
+        header=_fitted_header(best),
+        header_lines=header_lines,
+        title_lines=sum(map(any, best.grid[: best.header])),
+        second_header=below.index(best.body[0]) if has_second_header(best.body) else None,
+        has_rows=bool(below),
+        row_bytes=len(text) // (text.count("\n") + text.count("\r") + 1),
+        spaced_quotes=best.delimiter != " " and _has_spaced_quotes(text, best.delimiter),
+    )
+
+
+def _has_spaced_quotes(text: str, delimiter: str) -> bool:
+    if f'{delimiter} "' not in text:
+        return False
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+    return any(cell.startswith(' "') for row in rows for cell in row[1:])
+
+
+def _fitted_header(attempt: _Attempt) -> tuple[str, ...]:
+    """The header, made as wide as the rows where the reason for a difference is evident."""
+    header, body = attempt.grid[attempt.header], attempt.body
+    width, share = attempt.usual_width
+    if share == 1 and width < len(header) and not any(header[width:]):
+        return tuple(header[:width])
+    if share == 1 and width > len(header) and not any(any(row[len(header) :]) for row in body):
+        return (*header, *[""] * (width - len(header)))
+    if share == 1 and width == len(header) + 1 and len({row[0] for row in body}) == len(body) > 3:
+        return ("", *header)  # R's write.table gives its row names no heading
+    return tuple(header)

@@ -1,0 +1,136 @@
+"""From the paths that a user names to the parts of a table. The content decides the format, not the extension."""
+
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from urllib.parse import unquote
+
+from reportgen.data.tables.columnar import open_columnar
+from reportgen.data.tables.delimited import open_delimited
+from reportgen.data.tables.dialect import EmptyFile, head_text
+from reportgen.data.tables.jsonlines import open_json
+from reportgen.data.tables.part import Part
+from reportgen.data.tables.stored import Stored, as_utf8, reading, spooled, store
+from reportgen.data.tables.workbook import open_workbook
+from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.wording import counted, printable
+
+STDIN = "-"
+_PACKED = r"(\.(gz|bz2|xz|zst|lz4|zip|snappy))?"
+_TABLE = re.compile(
+    rf"{_PACKED}\.(csv|tsv|tab|parquet|pq|jsonl|ndjson|xlsx|xlsm|xls|ods|arrow|feather){_PACKED}$", re.I
+)
+# In a folder these are parts only where nothing above is there: they may as well be notes or results.
+_MAYBE_TABLE = re.compile(rf"(\.(txt|json|dat)|^part-[^.]*){_PACKED}$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class OpenFile:
+    part: Part
+    path: Path | None = None
+    notes: tuple[str, ...] = ()
+    constants: dict[str, str] = field(default_factory=dict)  # columns given by folder names such as region=west
+
+
+def stem_of(source: str) -> str:
+    if source == STDIN:
+        return "stdin"
+    path = Path(source)
+    if path.is_dir():
+        return path.resolve().name or "data"
+    known = _TABLE.search(path.name)
+    return (path.name[: known.start()] if known else Path(re.sub(f"(?i){_PACKED}$", "", path.name)).stem) or "data"
+
+
+def open_files(sources: Sequence[str], encoding: str | None, cleanup: ExitStack) -> list[OpenFile]:
+    listed = [entry for source in sources for entry in _listed(source)]
+    bare = [path.name for path, _ in listed if path]
+    opened, seen = [], set()
+    for path, folder in listed:
+        if (identity := path and path.resolve()) in seen:
+            raise ReportgenError(f"{path or 'Standard input'} is named twice, so its rows would count twice.")
+        seen.add(identity)
+        inner = path.relative_to(folder) if path and folder else None
+        name = (
+            printable(str(inner or (path.name if bare.count(path.name) == 1 else path))) if path else "standard input"
+        )
+        try:
+            with reading(name):
+                part, notes = _open(_stored(path, name, cleanup), encoding, cleanup)
+        except EmptyFile:
+            if folder is None:
+                raise
+            continue  # Spark writes an empty part for an empty partition
+        pairs = [unquote(level).partition("=") for level in inner.parts[:-1]] if inner else []
+        constants = {
+            key: "" if value == "__HIVE_DEFAULT_PARTITION__" else value for key, is_pair, value in pairs if is_pair
+        }
+        opened.append(
+            OpenFile(part, path, notes, {key: constants[key] for key in constants if key not in part.columns})
+        )
+    if not opened:
+        raise ReportgenError(f"Every file in {sources[0]} is empty.")
+    return opened
+
+
+def _listed(source: str) -> list[tuple[Path | None, Path | None]]:
+    """Each file with the folder that it was found in."""
+    if source == STDIN:
+        return [(None, None)]
+    path = Path(source)
+    with reading(printable(source)):
+        if not source or not path.exists():
+            beside = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
+            raise ReportgenError(f"There is no file or folder '{printable(source)}'.{did_you_mean(path.name, beside)}")
+        if not path.is_dir():
+            return [(path, None)]
+        found = _folder_files(path)
+    for pattern in (_TABLE, _MAYBE_TABLE):
+        if files := [file for file in found if pattern.search(file.name)]:
+            return [(file, path) for file in files]
+    raise ReportgenError(f"The folder {printable(source)} holds no CSV, TSV, Parquet, JSON Lines or Excel file.")
+
+
+def _folder_files(folder: Path) -> list[Path]:
+    """Goes down only into partitions (region=west): other subfolders are seldom parts of the same table."""
+    entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "_", "~$")))
+    below = [file for entry in entries if entry.is_dir() and "=" in entry.name for file in _folder_files(entry)]
+    return [*(entry for entry in entries if not entry.is_dir()), *below]
+
+
+def _stored(path: Path | None, name: str, cleanup: ExitStack) -> Stored:
+    if path is None:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise ReportgenError("'-' reads a table from standard input, but nothing is piped in.")
+        return store(name, spooled(sys.stdin.buffer, cleanup), cleanup, temporary=True)
+    if not path.is_file():  # a pipe can be read only once
+        with path.open("rb") as stream:
+            return store(name, spooled(stream, cleanup), cleanup, temporary=True)
+    return store(name, path.absolute(), cleanup, temporary=False)
+
+
+def _open(stored: Stored, encoding: str | None, cleanup: ExitStack) -> tuple[Part, tuple[str, ...]]:
+    magic = stored.head(6)
+    is_parquet = magic.startswith(b"PAR1") and not magic[4:].decode("latin-1").isprintable()
+    is_workbook = magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+    if is_parquet or is_workbook or magic == b"ARROW1":
+        if stored.compression:  # these formats are not read from front to back
+            with stored.open() as stream:
+                stored = replace(stored, path=spooled(stream, cleanup), compression=None, temporary=True)
+        unused = (f"--encoding does not apply to {stored.name}, which is no text file.",) if encoding else ()
+        if not is_workbook:
+            return open_columnar(stored, is_parquet), unused
+        sheet = open_workbook(stored)
+        return sheet, (*unused, sheet.note) if sheet.note else unused
+    stored = as_utf8(stored, encoding, cleanup)
+    head = head_text(stored)
+    is_array = re.match(r"\s*\[\s*[{\]]", head) is not None
+    if is_array or re.match(r'\s*\{\s*["}]', head) or (head.strip() and re.search(r"(?i)\.(nd)?jsonl?\b", stored.name)):
+        return open_json(stored, is_array), ()
+    part = open_delimited(stored, head, cleanup)
+    titles, line = part.dialect.title_lines, part.dialect.header_lines
+    note = f"The header of {stored.name} is on line {line}; the text above it ({counted(titles, 'line')}) was skipped."
+    return part, (note,) if titles else ()

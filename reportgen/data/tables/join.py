@@ -1,0 +1,168 @@
+"""Labels in one file, predictions in another: matched on an id, or else by row order."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.data import names
+from reportgen.data.cells import as_text, plain, to_arrow, to_numpy
+from reportgen.data.names import cited, cited_list
+from reportgen.data.tables.part import Chunk
+from reportgen.data.tables.table import Joined, Table, in_memory
+from reportgen.errors import ReportgenError
+from reportgen.result.input import DroppedRows
+from reportgen.wording import counted, listing
+
+MAX_JOIN_BYTES = 1 << 30
+_REFUSAL = "--join. Join the files where they are made, and pass the result."
+
+
+def join(main: Table, others: Sequence[Table], id_option: str | None, drop_invalid: bool) -> Table:
+    stems = [other.stem for other in others]
+    table = main
+    for number, other in enumerate(others, 1):
+        model = other.stem
+        if stems.count(model) > 1:
+            folders = [twin.paths[0].absolute().parent.name if twin.paths else "" for twin in others]
+            model = f"{folders[number - 1]}/{model}" if len(set(folders)) == len(others) else f"{model} ({number})"
+        table = _join_one(table, main, other, model, id_option, drop_invalid)
+    return table
+
+
+def _join_one(table: Table, main: Table, other: Table, model: str, id_option: str | None, drop_invalid: bool) -> Table:
+    pairs = _id_candidates(main, other, id_option)
+    left = in_memory(main, list(pairs) or main.columns[:1], MAX_JOIN_BYTES, _REFUSAL)
+    right = in_memory(other, other.columns, MAX_JOIN_BYTES, _REFUSAL)
+    key = next(iter(pairs)) if id_option else _evident_id(pairs, left, right)
+    dropped = [DroppedRows(f"in {other.name} {why}", 1, tuple(other.places([row]))) for why, row in right.strays[:5]]
+    if key is None:
+        if len(left.rows) != len(right.rows):
+            raise ReportgenError(
+                f"{main.name} has {counted(len(left.rows), 'row')} and {other.name} has {len(right.rows):,}, and they "
+                "share no id column to match them on. Name one with --id."
+            )
+        found = np.arange(len(left.rows))
+        note = f"{other.name} was matched by row order, as the files share no id column (--id)."
+    else:
+        ids = _ids(left, key, main), _ids(right, pairs[key], other)
+        found, extra = _match(ids, (main, other), key, drop_invalid)
+        if len(extra):
+            examples = tuple(other.places(right.rows[extra[:3]].tolist(), name_file=True))
+            dropped.append(DroppedRows(f"in {other.name} had no match in {main.name}", len(extra), examples))
+        note = f"{other.name} was matched on {cited(key)} (--id)."
+    taken = {names.folded(name) for name in table.columns}
+    headers = {
+        f"{model}:{header}" if names.folded(header) in taken else header: header
+        for header in other.columns
+        if key is None or header != pairs[key]
+    }
+    kept = found[found >= 0]
+    cells = pa.table({name: plain(right.cells[header]).take(to_arrow(kept)) for name, header in headers.items()})
+    return replace(
+        table,
+        paths=table.paths + other.paths,
+        columns=(*table.columns, *headers),
+        notes=(*table.notes, *other.notes, note),
+        joins=(*table.joins, Joined(other, model, headers, cells, left.rows[found >= 0], right.rows[kept])),
+        join_id=table.join_id or key,
+        dropped=(*table.dropped, *dropped),
+    )
+
+
+def _id_candidates(main: Table, other: Table, id_option: str | None) -> dict[str, str]:
+    """The other file's name for each column that might be the id, by the main file's name."""
+    if id_option:
+        own, theirs = (names.find(id_option, table.columns, "--id", table.name) for table in (main, other))
+        return {own: theirs}
+    by_folded = {names.folded(name): name for name in other.columns}
+    shared = [name for name in main.columns if names.folded(name) in by_folded]
+    shared = [name for name in shared if names.is_some_id(name) or not names.has(name, names.ROLES)]
+    shared.sort(key=lambda name: (not names.is_id(name), not names.is_some_id(name), names.is_row_number(name)))
+    pairs = {name: by_folded[names.folded(name)] for name in shared[:20]}
+    own_ids, their_ids = ([name for name in table.columns if names.is_some_id(name)] for table in (main, other))
+    if len(own_ids) == len(their_ids) == 1:
+        pairs.setdefault(own_ids[0], their_ids[0])
+    return pairs
+
+
+def _keys(chunk: Chunk, column: str) -> pa.Array:
+    text = pc.utf8_trim_whitespace(as_text(plain(chunk.cells[column])).cast(pa.large_string()))
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = pc.utf8_normalize(text, "NFC")
+    return (
+        pc.replace_substring_regex(text, r"^(-?[0-9]+)\.0$", r"\1")
+        if pc.any(pc.ends_with(text, ".0")).as_py()
+        else text
+    )
+
+
+def _evident_id(pairs: dict[str, str], left: Chunk, right: Chunk) -> str | None:
+    """A column that tells the rows apart, and either is called an id or holds the same values in both files."""
+    for own, theirs in pairs.items():
+        ours, others = _keys(left, own), _keys(right, theirs)
+        distinct = pc.count_distinct(ours).as_py()
+        same_name = names.folded(own) == names.folded(theirs)
+        if same_name and (names.is_id(own) or (names.is_some_id(own) and distinct > len(ours) / 2)):
+            return own
+        shared = pc.sum(pc.is_in(ours, others)).as_py()
+        # Two row numberings overlap even where they mean different things.
+        needed = len(ours) if names.is_row_number(own) else min(len(ours), len(others)) / 2
+        if distinct >= max(3, 0.9 * len(ours)) and shared >= needed:
+            return own
+    by_name = [
+        own
+        for own, theirs in pairs.items()
+        if names.is_some_id(own) and not _keys(left, own).equals(_keys(right, theirs))
+    ]
+    # A shared id that repeats is no key, but where it differs row by row the order is no key either.
+    return next((own for own in by_name if names.folded(own) == names.folded(pairs[own])), None)
+
+
+def _ids(chunk: Chunk, column: str, table: Table) -> pa.Array:
+    ids = _keys(chunk, column)
+    empty = np.flatnonzero(~(to_numpy(pc.binary_length(ids)) > 0))
+    if len(empty):
+        places = table.places(chunk.rows[empty[:3]].tolist())
+        raise ReportgenError(
+            f"{table.name}: {counted(len(empty), 'row')} without an id in {cited(column)} cannot be matched, "
+            f"first on {listing(places)}. Fill in or delete them."
+        )
+    return ids
+
+
+def _match(
+    ids: tuple[pa.Array, pa.Array], tables: tuple[Table, Table], key: str, drop_invalid: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The other file's row for each main row, or -1; and the other file's rows that are left over."""
+    if ids[0].equals(ids[1]):
+        return np.arange(len(ids[0])), np.empty(0, int)
+    for column, table in zip(ids, tables, strict=True):
+        counts = pc.value_counts(column)
+        repeated = counts.field("values").filter(to_arrow(to_numpy(counts.field("counts")) > 1))
+        if len(repeated):
+            raise ReportgenError(
+                f"{table.name} has {counted(len(repeated), 'repeated id')} in {cited(key)}, such as "
+                f"{cited_list(repeated[:3].to_pylist())}, so its rows cannot be matched. Remove the repeats, "
+                "or name another column with --id."
+            )
+    found = np.nan_to_num(to_numpy(pc.index_in(ids[0], ids[1])), nan=-1).astype(np.int64)
+    unused = np.ones(len(ids[1]), bool)
+    unused[found[found >= 0]] = False
+    unmatched = np.flatnonzero(found < 0), np.flatnonzero(unused)
+    faults = [
+        f"{counted(len(rows), 'id')} in {here.name} {'is' if len(rows) == 1 else 'are'} missing from {there.name}, "
+        f"such as {cited_list(column.take(to_arrow(rows[:3])).to_pylist())}"
+        for rows, column, here, there in zip(unmatched, ids, tables, tables[::-1], strict=True)
+        if len(rows)
+    ]
+    if unused.all():
+        raise ReportgenError(f"No id in {cited(key)} is in both files: {'; '.join(faults)}. Name another with --id.")
+    if faults and not drop_invalid:
+        raise ReportgenError(
+            f"The files do not match on {cited(key)}: {'; '.join(faults)}. "
+            "To evaluate only the rows that match, use --drop-invalid."
+        )
+    return found, unmatched[1]

@@ -1,0 +1,88 @@
+"""One file or frame of a table."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.data.cells import cell_text
+from reportgen.data.names import cited_list
+from reportgen.errors import ReportgenError
+
+MAX_COLUMNS = 50_000
+BLOCK_CELLS = 1 << 21
+
+
+@dataclass(frozen=True)
+class Chunk:
+    cells: pa.Table
+    rows: np.ndarray  # ascending numbers, by which each row can be found again
+    strays: tuple[tuple[str, int], ...] = ()  # rows that are no data and were left out: why, and their number
+
+
+class Part(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def columns(self) -> tuple[str, ...]: ...
+
+    def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
+        """The rows in order. `keep_blank` keeps rows whose cells are all empty."""
+
+    def places(self, rows: Sequence[int]) -> list[str]:
+        """Such as 'line 17'."""
+
+    def digest(self) -> str:
+        """SHA-256."""
+
+
+def column_names(header: Iterable[object], where: str) -> tuple[str, ...]:
+    names = tuple(cell_text(cell) or f"Unnamed: {index}" for index, cell in enumerate(header))
+    if len(names) > MAX_COLUMNS:
+        raise ReportgenError(
+            f"{where} has {len(names):,} columns, and the limit is {MAX_COLUMNS:,}. Export only the ones to evaluate."
+        )
+    if repeated := [name for name, times in Counter(names).items() if times > 1]:
+        raise ReportgenError(
+            f"{where} has duplicate columns: the header names {cited_list(repeated)} more than once. "
+            "Give each column its own name."
+        )
+    return names
+
+
+def block_rows(columns: int) -> int:
+    """How many rows to read at a time."""
+    return max(256, min(1 << 17, BLOCK_CELLS // max(1, columns)))
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A table that is already in memory."""
+
+    name: str
+    cells: pa.Table
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.cells.column_names)
+
+    def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
+        cells, step = self.cells.select(columns), block_rows(len(columns))
+        for start in range(0, len(cells), step):
+            block = cells.slice(start, step)
+            yield Chunk(block, np.arange(start, start + len(block)))
+
+    def places(self, rows: Sequence[int]) -> list[str]:
+        return [f"row {row + 1}" for row in rows]
+
+    def digest(self) -> str:
+        digest = hashlib.sha256(repr(self.columns).encode())
+        for chunk in self.chunks(self.columns, True):
+            for batch in chunk.cells.combine_chunks().to_batches():
+                digest.update(batch.serialize())
+        return digest.hexdigest()

@@ -1,0 +1,133 @@
+"""A file's bytes, whether it is compressed, in another encoding or arrives through a pipe."""
+
+import codecs
+import hashlib
+import io
+import lzma
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+
+from reportgen.errors import ReportgenError
+
+_STREAMED = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\x28\xb5\x2f\xfd": "zstd", b"\x04\x22\x4d\x18": "lz4"}
+
+
+@dataclass(frozen=True)
+class Stored:
+    name: str
+    original: Path  # the bytes as they were handed over
+    path: Path  # the same, or a temporary copy that Arrow can stream
+    compression: str | None = None
+    temporary: bool = False
+
+    def open(self) -> pa.NativeFile:
+        return pa.input_stream(pa.OSFile(bytes(self.path)), compression=self.compression)
+
+    def text(self) -> IO[str]:
+        return io.TextIOWrapper(self.open(), encoding="utf-8-sig", newline="")
+
+    def blocks(self) -> Iterator[bytes]:
+        with self.open() as stream:
+            while block := stream.read(1 << 20):
+                yield block
+
+    def head(self, size: int) -> bytes:
+        with self.open() as stream:
+            return stream.read(size)
+
+    def digest(self) -> str:
+        with reading(self.name), self.original.open("rb") as file:
+            digest = hashlib.sha256()
+            # Large blocks, because this runs in a thread and every block waits for the interpreter lock.
+            while block := file.read(1 << 23):
+                digest.update(block)
+            return digest.hexdigest()
+
+    def undecodable(self) -> ReportgenError:
+        with io.TextIOWrapper(self.open(), encoding="utf-8", errors="replace") as lines:
+            number = next((number for number, line in enumerate(lines, 1) if "\ufffd" in line), 1)
+        return ReportgenError(
+            f"{self.name}, line {number}: this is not UTF-8 text. If it is a table in another encoding, "
+            "name it, such as --encoding cp1252 or --encoding utf-16."
+        )
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turns what the system, a decompressor or Arrow has against a file into a message."""
+    try:
+        yield
+    except (OSError, EOFError, pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
+        if isinstance(error, OSError) and error.errno:
+            raise ReportgenError(f"Cannot read {name}: {error.strerror}.") from error
+        raise ReportgenError(
+            f"Cannot read {name}: it seems damaged or truncated ({str(error).strip()[:200]}). Export it again."
+        ) from error
+
+
+def scratch_file(cleanup: ExitStack) -> Path:
+    return Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-")), "copy")
+
+
+def spooled(stream: IO[bytes] | io.BufferedIOBase, cleanup: ExitStack) -> Path:
+    path = scratch_file(cleanup)
+    with path.open("wb") as copy:
+        shutil.copyfileobj(stream, copy, 1 << 20)
+    return path
+
+
+def store(name: str, path: Path, cleanup: ExitStack, *, temporary: bool) -> Stored:
+    stored = Stored(name, path, path, temporary=temporary)
+    with path.open("rb") as file:
+        magic = file.read(8)
+    if magic.startswith(b"BZh") and magic[3:4].isdigit():
+        magic = b"BZh9" + magic[4:]  # the digit is the block size
+    if magic.startswith(b"\xfd7zXZ"):
+        with lzma.open(path) as stream:
+            return replace(stored, path=spooled(stream, cleanup), temporary=True)
+    if magic.startswith(b"PK\x03\x04"):
+        return _unzipped(stored, cleanup)
+    return replace(
+        stored, compression=next((kind for start, kind in _STREAMED.items() if magic.startswith(start)), None)
+    )
+
+
+def _unzipped(stored: Stored, cleanup: ExitStack) -> Stored:
+    with zipfile.ZipFile(stored.path) as archive:
+        members = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
+        if "[Content_Types].xml" in members or "content.xml" in members:
+            return stored  # a workbook
+        if len(members) != 1:
+            raise ReportgenError(f"{stored.name} holds {len(members)} files. Unpack it and name the one to read.")
+        try:
+            with archive.open(members[0]) as stream:
+                return replace(stored, path=spooled(stream, cleanup), temporary=True)
+        except RuntimeError as error:  # a password, or an unusual compression
+            raise ReportgenError(f"Cannot unpack {stored.name} ({error}). Unpack it first.") from error
+
+
+def as_utf8(stored: Stored, encoding: str | None, cleanup: ExitStack) -> Stored:
+    try:
+        if encoding is None or codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
+            return stored
+        path = scratch_file(cleanup)
+        with (
+            stored.open() as stream,
+            io.TextIOWrapper(stream, encoding=encoding, newline="") as text,
+            path.open("w", encoding="utf-8", newline="") as copy,
+        ):
+            shutil.copyfileobj(text, copy)
+    except LookupError as error:
+        raise ReportgenError(f"--encoding: '{encoding}' is no text encoding. Try cp1252 or utf-16.") from error
+    except UnicodeError as error:
+        raise ReportgenError(f"{stored.name} is not {encoding} text ({error}). Try another --encoding.") from error
+    return replace(stored, path=path, compression=None, temporary=True)

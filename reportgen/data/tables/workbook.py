@@ -1,0 +1,93 @@
+"""Excel and OpenDocument workbooks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.data.cells import cell_text
+from reportgen.data.names import cited, cited_list
+from reportgen.data.tables.header import (
+    HEAD_ROWS,
+    blank_rows,
+    find_header,
+    has_second_header,
+    role_cells,
+    without,
+    without_strays,
+)
+from reportgen.data.tables.part import Chunk, column_names
+from reportgen.data.tables.stored import Stored
+from reportgen.errors import ReportgenError
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Rows are numbered as the spreadsheet shows them."""
+
+    stored: Stored
+    content: Chunk
+    second_header: int | None
+    note: str | None
+
+    @property
+    def name(self) -> str:
+        return self.stored.name
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.content.cells.column_names)
+
+    def digest(self) -> str:
+        return self.stored.digest()
+
+    def places(self, rows: Sequence[int]) -> list[str]:
+        return [f"row {row}" for row in rows]
+
+    def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
+        content = self.content if keep_blank else without(self.content, blank_rows(self.content.cells))
+        for chunk in without_strays([content], self.second_header):
+            yield replace(chunk, cells=chunk.cells.select(columns))
+
+
+def _text(value: object) -> str:
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else cell_text(value)
+
+
+def _grids(stored: Stored) -> dict[str, list[list[str]]]:
+    import python_calamine as calamine
+
+    try:
+        with stored.path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
+            shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == calamine.SheetVisibleEnum.Visible]
+            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in shown}
+    except calamine.CalamineError as error:
+        raise ReportgenError(
+            f"Cannot read {stored.name} as a workbook ({error}). Save it again, without a password, or as CSV."
+        ) from error
+    return {name: [[_text(cell) for cell in row] for row in rows] for name, rows in sheets.items()}
+
+
+def open_workbook(stored: Stored) -> Sheet:
+    grids = _grids(stored)
+    headers = {name: at for name, grid in grids.items() if (at := find_header(grid[:HEAD_ROWS])) is not None}
+    if not headers:
+        raise ReportgenError(f"{stored.name} is empty.")
+    # Notes and summaries are shorter than the data, and name fewer roles.
+    title = max(headers, key=lambda name: (min(2, role_cells(grids[name][headers[name]])), len(grids[name])))
+    header, body = grids[title][headers[title]], grids[title][headers[title] + 1 :]
+    if twins := [name for name, at in headers.items() if name != title and grids[name][at] == header]:
+        raise ReportgenError(
+            f"{stored.name} has the same columns on the sheets {cited_list([title, *twins])}. "
+            "Save the one to evaluate as a file of its own."
+        )
+    columns = [pa.array([row[index] for row in body], pa.string()) for index in range(len(header))]
+    rows = np.arange(len(body)) + headers[title] + 2
+    filled = [row for row in body[:HEAD_ROWS] if any(row)]
+    return Sheet(
+        stored,
+        Chunk(pa.table(columns, names=column_names(header, stored.name)), rows),
+        second_header=int(rows[body.index(filled[0])]) if has_second_header(filled) else None,
+        note=f"Of the sheets in {stored.name}, {cited(title)} was read." if len(headers) > 1 else None,
+    )
