@@ -1,7 +1,7 @@
 """Raw Arrow cells as text, codes and numbers.
 
-pyarrow imports pandas as soon as it converts a Python value, which costs a third of a second. So nothing on the way
-of a CSV or Parquet file calls `pa.array` or hands a scalar to a compute function.
+pyarrow imports pandas as soon as it converts to or from Python or numpy, which costs a third of a second. So nothing
+on the way of a CSV or Parquet file calls `pa.array` or `Array.to_numpy`, or hands a scalar to a compute function.
 """
 
 import json
@@ -61,12 +61,24 @@ def to_arrow(values: np.ndarray) -> pa.Array:
 
 
 def to_numpy(column: pa.Array) -> np.ndarray:
-    return column.to_numpy(zero_copy_only=False)
+    """Of numbers or booleans. A null is NaN, or false."""
+    validity, content = column.buffers()
+    span = slice(column.offset, column.offset + len(column))
+
+    def bits(buffer: pa.Buffer | None) -> np.ndarray:
+        return np.unpackbits(np.frombuffer(buffer or b"", np.uint8), count=span.stop, bitorder="little").view(bool)[
+            span
+        ]
+
+    if pa.types.is_boolean(column.type):
+        return bits(content) & bits(validity) if column.null_count else bits(content)
+    kind = "f" if pa.types.is_floating(column.type) else "i"
+    values = np.frombuffer(content or b"", f"{kind}{column.type.byte_width}", span.stop)[span]
+    return np.where(bits(validity), values, np.nan) if column.null_count else values
 
 
 def matches(column: pa.Array, pattern: str) -> np.ndarray:
-    found = pc.match_substring_regex(column, pattern)
-    return to_numpy(pc.and_kleene(found, found.is_valid()))
+    return to_numpy(pc.match_substring_regex(column, pattern))
 
 
 def is_text(column: pa.Array) -> bool:
@@ -78,7 +90,8 @@ def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if pa.types.is_dictionary(column.type):
         column = column.cast(pa.dictionary(pa.int32(), _plain_type(column.type.value_type)))
         column = column.cast(column.type.value_type)
-    column = column.cast(_plain_type(column.type))
+    if (kind := _plain_type(column.type)) != column.type:
+        column = column.cast(kind)
     if isinstance(column, pa.ChunkedArray):
         return column.chunk(0) if column.num_chunks == 1 else pa.concat_arrays(column.chunks or [pa.nulls(0)])
     return column
@@ -131,7 +144,9 @@ def has_decimal_commas(column: pa.Array) -> bool:
 def numbers(column: pa.Array, decimal_comma: bool) -> np.ndarray:
     """float64, with NaN where a cell holds no number."""
     kind = column.type
-    if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+    if pa.types.is_float32(kind) or pa.types.is_float64(kind):
+        return to_numpy(column).astype(np.float64, copy=False)
+    if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
         return to_numpy(column.cast(pa.float64(), safe=False))
     column = as_text(column)
     if not decimal_comma:

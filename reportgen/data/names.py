@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from reportgen.errors import ReportgenError, did_you_mean
@@ -45,6 +45,7 @@ _IDS = _vocabulary("id ids rowid rowids rowindex uuid guid uid instance")
 _ROW_NUMBER = re.compile(r"Unnamed: \d+|__index_level_\d+__|\.\.\.1|(?i:index|idx|row|row ?number|inst#|#)")
 
 
+@cache
 def _kind(character: str) -> str:
     return "digit" if character.isdigit() else "letter" if unicodedata.category(character)[0] in "LM" else "other"
 
@@ -65,6 +66,7 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(piece.casefold() for piece in pieces if piece and _kind(piece[0]) != "other")
 
 
+@lru_cache(maxsize=1 << 16)
 def folded(name: str) -> str:
     """A name without its letter case, spaces and punctuation."""
     return "".join(words(unicodedata.normalize("NFC", name)))

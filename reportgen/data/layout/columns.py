@@ -153,4 +153,4 @@ def stacked(columns: Sequence[Column]) -> np.ndarray:
 def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
     both = np.isfinite(first) & np.isfinite(second)
     ranks = [np.unique(values[both], return_inverse=True)[1] for values in (first, second)]
-    return float(np.corrcoef(*ranks)[0, 1]) if all(rank.any() for rank in ranks) else 0.0
+    return float(np.corrcoef(ranks[0], ranks[1])[0, 1]) if all(rank.any() for rank in ranks) else 0.0

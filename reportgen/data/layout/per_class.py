@@ -57,6 +57,7 @@ class Output:
 
     @classmethod
     def of(cls, title: str, bound: dict[str, Column]) -> "Output":
+        bound = dict(sorted(bound.items(), key=lambda item: item[1].order))
         return cls(title, tuple(bound.values()), tuple(column.field for column in bound.values()), tuple(bound))
 
     @classmethod

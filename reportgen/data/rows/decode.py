@@ -184,14 +184,16 @@ class _Reader:
 def decode(chunk: Chunk, layout: Layout) -> Checked:
     reader = _Reader(chunk, layout)
     truth = reader.said(layout.truth, "label")
-    weight = layout.weight and reader.amounts(layout.weight, "weight")
-    count = layout.count and reader.amounts(layout.count, "count")
+    weight = reader.amounts(layout.weight, "weight") if layout.weight else None
+    count = reader.amounts(layout.count, "count") if layout.count else None
     usable = np.count_nonzero(reader.valid)
     for amounts in (weight, count):
         if amounts is not None:
             reader.valid &= amounts != 0
     weightless = int(usable - np.count_nonzero(reader.valid))
-    predicted = tuple(model.prediction and reader.said(model.prediction, "prediction") for model in layout.models)
+    predicted = tuple(
+        reader.said(model.prediction, "prediction") if model.prediction else None for model in layout.models
+    )
     scores = tuple(reader.scores(model.scores) if model.scores else None for model in layout.models)
     positions = chunk.rows
     is_unbroken = len(positions) and positions[-1] - positions[0] == len(positions) - 1

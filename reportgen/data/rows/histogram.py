@@ -11,8 +11,9 @@ _SIGN = np.uint64(1 << 63)
 
 def _keys(values: np.ndarray) -> np.ndarray:
     """Integers in the order of the floats."""
-    bits = (values + 0.0).view(np.uint64)
-    return np.where(bits >= _SIGN, ~bits, bits | _SIGN)
+    bits = (values + 0.0).view(np.int64)
+    bits ^= (bits >> 63) | np.iinfo(np.int64).min
+    return bits.view(np.uint64)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import pickle
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from threading import Thread
 from typing import IO, Protocol
@@ -13,6 +13,7 @@ from reportgen.data.predictions import Batch, T
 from reportgen.data.rows.decode import Decoded, batches, decode
 from reportgen.data.rows.meaning import Meaning
 from reportgen.data.rows.survey import Survey, survey
+from reportgen.data.tables.part import Chunk
 from reportgen.data.tables.table import Table
 from reportgen.errors import ReportgenError
 
@@ -36,6 +37,15 @@ def added(tallies: Iterable[T | None]) -> T | None:
     for tally in tallies:
         total = tally if total is None else total if tally is None else total + tally
     return total
+
+
+def _read_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    """Parses the next batch on another core while this one is decoded."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, chunks, None)
+        while chunk := coming.result():
+            coming = reader.submit(next, chunks, None)
+            yield chunk
 
 
 class LocalPasses:
@@ -62,7 +72,7 @@ class LocalPasses:
     def survey(self, table: Table, layout: Layout) -> Survey | None:
         self._held, self._offsets = [], []
         total, size = None, 0
-        for chunk in batches(table.chunks(layout.columns), layout):
+        for chunk in _read_ahead(batches(table.chunks(layout.columns), layout)):
             checked = decode(chunk, layout)
             total = added([total, survey(checked, layout)])
             if (size := size + checked.rows.nbytes) <= MEMORY_BYTES:
@@ -85,10 +95,10 @@ class LocalPasses:
 
     def _decoded(self) -> Iterator[Decoded]:
         yield from self._held
-        for offset in self._offsets if self._spill else ():
-            assert self._spill
-            self._spill.seek(offset)
-            yield pickle.load(self._spill)
+        if self._spill:
+            for offset in self._offsets:
+                self._spill.seek(offset)
+                yield pickle.load(self._spill)
 
     def reduce(self, meaning: Meaning, count: Callable[[Batch], T]) -> T | None:
         def tallies() -> Iterator[T]:

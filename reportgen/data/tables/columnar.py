@@ -11,6 +11,8 @@ from reportgen.data.tables.part import Chunk, block_rows, column_names
 from reportgen.data.tables.stored import Stored, reading
 from reportgen.errors import ReportgenError
 
+WHOLE_GROUP_CELLS = 1 << 26
+
 
 @dataclass(frozen=True)
 class Columnar:
@@ -36,8 +38,8 @@ class Columnar:
         fields, done = [self.fields[name] for name in columns], 0
         with _opened(self.stored) as file:
             for batch in (_parquet_batches if self.is_parquet else _arrow_batches)(file, fields):
-                cells = pa.Table.from_batches([batch]).select(fields).rename_columns(columns)
-                cells.validate(full=True)
+                batch.validate(full=True)
+                cells = pa.Table.from_batches([batch.select(fields).rename_columns(columns)])
                 yield Chunk(cells, np.arange(done, done := done + len(batch)))
 
 
@@ -55,7 +57,13 @@ def _parquet_batches(file: pa.NativeFile, fields: list[str]) -> Iterator[pa.Reco
 
     # Without a buffer, or with read-ahead, Arrow holds whole row groups or even the whole file in memory.
     parquet = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
-    yield from parquet.iter_batches(block_rows(len(fields)), columns=fields)
+    for group in range(parquet.num_row_groups):
+        cells = parquet.metadata.row_group(group).num_rows * len(fields)
+        # Streaming holds a page and a dictionary of every column at once: for wide data, more than the rows take.
+        if len(fields) > 100 and cells <= WHOLE_GROUP_CELLS:
+            yield from parquet.read_row_group(group, fields).to_batches(2 * block_rows(len(fields)))
+        else:
+            yield from parquet.iter_batches(block_rows(len(fields)), [group], fields)
 
 
 def _arrow_batches(file: pa.NativeFile, fields: list[str]) -> Iterator[pa.RecordBatch]:

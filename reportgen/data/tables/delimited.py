@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from reportgen.data.cells import plain, to_numpy
 from reportgen.data.tables.dialect import MAX_ROW_BYTES, Dialect, sniff
 from reportgen.data.tables.header import blank_rows, without, without_strays
 from reportgen.data.tables.part import Chunk, column_names
@@ -21,13 +22,14 @@ from reportgen.wording import counted, shortened
 _LINE_END = r"\r\n|\r|\n"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Delimited:
     """Rows are numbered by record from 0 below the header, blank ones included."""
 
     stored: Stored
     dialect: Dialect
     columns: tuple[str, ...]
+    one_line_rows: int = 0  # how many of the first records are known to hold no line break
 
     @property
     def name(self) -> str:
@@ -50,7 +52,7 @@ class Delimited:
         wanted = np.array(rows, np.int64)
         lines = wanted + self.dialect.header_lines + 1
         with reading(self.name):
-            if any(b'"' in block for block in self.stored.blocks()):
+            if wanted.max(initial=0) > self.one_line_rows and any(b'"' in block for block in self.stored.blocks()):
                 lines += self._quoted_breaks_above(wanted)
         return [f"line {line}" for line in lines]
 
@@ -94,11 +96,13 @@ class Delimited:
             ragged.append(row)
             return "error"
 
-        last_row, last_cell = -1, ""
+        last_row, last_cell, is_plain = -1, "", True
         try:
             for chunk in self._records(refuse, check_utf8=True):
                 if len(chunk.rows):
                     last_row, last_cell = int(chunk.rows[-1]), chunk.cells.column(-1)[-1].as_py()
+                if is_plain := is_plain and not any(map(_has_line_breaks, chunk.cells.columns)):
+                    self.one_line_rows = max(self.one_line_rows, last_row + 1)
                 yield chunk
         except pa.ArrowInvalid as error:
             if ragged:
@@ -140,11 +144,9 @@ class Delimited:
         breaks = np.zeros(len(wanted), np.int64)
         try:
             for chunk in self._records(lambda _: "skip", check_utf8=False):
-                for column in chunk.cells.columns:
-                    content = b"".join(piece.buffers()[2] or b"" for piece in column.chunks)
-                    if b"\n" in content or b"\r" in content:
-                        counts = pc.count_substring_regex(column.cast(pa.binary()), _LINE_END).to_numpy()
-                        breaks += np.append(0, counts.cumsum())[np.searchsorted(chunk.rows, wanted)]
+                for column in filter(_has_line_breaks, chunk.cells.columns):
+                    counts = to_numpy(pc.count_substring_regex(plain(column.cast(pa.binary())), _LINE_END))
+                    breaks += np.append(0, counts.cumsum())[np.searchsorted(chunk.rows, wanted)]
                 if len(chunk.rows) and chunk.rows[-1] >= wanted.max(initial=0):
                     break
         except pa.ArrowInvalid:
@@ -164,6 +166,11 @@ class Delimited:
             raise self.stored.undecodable() from error
         except csv.Error as error:
             raise ReportgenError(f"Cannot read {self.name}: {error}. Look for a quote that is never closed.") from error
+
+
+def _has_line_breaks(column: pa.ChunkedArray) -> bool:
+    content = b"".join(piece.buffers()[2] or b"" for piece in column.chunks)
+    return b"\n" in content or b"\r" in content
 
 
 def open_delimited(stored: Stored, head: str, cleanup: ExitStack) -> Delimited:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.data import names
-from reportgen.data.cells import cell_text, is_gap, to_arrow, to_numpy
+from reportgen.data.cells import cell_text, is_gap, plain, to_arrow, to_numpy
 from reportgen.data.tables.part import Chunk
 
 Grid = Sequence[Sequence[str]]
@@ -78,8 +78,8 @@ def has_second_header(body: Grid) -> bool:
 def blank_rows(cells: pa.Table) -> np.ndarray:
     found = np.arange(len(cells))
     for index in range(cells.num_columns):
-        column = cells.column(index).take(to_arrow(found)) if index else cells.column(0)
-        found = found[(pc.binary_length(column).to_numpy() == 0) | pc.utf8_is_space(column).to_numpy()]
+        column = plain(cells.column(index).take(to_arrow(found)) if index else cells.column(0))
+        found = found[(to_numpy(pc.binary_length(column)) == 0) | to_numpy(pc.ascii_is_space(column))]
         if not len(found):
             break
     return found
@@ -116,7 +116,7 @@ def _row(cells: pa.Table, index: int) -> list[str]:
 def _header_repeats(cells: pa.Table) -> np.ndarray:
     header = ["" if name.startswith("Unnamed: ") else name for name in cells.column_names]
     longest = max(range(len(header)), key=lambda index: (index > 0 or len(header) == 1, len(header[index])))
-    column = cells.column(longest).combine_chunks()
+    column = plain(cells.column(longest))
     if not header[longest] or not len(column):
         return np.empty(0, int)
     begins = pc.or_(pc.starts_with(column, header[longest]), pc.starts_with(column, " " + header[longest]))

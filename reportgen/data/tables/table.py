@@ -73,7 +73,7 @@ class Table:
 
     def chunks(self, columns: Sequence[str], members: Iterable[Member] | None = None) -> Iterator[Chunk]:
         """Their `rows` are positions."""
-        own = [name for name in columns if self.join_of(name) is None] or list(self.columns[:1])
+        own = [name for name in columns if not self.join_of(name)] or list(self.columns[:1])
         for member in self.members if members is None else members:
             for chunk in member.chunks(own, self.keep_blank):
                 yield self._with_joined(chunk, columns) if self.joins else chunk
