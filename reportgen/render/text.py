@@ -45,7 +45,7 @@ def sentence(text: str) -> str:
 
 
 def in_sentence(title: str) -> str:
-    """A metric's title in mid-sentence: 'Recall' loses its capital, 'ROC-AUC', 'F1' and 'Brier score' do not."""
+    """A metric's title in mid-sentence: 'Recall' loses its capital, 'ROC AUC', 'F1' and 'Brier score' do not."""
     keeps_capital = not title[1:2].islower() or title.startswith(("Brier", "Cohen", "Hamming", "Kolmog", "Matthews"))
     return title if keeps_capital else title[0].lower() + title[1:]
 

@@ -24,7 +24,7 @@ def class_ranking_charts(result: Result) -> list[Chart]:
         return []
     roc, precision = _values(model, "roc_auc"), _values(model, "average_precision")
     return [
-        finish(plot_roc(series), "ROC curves", _range("ROC-AUC", roc, series), _key(series, roc)),
+        finish(plot_roc(series), "ROC curves", _range("ROC AUC", roc, series), _key(series, roc)),
         finish(
             plot_precision_recall(series, None),
             "Precision against recall",
@@ -131,5 +131,5 @@ def _distributions(series: list[Series], roc: Mapping[str, float]) -> Chart:
     if roc[worst] == 1:
         caption += "In every row of the chart, the two are wholly apart."
     else:
-        caption += f"The ranking is weakest for {quoted(worst)}, with a ROC-AUC of {number(roc[worst])}."
+        caption += f"The ranking is weakest for {quoted(worst)}, with a ROC AUC of {number(roc[worst])}."
     return finish(axes, "Scores by true class", caption, [Key("rows of that class", ACCENT), Key("other rows", GREY)])

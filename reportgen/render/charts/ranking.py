@@ -68,7 +68,7 @@ def _roc(result: Result, series: list[Series], model: ModelResult) -> Chart:
     axes = plot_roc(series)
     _mark_in_use(axes, result, series, "fpr", "recall")
     whose = f" of {quoted(model.name)}" if len(result.models) > 1 else ""
-    caption = f"ROC-AUC{whose} is {with_interval(model.metrics['roc_auc'])}, where chance gives 0.5."
+    caption = f"ROC AUC{whose} is {with_interval(model.metrics['roc_auc'])}, where chance gives 0.5."
     point, setting = _in_use(result, model)
     if point:
         caption += (

@@ -28,7 +28,8 @@ class Difference:
 class ComparisonView:
     columns: list[str]  # metrics of the ranked table
     by_metric: list[Difference]  # the candidate against the reference
-    by_model: list[Difference]  # the leader against each other model, where there are several
+    anchor: str | None
+    by_model: dict[str, Difference]  # each model against the anchor, where there are several
     accuracy: Difference | None
 
 
@@ -38,15 +39,18 @@ def comparison_view(result: Result) -> ComparisonView | None:
         return None
     preferred = dict.fromkeys([ranking.metric, *result.headline_metrics, *ranking.leaders])
     columns = [name for name in preferred if name in ranking.leaders or name == ranking.metric][:_MOST_COLUMNS]
-    by_metric = against_reference(result)
-    of_leader = {
-        difference.other: difference
-        for difference in _differences(result, ranking.order[0])
-        if difference.metric == ranking.metric and difference.estimate.value is not None
+    telling = {*result.headline_metrics, ranking.metric, "accuracy", "log_loss"}
+    by_metric = [difference for difference in against_reference(result) if difference.metric in telling]
+    accuracy = next((difference for difference in by_metric if difference.metric == "accuracy"), None)
+    # Every pair holds the reference or, in a fitted line-up, the leader.
+    anchor = result.candidate if result.dataset else result.reference
+    by_model = {
+        name: difference
+        for name in ranking.order
+        for difference in _differences(result, name)
+        if len(result.models) > 2 and (difference.other, difference.metric) == (anchor, ranking.metric)
     }
-    by_model = [of_leader[name] for name in ranking.order if name in of_leader] if len(result.models) > 2 else []
-    accuracy = next((difference for difference in by_metric if difference.fixed is not None), None)
-    return ComparisonView(columns, by_metric, by_model, accuracy)
+    return ComparisonView(columns, by_metric, anchor, by_model, accuracy)
 
 
 def against_reference(result: Result) -> list[Difference]:

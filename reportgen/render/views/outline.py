@@ -1,19 +1,13 @@
 """Which sections a report has, and what input would add the others."""
 
 from collections.abc import Container, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from reportgen.result.document import Result
 
 
-@dataclass(frozen=True)
-class Section:
-    title: str
-    number: int
-
-
-def sections(result: Result, charts: Mapping[str, Any]) -> dict[str, Section]:
+def sections(result: Result, charts: Mapping[str, Any]) -> dict[str, str]:
+    """Titles by name, in order."""
     model, about = result.model(), result.about
     has_groups = result.slice_scan is not None and result.slice_scan.groups > 0
     has_peaks = any(figures.best_f1 for figures in model.per_class.values())
@@ -29,8 +23,7 @@ def sections(result: Result, charts: Mapping[str, Any]) -> dict[str, Section]:
         ("trend", "Trend", result.trend),
         ("appendix", "Appendix", True),
     )
-    present = [(name, title) for name, title, applies in outline if applies]
-    return {name: Section(title, place) for place, (name, title) in enumerate(present, 1)}
+    return {name: title for name, title, applies in outline if applies}
 
 
 def omissions(result: Result, present: Container[str]) -> list[str]:

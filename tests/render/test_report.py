@@ -1,0 +1,126 @@
+import base64
+import re
+from xml.etree import ElementTree
+
+import pytest
+from msgspec.structs import replace
+from sklearn.metrics import confusion_matrix, precision_recall_curve, roc_auc_score
+
+from reportgen.render.views.comparison import against_reference
+from reportgen.render.views.summary import finding_entries
+from reportgen.result.base import Estimate
+from reportgen.result.model import Binning
+from reportgen.result.review import About, Finding, MutedFinding, SetApart, Shift, Trend, TrendRun
+
+
+def test_any_result_gives_a_small_sound_page_that_stands_alone(any_result, read):
+    page = read(any_result)
+    assert any_result.verdict.headline in page.text
+    assert not re.search(r"\b(nan|inf|None(?!\.| that))\b", page.text)
+    ids = [attributes["id"] for _, attributes in page.tags if "id" in attributes]
+    assert len(ids) == len(set(ids))
+    assert sum(tag == "script" for tag, _ in page.tags) == 1
+    for tag, attributes in page.tags:
+        if tag == "a":
+            assert attributes["href"].removeprefix("#") in ids
+        elif tag == "img":
+            assert len(attributes["alt"]) > 30
+            ElementTree.fromstring(base64.b64decode(attributes["src"].removeprefix("data:image/svg+xml;base64,")))
+        else:
+            assert attributes.get("src", attributes.get("href", "data:")).startswith("data:")
+    assert page.size < 500_000
+
+
+def test_captions_state_the_figures_of_the_data(result_of, read, table):
+    text = read(result_of("binary")).text
+    tn, fp, fn, tp = confusion_matrix(table.y_true, table.y_score >= 0.5).ravel()
+    precision, recall, _ = precision_recall_curve(table.y_true, table.y_score)
+    assert f"ROC AUC is {roc_auc_score(table.y_true, table.y_score):.3f}" in text
+    assert f"finds {tp / (tp + fn):.1%} of the positives and flags {fp / (fp + tn):.1%} of the negatives" in text
+    assert f"F1 peaks at {max(2 * precision * recall / (precision + recall)):.3f}" in text
+    assert f"0 {tn:,} {fp} 1 {fn} {tp}" in text
+    assert f"0 {tn / (tn + fp):.1%} {fp / (tn + fp):.1%} 1 {fn / (fn + tp):.1%} {tp / (fn + tp):.1%}" in text
+    assert f"0 {tn / (tn + fn):.1%} {fp / (tp + fp):.1%} 1 {fn / (fn + tn):.1%} {tp / (fp + tp):.1%}" in text
+
+
+@pytest.mark.parametrize(
+    ("case", "absent", "hint"),
+    [
+        ("labels", {"ranking", "threshold", "calibration"}, "Scores (--score) would add"),
+        ("margins", {"calibration"}, "Probabilities in place of raw scores would add calibration"),
+        ("one class", {"ranking", "threshold"}, "Rows of a second class would add"),
+    ],
+)
+def test_an_absent_section_says_what_would_add_it(result_of, read, case, absent, hint):
+    page = read(result_of(case))
+    assert absent.isdisjoint(attributes["id"] for tag, attributes in page.tags if tag == "section")
+    assert hint in page.text
+
+
+def test_a_comparison_shows_who_leads_and_where_the_candidate_fails(result_of, read):
+    text = read(result_of("two models")).text
+    assert re.search(r"old \(reference\) ●", text)
+    assert re.search(r"Where “new” is worse than “old”.*? region west", text)
+
+
+def test_a_difference_reads_the_same_whichever_way_round_it_is_stored(result_of):
+    result = result_of("two models")
+    forward = {one.metric: one for one in against_reference(result)}
+    backward = {one.metric: one for one in against_reference(replace(result, candidate="old", reference="new"))}
+    assert [forward[name].reading for name in ("roc_auc", "log_loss")] == ["worse", "worse"]
+    assert [backward[name].reading for name in ("roc_auc", "log_loss")] == ["better", "better"]
+    assert backward["roc_auc"].estimate.low == -forward["roc_auc"].estimate.high
+    assert backward["accuracy"].fixed == forward["accuracy"].broken
+
+
+def finding(code, severity="warning", follows_from=None):
+    return Finding(
+        code, severity, f"Title of {code}", f"Evidence of {code}.", "Advice.", "data", follows_from=follows_from
+    )
+
+
+def test_findings_merge_by_code_and_fold_into_their_cause():
+    effect, cause, orphan = finding("effect", "critical", "cause"), finding("cause"), finding("orphan", "note", "muted")
+    merged, alone = finding_entries([effect, cause, cause, orphan])
+    assert (merged.severity, merged.lead, merged.alike, merged.consequences) == ("critical", cause, (cause,), (effect,))
+    assert alone.lead == orphan
+    assert len(finding_entries([finding("a", follows_from="b"), finding("b", follows_from="a")])) == 1
+
+
+def test_what_people_said_and_what_was_approximated_is_printed(result_of, read):
+    result = result_of("binary")
+    text = read(
+        replace(
+            result,
+            about=About(
+                "Churn", "4.2", "Retention", "Weekly <b>calls</b>", "No new customers", "A note", ("Risk lead",)
+            ),
+            muted_findings=(MutedFinding(finding("class-imbalance"), "Rare by nature"),),
+            models=(replace(result.model(), binning=Binning(65536, 3e-8), clipped_rows=12),),
+        )
+    ).text
+    for said in ("Churn", "4.2", "Retention", "Weekly <b>calls</b>", "No new customers", "A note", "Risk lead"):
+        assert said in text
+    assert "Reason: Rare by nature" in text
+    assert "65,536 bins" in text
+    assert "clip the probability of 12 rows" in text
+
+
+def test_a_drop_leads_the_trend(result_of, read):
+    runs = tuple(
+        TrendRun(
+            f"2026-03-0{day}T02:00:00+00:00",
+            "night.csv",
+            900,
+            {"accuracy": Estimate(0.9, 0.88, 0.92), "f1": Estimate(f1, f1 - 0.03, f1 + 0.03)},
+            {"0": 0.7, "1": 0.3},
+        )
+        for day, f1 in enumerate((0.8, 0.8, 0.6), 1)
+    )
+    trend = Trend(
+        runs, 2, (Shift("metric-drop", "f1", 0.6, 0.8, 0.001, True),), (SetApart("used another threshold", 3),)
+    )
+    text = read(replace(result_of("labels"), trend=trend)).text
+    assert "Against 2 earlier runs: worse in F1." in text
+    assert text.index("0.600 in this run, against 0.800") < text.index("0.900 in this run")
+    assert "3 runs used another threshold" in text
