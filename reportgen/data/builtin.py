@@ -46,7 +46,7 @@ def _generated(shape: str, label: str, noise: float, seed: int) -> "pd.DataFrame
     from sklearn.datasets import make_blobs, make_circles, make_moons
 
     if shape == "circles":
-        points, classes = make_circles(TOY_POINTS, noise=0.08 * noise, factor=0.5, random_state=seed)
+        points, classes = make_circles(TOY_POINTS, noise=0.1 * noise, factor=0.3, random_state=seed)
     elif shape.startswith("moons"):
         points, classes = make_moons(TOY_POINTS, noise=0.12 * noise, random_state=seed)
     else:

@@ -111,9 +111,9 @@ def _fit_reducer(matrix: Matrix, recipe: Recipe) -> tuple[PCA | KernelPCA, float
     if recipe.reduce == "pca":
         pca = PCA(recipe.components, random_state=recipe.seed).fit(matrix)
         return pca, min(1.0, float(np.nan_to_num(pca.explained_variance_ratio_.sum(), nan=1)))
-    # The kernel reaches a row's nearest tenth. The usual 1/features reaches so far that it acts almost like plain PCA.
+    # The kernel reaches a row's nearest quarter. The usual 1/features would suit standardised features only.
     distances = euclidean_distances(matrix[:: 1 + rows // 1_000], squared=True)
-    gamma = 1 / np.quantile(distances[distances > 1e-12], 0.1) if distances.max() > 1e-12 else 1.0
+    gamma = 1 / np.quantile(distances[distances > 1e-12], 0.25) if distances.max() > 1e-12 else 1.0
     kernel_pca = KernelPCA(recipe.components, kernel="rbf", gamma=gamma, random_state=recipe.seed).fit(matrix)
     total = rows * (1 - rbf_kernel(matrix, gamma=gamma).mean())  # the trace of the centred kernel matrix
     return kernel_pca, min(1.0, float(kernel_pca.eigenvalues_.sum() / total)) if total > 0 else 1.0

@@ -1,19 +1,18 @@
 """Which columns are features, and of what kind."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.data.names import find, is_row_number, is_some_id
+from reportgen.errors import ReportgenError
 from reportgen.options import FittingOptions
 from reportgen.result.dataset import Features, LeftOut
 from reportgen.wording import listing, quoted
 
 SPLIT_MARKS = {"train": False, "training": False, "test": True, "testing": True}  # whether the row is held out
-_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|idx|index|row([\W_]?(id|no|num|number))?)|.*[a-z]I[Dd]")
 _DATE = r"\d{4}[-/]\d\d?[-/]\d\d?([ T].*)?|\d\d?[-/.]\d\d?[-/.]\d{4}( .*)?"
 _SAMPLE = 2_000
 
@@ -42,13 +41,7 @@ class FeatureSet:
 
 
 def find_column(frame: pd.DataFrame, typed: str, option: str) -> str:
-    alike = [name for name in frame if str(name).casefold() == typed.strip().casefold()]
-    if typed in frame or len(alike) == 1:
-        return typed if typed in frame else str(alike[0])
-    raise ReportgenError(
-        f"{option} {quoted(typed)} is not among the columns that can be features (the label, id, weight and count "
-        f"never are).{did_you_mean(typed, frame.columns)} There are: {listing([*map(quoted, frame.columns)], 12)}."
-    )
+    return find(typed, frame.columns, option, "the table, without its label, id, weight and count,")
 
 
 def choose_features(frame: pd.DataFrame, options: FittingOptions) -> tuple[FeatureSet, dict[str, list[str]]]:
@@ -98,7 +91,7 @@ def _is_numeric(column: pd.Series) -> bool:
 
 
 def _is_prose(column: pd.Series) -> bool:
-    return bool(column.dropna().head(_SAMPLE).str.split().str.len().mean() >= 4)
+    return bool(column.dropna().head(_SAMPLE).str.count(r"\S+").mean() >= 4)
 
 
 def _unusable(column: pd.Series) -> str | None:
@@ -115,7 +108,7 @@ def _suspect(name: str, column: pd.Series) -> str | None:
     values = column.dropna()
     if values.empty:
         return None
-    if _ID_NAME.fullmatch(name) and values.nunique() > 2:  # two values are a flag, as in "has_id"
+    if (is_some_id(name) or is_row_number(name)) and values.nunique() > 2:  # two values are a flag, as in "has_id"
         return IDS
     if _is_numeric(column):
         return IDS if _counts_rows(values.to_numpy()) else None

@@ -80,8 +80,6 @@ def fit_lineup(
 def _rows_to_fit(examples: Examples) -> Rows:
     """Indices into the examples. A row that stands for several is repeated, so that those can be split."""
     description, batch = examples.description, examples.batch
-    if description.task == "multilabel":
-        raise ReportgenError("Models are fitted to one label per row. With --multilabel, supply predictions or scores.")
     counts = np.ones(len(batch.truth)) if batch.count is None else batch.count
     checks.check_size(int(counts.sum()), len(description.classes))
     present = np.unique(batch.truth)

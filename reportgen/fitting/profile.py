@@ -115,8 +115,14 @@ def _telling_ngrams(table: Table, features: FeatureSet, classes: Sequence[str]) 
             # "ous " and "ou" tell one story.
             if phi[best] > 0 and len(own) < _NGRAMS // len(largest) and not any(_alike(text, other) for other in own):
                 own.append(text)
-                chosen.append(Ngram(text, classes[index], float(in_class[best]), float(elsewhere[best])))
+                shown = text if features.text_is_prose else _within_word(text)
+                chosen.append(Ngram(shown, classes[index], float(in_class[best]), float(elsewhere[best])))
     return tuple(chosen)
+
+
+def _within_word(ngram: str) -> str:
+    """The counter marks a word's edge with a space: "ous " reads as "…ous"."""
+    return f"…{ngram}…".replace("… ", "").replace(" …", "")
 
 
 def _alike(first: str, second: str) -> bool:

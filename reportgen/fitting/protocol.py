@@ -47,6 +47,7 @@ def describe_protocol(table: Table, plan: Plan, recipe: Recipe, encoder: Encoder
         validation=plan.validation,
         repeats=len(plan.repeats),
         seed=recipe.seed,
+        scaled=recipe.scale,
         steps=tuple(Step(*step) for step in steps.items()),
         components=recipe.components if recipe.reduce else None,
         variance_lost=lost,

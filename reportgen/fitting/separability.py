@@ -17,8 +17,9 @@ from reportgen.fitting.splits import FOLDS, sample_by_class, stratified_folds
 from reportgen.fitting.training import Table, fit_all, pooled
 from reportgen.result.dataset import Probes, Separability
 
-SEPARABLE_FROM = 0.95
-_LEAD_THAT_MATTERS = 0.02
+SEPARABLE_FROM = 0.9
+_LEAD_THAT_MATTERS = 0.03
+_LEVEL = 0.1  # lenient, as the result is a description, and rare classes leave the test few rows
 _MOST_ROWS = 2_000
 _MOST_CELLS = 1_000_000
 _LINEAR = "logistic regression"
@@ -70,10 +71,10 @@ def probe(table: Table, classes: Sequence[str], features: FeatureSet, seed: int)
 
 
 def separability(probes: Probes) -> Separability:
-    if max(probes.linear, probes.curved) < probes.separable_from:
-        return "overlapping"
-    curve_leads = probes.curved - probes.linear >= _LEAD_THAT_MATTERS and probes.p_value < 0.05
-    return "non-linear" if curve_leads else "linear"
+    curve_leads = probes.curved - probes.linear >= _LEAD_THAT_MATTERS and probes.p_value < _LEVEL
+    if curve_leads and probes.curved >= probes.separable_from:
+        return "non-linear"
+    return "linear" if probes.linear >= probes.separable_from else "overlapping"
 
 
 def _hardest_pair(confusion: np.ndarray, classes: Sequence[str]) -> tuple[str, str] | None:

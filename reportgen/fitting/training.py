@@ -176,7 +176,8 @@ def _rebalanced(matrix: Matrix, train: Table, recipe: Recipe) -> tuple[Matrix, n
                 "--rebalance smote draws new rows between two of a class, and a class has only one training row. "
                 "Use --rebalance over."
             )
-        return *SMOTE(k_neighbors=neighbours, random_state=recipe.seed).fit_resample(matrix, truth), None
+        matrix, truth = SMOTE(k_neighbors=neighbours, random_state=recipe.seed).fit_resample(matrix, truth)
+        return matrix, truth, None
     sampler = (RandomOverSampler if recipe.rebalance == "over" else RandomUnderSampler)(random_state=recipe.seed)
     matrix, truth = sampler.fit_resample(matrix, truth)
     return matrix, truth, None if weight is None else weight[sampler.sample_indices_]

@@ -32,6 +32,7 @@ class Protocol(Record, frozen=True):
     validation: Validation
     repeats: int
     seed: int
+    scaled: bool
     steps: tuple[Step, ...]  # all that was done, in order and in words
     components: int | None = None  # with --reduce
     variance_lost: float | None = None  # by keeping only those, on the first split's training rows
@@ -93,7 +94,7 @@ class FeatureHistogram(Record, frozen=True):
 
 
 class Ngram(Record, frozen=True):
-    text: str  # a space marks the edge of a word
+    text: str  # words, or part of one such as "…ous"
     points_to: str
     share_in_class: float  # of rows that contain it
     share_elsewhere: float

@@ -7,14 +7,14 @@ from msgspec.structs import replace
 
 from reportgen.result.document import Result
 from reportgen.result.review import MutedFinding, Severity
-from reportgen.review.findings import breakdown, data, decisions, scores, trend
+from reportgen.review.findings import breakdown, data, decisions, fitted, scores, trend
 from reportgen.review.findings.check import Check
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 # Findings of one severity are listed in this order.
 CHECKS = {
     each.code: each
-    for module in (scores, trend, breakdown, decisions, data)
+    for module in (fitted, scores, trend, breakdown, decisions, data)
     for each in vars(module).values()
     if isinstance(each, Check)
 }

@@ -1,0 +1,112 @@
+"""Findings about models that reportgen fitted itself."""
+
+from reportgen.result.dataset import FittedModel
+from reportgen.result.document import Result
+from reportgen.review.findings.check import Outcome, Raised, check
+from reportgen.review.phrases import metric_name, metric_value
+from reportgen.wording import count, counted, listing, percent, quoted
+
+_GAP_MATTERS = 0.1
+
+
+@check("evaluated-on-training-data", "data", "Every figure is from rows that the model was not fitted to.")
+def evaluated_on_training_data(result: Result) -> Outcome:
+    if result.dataset is None:
+        return None
+    if result.dataset.protocol.validation != "training":
+        return []
+    return [
+        Raised(
+            "warning",
+            "Nothing was held out",
+            f"All figures are from the {counted(result.input.rows, 'row')} that were also used for fitting, so they "
+            "reward memory and overstate what new data will give.",
+            "Leave out --validate training to cross-validate.",
+        )
+    ]
+
+
+@check("label-giveaway", "data")
+def label_giveaway(result: Result) -> Outcome:
+    if result.dataset is None:
+        return None
+    return [
+        Raised(
+            "critical",
+            "A feature gives the label away",
+            f"{quoted(found.column)} alone gets {percent(found.accuracy)} of held-out rows right, where guessing the "
+            f"majority gets {percent(found.majority_share)}.",
+            "If it is only known once the label is, remove the column, or name the others with --feature.",
+            column=found.column,
+        )
+        for found in result.dataset.profile.giveaways
+    ]
+
+
+@check("model-failed", "data")
+def model_failed(result: Result) -> Outcome:
+    if result.dataset is None:
+        return None
+    return [
+        Raised(
+            "warning",
+            "A model could not be fitted",
+            f"{quoted(failed.name)} is missing from the results: {failed.reason}.",
+            "Change its parameters, as in --model NAME:key=value.",
+            failed.name,
+        )
+        for failed in result.dataset.failed
+    ]
+
+
+@check("not-converged", "data", "Every fit converged.")
+def not_converged(result: Result) -> Outcome:
+    if result.dataset is None:
+        return None
+    stopped = [model for model in result.dataset.models if model.unconverged_fits]
+    if not stopped:
+        return []
+    fits = [
+        f"{quoted(model.name)} in {count(model.unconverged_fits)} of {counted(model.fits, 'fit')}" for model in stopped
+    ]
+    remedy = "Leave out --no-scale, or raise" if not result.dataset.protocol.scaled else "Raise"
+    return [
+        Raised(
+            "warning",
+            f"{counted(len(stopped), 'model')} did not converge" if len(stopped) > 1 else "A model did not converge",
+            f"The solver stopped before it had settled, for {listing(fits, 3)}. The figures may understate what "
+            f"{'it' if len(stopped) == 1 else 'they'} can do.",
+            f"{remedy} the limit on iterations, as in --model logistic:max_iter=10000.",
+            stopped[0].name if len(stopped) == 1 else None,
+        )
+    ]
+
+
+@check("overfit", "data", "No model does far better on its training rows than on held-out ones.")
+def overfit(result: Result) -> Outcome:
+    if result.dataset is None or result.dataset.protocol.validation == "training":
+        return None
+    memorisers = [model for model in result.dataset.models if _memorises(result, model)]
+    if not memorisers:
+        return []
+    worst = max(memorisers, key=lambda model: (model.name == result.candidate, model.training - (model.held_out or 0)))
+    training, held_out = (metric_value(result, worst.metric, value) for value in (worst.training, worst.held_out))
+    others = [quoted(model.name) for model in memorisers if model is not worst]
+    return [
+        Raised(
+            "warning" if worst.name == result.candidate else "note",
+            f"{quoted(worst.name)} memorises its training rows",
+            f"Its {metric_name(result, worst.metric)} is {training} on them and {held_out} on held-out rows."
+            + (f" The same goes for {listing(others, 3)}." if others else ""),
+            "The held-out figures already allow for this. More rows or stronger regularisation may raise them.",
+            worst.name,
+        )
+    ]
+
+
+def _memorises(result: Result, model: FittedModel) -> bool:
+    """By enough to matter, and beyond the noise of the held-out figure."""
+    held_out = result.model(model.name).metrics.get(model.metric)
+    if model.held_out is None or held_out is None or held_out.high is None:
+        return False
+    return model.training - model.held_out >= _GAP_MATTERS and model.training > held_out.high
