@@ -23,8 +23,8 @@ from reportgen.render.text import RIGHT_TO_LEFT
 from reportgen.wording import MINUS
 
 # Width and height in points, as printed. WIDE is hard to read on a phone.
-THIRD = (150, 120)
-HALF = (230, 150)
+THIRD = (150, 114)
+HALF = (230, 144)
 WIDE = (482, 170)
 FONT_SIZE = 7
 # The look of chance, and of other lines that are only there to compare with.
@@ -100,7 +100,7 @@ def new_axes(x_title: str, y_title: str, size: tuple[int, int] = HALF, *, left: 
     axes.yaxis.set_label_coords(-(left - 7) / (width - left - right), 0.5)
     axes.set_title("", y=1)  # a stated position spares matplotlib a layout pass
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(lambda value, _: tick_text(value))
     return axes
 

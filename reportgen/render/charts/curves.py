@@ -1,14 +1,16 @@
 """Axes that several sections draw: a set of ROC or precision-recall curves, and figures against the threshold."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from matplotlib.axes import Axes
 
-from reportgen.render.charts.canvas import REFERENCE, label_line, new_axes, unit_scale
+from reportgen.render.charts.canvas import REFERENCE, Key, label_line, new_axes, unit_scale
 from reportgen.render.palette import ACCENT, FAINT
+from reportgen.render.text import short_names
 from reportgen.result.charts import Curves
+from reportgen.wording import number
 
 _FEW_THRESHOLDS = 60
 
@@ -24,6 +26,16 @@ class Series:
         """The accent is drawn on top and boldest, and faint curves beneath the rest."""
         width, layer = {ACCENT: (1.4, 4), FAINT: (0.8, 2)}.get(self.colour, (1, 3))
         return {"color": self.colour, "linewidth": width, "zorder": layer}
+
+
+def key_of(series: Sequence[Series], values: Mapping[str, float | None]) -> list[Key]:
+    """A short legend carries each curve's figure. A long one does not, so that two charts can share it."""
+    coloured = [one for one in series if one.colour != FAINT]
+    names = short_names((one.name for one in coloured), 32)
+    is_short = sum(len(name) + 10 for name in names.values()) <= 100
+    key = [Key(names[one.name], one.colour, number(values[one.name]) if is_short else "") for one in coloured]
+    others = len(series) - len(coloured)
+    return [*key, Key(f"{others} others", FAINT)] if others else key
 
 
 def plot_roc(series: Sequence[Series]) -> Axes:

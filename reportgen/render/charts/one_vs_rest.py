@@ -5,7 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from reportgen.render.charts.canvas import HALF, Chart, Key, finish, mark, new_axes, unit_scale
-from reportgen.render.charts.curves import Series, plot_by_threshold, plot_precision_recall, plot_roc, threshold_axes
+from reportgen.render.charts.curves import (
+    Series,
+    key_of,
+    plot_by_threshold,
+    plot_precision_recall,
+    plot_roc,
+    threshold_axes,
+)
 from reportgen.render.charts.threshold import trade_off
 from reportgen.render.palette import ACCENT, FAINT, GREY, SERIES, model_colours
 from reportgen.render.text import short_names
@@ -24,12 +31,12 @@ def class_ranking_charts(result: Result) -> list[Chart]:
         return []
     roc, precision = _values(model, "roc_auc"), _values(model, "average_precision")
     return [
-        finish(plot_roc(series), "ROC curves", _range("ROC AUC", roc, series), _key(series, roc)),
+        finish(plot_roc(series), "ROC curves", _range("ROC AUC", roc, series), key_of(series, roc)),
         finish(
             plot_precision_recall(series, None),
             "Precision against recall",
             _range("Average precision", precision, series) + " Chance is the height at which each curve ends.",
-            _key(series, precision),
+            key_of(series, precision),
         ),
         _distributions(series, roc),
     ]
@@ -51,7 +58,7 @@ def class_threshold_charts(result: Result) -> list[Chart]:
     weakest = min(series, key=lambda one: heights[one.name])
     in_use = model.threshold if result.task == "multilabel" else None
     return [
-        finish(axes, "F1 against the threshold", _range("Peak F1 (dots)", heights, series), _key(series, heights)),
+        finish(axes, "F1 against the threshold", _range("Peak F1 (dots)", heights, series), key_of(series, heights)),
         trade_off(f"The lowest peak: {quoted(weakest.name)}", weakest.curves, peaks[weakest.name], in_use),
     ]
 
@@ -79,7 +86,7 @@ def shared_class_charts(result: Result) -> list[Chart]:
         caption = _range(result.glossary[metric].title, values, series)
         if metric == "roc_auc":
             caption = f"{quoted(result.candidate)} ranks {quoted(name)} worst of all. {caption}"
-        charts.append(finish(axes, f"{title} for {quoted(name)}", caption, _key(series, values)))
+        charts.append(finish(axes, f"{title} for {quoted(name)}", caption, key_of(series, values)))
     return charts
 
 
@@ -95,13 +102,6 @@ def _series(model: ModelResult) -> list[Series]:
     coloured = sorted(names, key=roc.__getitem__)[: _WEAKEST_COLOURED if len(names) > _MOST_COLOURS else None]
     colours = dict(zip(coloured, SERIES, strict=False))
     return [Series(name, model.curves[name], colours.get(name, FAINT)) for name in names]
-
-
-def _key(series: list[Series], values: Mapping[str, float]) -> list[Key]:
-    names = short_names((one.name for one in series), 28)
-    key = [Key(names[one.name], one.colour, number(values[one.name])) for one in series if one.colour != FAINT]
-    others = len(series) - len(key)
-    return [*key, Key(f"{others} others", FAINT)] if others else key
 
 
 def _range(what: str, values: Mapping[str, float], series: list[Series]) -> str:

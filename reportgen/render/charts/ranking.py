@@ -14,9 +14,9 @@ from reportgen.render.charts.canvas import (
     new_axes,
     unit_scale,
 )
-from reportgen.render.charts.curves import Series, plot_precision_recall, plot_roc
+from reportgen.render.charts.curves import Series, key_of, plot_precision_recall, plot_roc
 from reportgen.render.palette import ACCENT, GREY, INK, MUTED, model_colours
-from reportgen.render.text import short_names, with_interval
+from reportgen.render.text import with_interval
 from reportgen.render.views.threshold import binary_curves
 from reportgen.result.charts import Curves
 from reportgen.result.document import Result
@@ -40,15 +40,13 @@ def ranking_charts(result: Result) -> list[Chart]:
 
 
 def _key(result: Result, series: list[Series], metric: str) -> list[Key]:
-    if len(result.models) == 1:
-        return []
-    names = short_names((one.name for one in series), 28)
-    return [Key(names[one.name], one.colour, number(result.model(one.name).metrics[metric].value)) for one in series]
+    values = {one.name: result.model(one.name).metrics[metric].value for one in series}
+    return key_of(series, values) if len(result.models) > 1 else []
 
 
 def _in_use(result: Result, model: ModelResult) -> tuple[OperatingPoint | None, str]:
     point = model.operating_points.get("in_use")
-    subject = quoted(model.name) if len(result.models) > 1 else "the model"
+    subject = "it" if len(result.models) > 1 else "the model"
     setting = f"At threshold {model.threshold_text}" if model.threshold_text else "With its predicted labels"
     return point, f"{setting} {subject}"
 
@@ -91,29 +89,28 @@ def _precision_recall(result: Result, series: list[Series], model: ModelResult) 
     if point and point.precision.value is None:
         caption += f" {setting} flags no row."
     elif point:
-        caption += f" {setting} is right about {percent(point.precision.value)} of the rows it flags (dot)."
+        caption += f" {setting} has a precision of {percent(point.precision.value)} (dot)."
     return finish(axes, "Precision against recall", caption, _key(result, series, "average_precision"))
 
 
 def _distribution(model: ModelResult, curves: Curves) -> Chart:
     histogram = curves.histogram
-    axes = new_axes("Score", "Share of the class", THIRD)
-    axes.stairs(histogram.positive, histogram.edges, fill=True, color=ACCENT, linewidth=0)
-    axes.stairs([-share for share in histogram.negative], histogram.edges, fill=True, color=GREY, linewidth=0)
+    axes = new_axes("Score", "Share of the class", THIRD, left=37)
+    # Each side has its own scale: negatives often pile into one bin, which would flatten the positives.
     top, bottom = max(histogram.positive), max(histogram.negative)
-    margin = 0.17 * (top + bottom)
-    axes.set_ylim(-bottom - margin, top + margin)
-    axes.yaxis.set_major_formatter(lambda share, _: f"{abs(share) * 100:.3g}%" if abs(share) <= 1 else "")
+    for shares, peak, colour in ((histogram.positive, top, ACCENT), (histogram.negative, -bottom, GREY)):
+        axes.stairs([share / peak for share in shares], histogram.edges, fill=True, color=colour, linewidth=0)
+    axes.set_yticks([-1, 0, 1], [percent(bottom), "0", percent(top)])
     low, high = histogram.edges[0], histogram.edges[-1]
-    axes.set_xlim(low, high)
-    label(axes, high, top + margin, "positives", ACCENT, dx=-1, dy=-1)
-    label(axes, high, -bottom - margin, "negatives", MUTED, dx=-1, dy=1)
+    axes.set(xlim=(low, high), ylim=(-1.35, 1.25))
+    label(axes, high, 1, "positives", ACCENT, dx=-1, dy=1)
+    label(axes, high, -1, "negatives", MUTED, dx=-1, dy=-2)
     caption = "Positives above the axis, negatives below."
     point = model.operating_points.get("in_use")
     if model.threshold is not None and point:
         inside = low <= model.threshold <= high
         if inside:
-            axes.plot([model.threshold] * 2, [-bottom, top], color=INK, linewidth=0.6, clip_on=False)
+            axes.plot([model.threshold] * 2, [-1, 1], color=INK, linewidth=0.6, clip_on=False)
         caption = (
             f"{percent(point.recall.value)} of positives and {percent(point.fpr.value)} of negatives"
             f" score {model.threshold_text}{' (line)' * inside} or more."

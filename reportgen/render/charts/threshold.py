@@ -5,7 +5,6 @@ from matplotlib.axes import Axes
 from reportgen.render.charts.canvas import REFERENCE, Chart, finish, label, label_line, mark, new_axes, unit_scale
 from reportgen.render.charts.curves import plot_by_threshold, threshold_axes
 from reportgen.render.palette import ACCENT, GREY, INK, MUTED
-from reportgen.render.text import with_interval
 from reportgen.render.views.threshold import binary_curves, place_of
 from reportgen.result.charts import Curves, NetBenefit
 from reportgen.result.document import Decision, Result
@@ -38,8 +37,6 @@ def trade_off(title: str, curves: Curves, peak: OperatingPoint, in_use: float | 
     caption = f"F1 peaks at {number(peak.f1.value)} at threshold {peak.threshold_text} (dot)."
     if peak.threshold is not None and peak.f1.value is not None:
         mark(axes, peak.threshold, peak.f1.value)
-    if peak.expected_f1 and peak.expected_f1.value is not None:
-        caption += f" That threshold was chosen on these rows; on new ones expect {with_interval(peak.expected_f1)}."
     if peak.as_good_range and peak.as_good_range[0] < peak.as_good_range[1]:
         low, high = peak.as_good_range
         axes.axvspan(low, high, color=ACCENT, alpha=0.07, linewidth=0)

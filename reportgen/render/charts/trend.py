@@ -5,7 +5,7 @@ from datetime import datetime
 
 from matplotlib.axes import Axes
 
-from reportgen.render.charts.canvas import REFERENCE, THIRD, Chart, Key, finish, label_line, mark, new_axes
+from reportgen.render.charts.canvas import REFERENCE, THIRD, Chart, Key, finish, label, mark, new_axes
 from reportgen.render.palette import ACCENT, ALERT, SERIES
 from reportgen.render.text import MONTHS, short_names
 from reportgen.result.document import Result
@@ -68,7 +68,7 @@ def _metric(title: str, name: str, runs: Sequence[TrendRun], trend: Trend, shift
     mark(axes, last, values[last], ALERT if dropped else ACCENT)
     if dropped:
         axes.plot(places[-2:], list(values.values())[-2:], color=ALERT, zorder=4)
-        label_line(axes, [last] * 2, [values[last]] * 2, "worse", ALERT)
+        label(axes, last, values[last], "worse", ALERT, dx=-7)
     return finish(axes, title, caption + (": worse beyond noise." if dropped else "."))
 
 

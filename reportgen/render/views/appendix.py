@@ -1,18 +1,26 @@
 """How the figures were arrived at."""
 
+from collections.abc import Iterable
+
 from reportgen.render.text import in_sentence
+from reportgen.result.base import Estimate
 from reportgen.result.document import Result
+from reportgen.wording import listing
 
 
-def interval_methods(result: Result) -> dict[str, list[str]]:
-    """The titles of the figures whose intervals each method gave."""
-    named = [(in_sentence(result.glossary[name].title), one) for name, one in result.model().metrics.items()]
-    named += [
-        (f"difference in {in_sentence(result.glossary[pair.metric].title)}", pair.difference)
-        for pair in result.comparisons
+def interval_methods(result: Result) -> list[tuple[str, str]]:
+    """Each method, and the figures whose intervals it gave."""
+    own = _by_method(result, result.model().metrics.items())
+    paired = _by_method(result, ((pair.metric, pair.difference) for pair in result.comparisons))
+    return [
+        *((method, listing(titles, len(titles))) for method, titles in own.items()),
+        *((method, f"differences in {listing(titles, 4)}") for method, titles in paired.items()),
     ]
-    methods: dict[str, list[str]] = {}
-    for title, estimate in named:
-        if estimate.method and title not in methods.setdefault(estimate.method, []):
-            methods[estimate.method].append(title)
-    return methods
+
+
+def _by_method(result: Result, estimates: Iterable[tuple[str, Estimate]]) -> dict[str, list[str]]:
+    titles: dict[str, list[str]] = {}
+    for method, name in dict.fromkeys((estimate.method, name) for name, estimate in estimates):
+        if method:
+            titles.setdefault(method, []).append(in_sentence(result.glossary[name].title))
+    return titles

@@ -1,5 +1,6 @@
 """Models against each other."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -65,7 +66,9 @@ def against_reference(result: Result) -> list[Difference]:
 def reach(estimates: Iterable[Estimate]) -> float:
     """Half the width of a track, centred on zero, that holds all of them."""
     ends = (abs(end) for one in estimates for end in (one.value, one.low, one.high) if end is not None)
-    return max(ends, default=0) or 1
+    widest = max(ends, default=0) or 1
+    step = 10.0 ** math.floor(math.log10(widest)) / 2
+    return round(math.ceil(widest / step) * step, 15)
 
 
 def _differences(result: Result, name: str) -> list[Difference]:
