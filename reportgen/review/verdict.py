@@ -11,8 +11,8 @@ from reportgen.review.findings.trend import drop_in_words, flagged_shifts
 from reportgen.review.phrases import capitalised, group_name, metric_name, with_interval
 from reportgen.wording import counted, number, percent, quoted
 
-# From each AUC upwards: how the model ranks.
-_RANKING_WORDS = ((0.9, "very well"), (0.8, "well"), (0.7, "moderately well"), (0.0, "only weakly"))
+# From each AUC upwards: what to call the model, and how it ranks.
+_GRADES = ((0.9, "strong", "very well"), (0.8, "good", "well"), (0.7, "fair", "moderately well"), (0, "weak", "poorly"))
 # An interval this wide spans too many grades to name one.
 _TOO_WIDE = 0.25
 
@@ -59,7 +59,7 @@ def _quality(result: Result, subject: str) -> tuple[str, str]:
     model, rows = result.model(), counted(result.input.rows, "row")
     auc = auc_of(model)
     if result.task == "binary" and auc.value is not None and auc.low is not None and auc.high is not None:
-        evidence, target = with_interval(result, "roc_auc", auc), quoted(result.positive_class or "")
+        evidence = with_interval(result, "roc_auc", auc)
         if auc.high - auc.low > _TOO_WIDE:
             return (
                 "Too little data to judge",
@@ -67,8 +67,8 @@ def _quality(result: Result, subject: str) -> tuple[str, str]:
             )
         if auc.low <= 0.5:
             return "No better than chance", f"{subject} cannot be shown to rank better than chance ({evidence})."
-        grade = next(words for least, words in _RANKING_WORDS if auc.value >= least)
-        return f"Separates the classes {grade}", f"{subject} separates {target} from the rest {grade} ({evidence})."
+        grade, how = next((grade, how) for least, grade, how in _GRADES if auc.value >= least)
+        return f"A {grade} model", f"{subject} separates the two classes {how} ({evidence})."
 
     accuracy, test = model.metrics["accuracy"], model.baseline_test
     done = "gets every label right on" if result.task == "multilabel" else "is right on"
@@ -106,15 +106,16 @@ def _decisions(result: Result, codes: set[str], subject: str) -> str:
     model = result.model()
     if result.task != "binary":
         return _class_range(result)
-    now, target = model.operating_points["in_use"], quoted(result.positive_class or "")
+    now, positive = model.operating_points["in_use"], result.positive_class or ""
+    targets = "positives" if positive.casefold() in ("1", "true", "yes", "positive") else f"{quoted(positive)} rows"
     if model.threshold_text:
         chosen = ", chosen on this data," if model.decided_by == "f1-peak" else ""
         subject = f"At the threshold of {model.threshold_text}{chosen} {_lower(subject)}"
     if now.precision.value is None:
-        sentence = f"{subject} flags no row as {target}"
+        sentence = f"{subject} flags no row, and so finds none of the {targets}"
     else:
         sentence = (
-            f"{subject} finds {percent(now.recall.value)} of the {target} rows, "
+            f"{subject} finds {percent(now.recall.value)} of the {targets}, "
             f"and {percent(now.precision.value)} of its flags are right"
         )
     if "threshold-suboptimal" not in codes or not (better := better_threshold(result)):
@@ -166,7 +167,7 @@ def _caveat(result: Result, codes: set[str]) -> tuple[str, str] | None:
     if len(result.models) > 1:
         return None
     needs_threshold = "threshold-suboptimal" in codes and ranks_well(result)
-    headline = "{}, but needs another threshold" if needs_threshold else "{}"
+    headline = "{}, but it needs another threshold" if needs_threshold else "{}"
     if "miscalibrated" in codes and "hard-scores" not in codes and shows_skill(result):
         return headline, "Its probabilities are off, and need recalibrating before they are read as risks."
     return headline, _against_guessing(result) if result.task == "binary" and result.model().scale else ""

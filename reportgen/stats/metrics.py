@@ -263,7 +263,7 @@ METRICS = (
     Metric("hinge_loss", "Hinge loss", "Mean shortfall from a margin of 1 on the right side.",
            _loss(lambda answers: np.maximum(1 - answers.margin, 0), 2), **_MARGIN_LOSS),
     Metric("perceptron_loss", "Perceptron loss", "Mean distance on the wrong side of 0.",
-           _loss(lambda answers: np.maximum(-answers.margin, 0), 1), **_MARGIN_LOSS),
+           _loss(lambda answers: np.maximum(-answers.margin, 0), 2), **_MARGIN_LOSS),
 )
 # fmt: on
 

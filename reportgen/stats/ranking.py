@@ -187,10 +187,12 @@ def macro_mean(class_fits: Sequence[RankFit | None], design_effect: float) -> Es
     # A class with one row shows no spread of its own; its distance from the others stands in.
     unseen = sum((fit.value - value) ** 2 for fit in fits if fit.positives < 1.5) / len(fits) ** 2
     variance = macro_variance(fits) * design_effect + unseen
-    leans = [(up - down) / len(fits) for down, up in (reaches(fit.figure) for fit in fits)]
+    downs, ups = np.transpose([reaches(fit.figure) for fit in fits]) / len(fits)
     bias = math.fsum(fit.bias for fit in fits) / len(fits)
-    low, high = score_type(value, variance, bias, -min(*leans, 0), max(*leans, 0))
-    return estimate(value, low, high, "score interval over classes", (0, 1))
+    low, high = score_type(value, variance, bias, max((downs - ups).max(), 0), max((ups - downs).max(), 0))
+    # However lopsided one class's interval is, the short side keeps what all classes' own intervals add up to.
+    down, up = (min(math.sqrt(design_effect * side @ side), Z * math.sqrt(variance)) for side in (downs, ups))
+    return estimate(value, min(low, value - down), max(high, value + up), "score interval over classes", (0, 1))
 
 
 def macro_variance(class_fits: Sequence[RankFit | None]) -> float:

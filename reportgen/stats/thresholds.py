@@ -95,11 +95,8 @@ def optimism(ranked: Ranked, merit: Merit) -> float:
     # Only a bin with positives can be a peak, so the negatives above it join it.
     ends = np.flatnonzero(ranked.positive[0])
     if len(ends) > _VALIDATION_BINS:
-        ends = ends[
-            np.argsort(-values[ends], kind="stable")[
-                : _VALIDATION_BINS * 50 : -(-min(len(ends), _VALIDATION_BINS * 50) // _VALIDATION_BINS)
-            ]
-        ]
+        contenders = ends[np.argsort(-values[ends], kind="stable")][: 50 * _VALIDATION_BINS]
+        ends = contenders[:: -(-len(contenders) // _VALIDATION_BINS)]
     starts = np.union1d([0], np.union1d(ends, [peak]) + 1)
     starts = starts[starts < len(values)]
     generator = np.random.default_rng(0)
@@ -141,11 +138,9 @@ def kolmogorov_smirnov(ranked: Ranked) -> Estimate:
     gap = difference(proportion(at.tp, at.fn), proportion(at.fp, at.tn), 0, "")
     assert gap.value is not None
     # The true maximum lies between the observed one and what its threshold achieves on new data.
-    centre, (down, up) = gap.value - _KS_SHIFT * optimism(ranked, youden_merit), reaches(gap)
-    return estimate(gap.value, centre - down, centre + up, "Newcombe, less the optimism of a maximum", (0, 1))
-
-
-_KS_SHIFT = 0.5
+    excess, (down, up) = optimism(ranked, youden_merit), reaches(gap)
+    low, high = gap.value - down - 0.75 * excess, gap.value + up - 0.25 * excess
+    return estimate(gap.value, low, high, "Newcombe, less the optimism of a maximum", (0, 1))
 
 
 def threshold_text(threshold: float, next_lower: float) -> str:

@@ -176,7 +176,8 @@ def lagging_classes(result: Result) -> tuple[list[str], float]:
     (*_BROKEN, "threshold-suboptimal", "baseline-not-beaten"),
 )
 def weak_class(result: Result) -> Outcome:
-    if len(occurring(result)) < 2:
+    # Where two classes are ranked well, which of them bears the errors is only a choice of threshold.
+    if len(occurring(result)) < 2 or (result.task == "binary" and ranks_well(result)):
         return None
     lagging, typical = lagging_classes(result)
     per_class = result.model().per_class
@@ -191,15 +192,14 @@ def weak_class(result: Result) -> Outcome:
     )
     if lagging[1:]:
         message += f" Also far behind: {listing([quoted(each) for each in lagging[1:]], 3)}."
-    is_a_choice = is_binary and ranks_well(result)
     return [
         Raised(
-            "note" if is_a_choice else "warning",
+            "warning",
             f"{quoted(lagging[0])} lags far behind"
             if len(lagging) == 1
             else f"{len(lagging):,} classes lag far behind",
             message,
-            "Move the threshold if those errors matter." if is_a_choice else "Look at its mistakes, and add examples.",
+            "Look at its mistakes for wrong labels or a missing feature, and add examples of it.",
             result.candidate,
         )
     ]
