@@ -1,0 +1,113 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from reportgen import ReportgenError
+from tests.simulate import binary, codes, from_matrix, multiclass, multilabel, result_of
+
+HEALTHY = binary(2000, rate=0.45)
+HEALTHY_CLASSES = from_matrix([[180, 10, 10], [10, 180, 10], [10, 10, 180]])
+
+
+def scored(change, table=HEALTHY):
+    return table.assign(y_score=change(table.y_score))
+
+
+def named(*names):
+    return from_matrix(np.eye(len(names), dtype=int) * 90 + 5, list(names))
+
+
+# For each code: a table that raises it, and a near miss that does not.
+CASES = {
+    "class-imbalance": (from_matrix([[280, 20], [10, 90]]), from_matrix([[279, 20], [10, 90]])),
+    "baseline-not-beaten": (from_matrix([[160, 40], [60, 44]]), from_matrix([[180, 20], [60, 44]])),
+    "class-never-predicted": (from_matrix([[50, 0], [50, 0]]), from_matrix([[50, 0], [49, 1]])),
+    "class-absent": (
+        from_matrix([[50, 1, 1], [1, 50, 0], [0, 0, 0]]),
+        from_matrix([[50, 1, 1], [1, 50, 0], [0, 0, 1]]),
+    ),
+    "one-class": (HEALTHY[HEALTHY.y_true == 0], HEALTHY),
+    "few-examples": (from_matrix([[90, 9], [4, 25]]), from_matrix([[90, 9], [5, 25]])),
+    "weak-class": (
+        from_matrix([[90, 5, 5], [5, 90, 5], [30, 30, 40]]),
+        from_matrix([[90, 5, 5], [5, 90, 5], [1, 0, 2]]),
+    ),
+    "confused-classes": (from_matrix([[98, 1, 1], [1, 80, 19], [1, 19, 80]]), HEALTHY_CLASSES),
+    "constant-scores": (scored(lambda scores: 0.3), scored(lambda scores: 0.3 + scores / 1e6)),
+    "hard-scores": (scored(np.round), scored(lambda scores: scores.round(1))),
+    "reversed-scores": (scored(lambda scores: 1 - scores), scored(lambda scores: scores.to_numpy()[::-1])),
+    "probabilities-not-normalised": (multiclass().assign(prob_0=lambda table: table.prob_0 / 2), multiclass().round(3)),
+    "miscalibrated": (scored(np.sqrt), scored(lambda scores: scores * 0.98, binary(200_000))),
+    "threshold-suboptimal": (binary(5000, 1.2, rate=0.1), HEALTHY),
+    "suspiciously-perfect": (binary(distance=7), binary(12, distance=7)),
+    "lookalike-labels": (named("Fail", "fail", "pass"), named("-1", "1", "1.5", "15")),
+    "missing-like-labels": (named("NA", "mild", "severe"), named("none seen", "mild", "severe")),
+    "rows-dropped": (pd.concat([named("a", "b"), pd.DataFrame({"y_true": [None], "y_pred": ["a"]})]), named("a", "b")),
+    "duplicate-ids": (pd.concat([HEALTHY.assign(id=range(2000))] * 2), HEALTHY.assign(id=range(2000))),
+    "looks-multilabel": (named("a", "b", "c", "a|b", "b|c"), named("a", "b", "c")),
+}
+
+
+@pytest.mark.parametrize("code", CASES)
+def test_fires_with_evidence_and_advice(code):
+    finding = next(each for each in result_of(CASES[code][0]).findings if each.code == code)
+    assert finding.message.endswith(".")
+    assert finding.advice.endswith(".")
+
+
+@pytest.mark.parametrize("code", CASES)
+def test_stays_silent(code):
+    assert code not in codes(result_of(CASES[code][1]))
+
+
+@pytest.mark.parametrize("table", [HEALTHY, HEALTHY_CLASSES, multiclass(2000)])
+def test_a_healthy_model_has_no_findings(table):
+    result = result_of(table)
+    assert not result.findings
+    assert result.checks_passed
+
+
+def test_not_beating_the_baseline_is_mild_where_only_the_threshold_is_at_fault():
+    def severity(table):
+        return next(each.severity for each in result_of(table).findings if each.code == "baseline-not-beaten")
+
+    assert severity(scored(lambda scores: scores / 3)) == "note"
+    assert severity(scored(lambda scores: scores.to_numpy()[::-1])) == "critical"
+
+
+def test_effects_point_to_their_cause():
+    causes = {each.code: each.follows_from for each in result_of(CASES["reversed-scores"][0]).findings}
+    assert causes["reversed-scores"] is None
+    assert causes["miscalibrated"] == causes["baseline-not-beaten"] == "reversed-scores"
+
+
+def test_with_costs_the_threshold_is_judged_by_cost():
+    assert "threshold-suboptimal" in codes(result_of(HEALTHY, cost_fn=20))
+    assert "threshold-suboptimal" not in codes(result_of(CASES["threshold-suboptimal"][0], cost_fn=1))
+
+
+def test_a_target_that_cannot_be_met():
+    assert "target-not-met" in codes(result_of(scored(lambda scores: scores.round(0) / 2 + 0.2), min_precision=0.99))
+    assert "target-not-met" not in codes(result_of(HEALTHY, min_precision=0.9))
+
+
+def test_a_broken_reference_is_named():
+    result = result_of(HEALTHY.assign(old=1 - HEALTHY.y_score), score=["old", "y_score"])
+    assert [(each.code, each.model) for each in result.findings] == [("reversed-scores", "old")]
+
+
+def test_rare_labels_are_imbalanced():
+    table = multilabel(2000)
+    assert "class-imbalance" not in codes(result_of(table, multilabel=True))
+    assert "class-imbalance" in codes(result_of(table.assign(true_a=table.true_a * table.true_b), multilabel=True))
+
+
+def test_a_muted_finding_keeps_its_reason_and_trips_nothing():
+    result = result_of(scored(np.sqrt), mute={"miscalibrated": "Only the order is used."}, fail_on="warning")
+    assert "miscalibrated" not in codes(result)
+    assert [(each.finding.code, each.reason) for each in result.muted_findings] == [
+        ("miscalibrated", "Only the order is used.")
+    ]
+    assert "miscalibrated" not in result.gates[0].detail
+    with pytest.raises(ReportgenError, match="Did you mean 'miscalibrated'"):
+        result_of(HEALTHY, mute={"miscalibration": "why"})

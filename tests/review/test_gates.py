@@ -1,0 +1,87 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from reportgen import ReportgenError, evaluate
+from tests.analysis.test_comparison import contest
+from tests.simulate import from_matrix, multiclass, result_of
+
+TEXTBOOK = from_matrix([[50, 5], [14, 31]], ["no", "yes"])
+
+
+def gate(table, rule, **options):
+    return result_of(table, gate=rule, **options).gates[0]
+
+
+@pytest.mark.parametrize(
+    ("rule", "passed"),
+    [
+        ("accuracy >= 0.81", True),
+        ("accuracy > 0.81", False),
+        ("accuracy>=81%", True),
+        ("recall >= 0.689", False),
+        ("recall[no] > 0.9", True),
+        ("Recall[ No ].low > 0.9", False),
+        ("accuracy.low >= 0.72", True),
+        ("fpr.high < 0.1", False),
+        ("support[yes] == 45", True),
+        ("roc_auc >= 0", False),
+        ("recall[maybe] >= 0", False),
+    ],
+)
+def test_rules(rule, passed):
+    assert gate(TEXTBOOK, rule).passed is passed
+
+
+def test_the_observed_value_shows_why_it_failed():
+    assert gate(TEXTBOOK, "recall >= 0.689").detail == "observed 0.6889"
+
+
+def test_an_undefined_value_does_not_pass():
+    found = gate(from_matrix([[9, 0], [3, 0]]), "precision >= 0")
+    assert not found.passed
+    assert "never predicted" in found.detail
+    assert "macro_recall" in gate(multiclass(), "recall > 0.1").detail
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"gate": "recal >= 0.5"}, "Did you mean 'recall'"),
+        ({"gate": "auc >= 0.5"}, "Did you mean 'roc_auc'"),
+        ({"gate": "recall 0.5"}, "OP NUMBER"),
+        ({"gate": "recall >= 80"}, "between 0 and 1"),
+        ({"gate": "ece.high < 0.1"}, "no interval"),
+        ({"gate": "mcc[yes] > 0"}, "a class has no mcc"),
+        ({"gate": "recall.lower > 0"}, r"\.low or \.high"),
+        ({"fail_on": "weak-slices"}, "Did you mean 'weak-slice'"),
+        ({"fail_on": "metric-drop"}, "--history"),
+    ],
+)
+def test_nonsense_is_refused_before_the_data_is_read(options, words):
+    with pytest.raises(ReportgenError, match=words):
+        evaluate("missing.csv", **options)
+
+
+def test_by_group_skips_what_is_too_small_for_that_metric():
+    parts = {"north": [[50, 5], [5, 45]], "south": [[50, 5], [20, 30]], "island": [[40, 40], [3, 0]]}
+    table = pd.concat([from_matrix(matrix).assign(Region=name) for name, matrix in parts.items()], ignore_index=True)
+    found = gate(table, "recall >= 0.5 by region")
+    assert (found.passed, found.observed) == (True, 0.6)
+    assert "island" in found.detail
+    assert not gate(table, "recall >= 0.7 by region").passed
+    assert gate(table, "fpr < 0.2 by region").observed == 0.5
+
+
+def test_at_least_one_group_must_be_judged():
+    assert not gate(TEXTBOOK.assign(desk=np.resize(list("abcdefghij"), 100)), "recall >= 0 by desk").passed
+
+
+def test_gates_judge_the_last_model():
+    assert gate(contest(0.5, 2.5), "roc_auc > 0.9").passed
+    assert not gate(contest(2.5, 0.5), "roc_auc > 0.9").passed
+
+
+@pytest.mark.parametrize(("fail_on", "passed"), [("class-imbalance", False), ("note", False), ("warning", True)])
+def test_fail_on_takes_a_code_or_a_severity_and_worse(fail_on, passed):
+    assert evaluate(from_matrix([[380, 20], [10, 90]]), fail_on=fail_on).passed is passed

@@ -1,0 +1,120 @@
+import errno
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import reportgen
+from tests.simulate import binary, codes, result_of
+
+ALARMS = {"metric-drop", "score-drift", "class-mix-shift"}
+
+
+@pytest.fixture
+def runs(tmp_path):
+    folder = tmp_path / "runs"
+    for seed in range(3):
+        night(folder, seed)
+    return folder
+
+
+def night(folder, seed, distance=2.0, **options):
+    return result_of(binary(3000, distance, seed=seed), history=folder, **options)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("*.json")}
+
+
+def test_an_unchanged_night_is_quiet(runs):
+    result = night(runs, 3)
+    assert not codes(result) & ALARMS
+    assert len(result.trend.runs) == 4
+    assert reportgen.load(max(runs.iterdir())).result == result
+
+
+def test_bad_nights_never_become_the_norm(runs):
+    for seed in range(3, 9):
+        result = night(runs, seed, distance=1.5)
+        assert "metric-drop" in codes(result)
+    assert result.trend.reference_runs == 3
+    assert result.verdict.headline == "Worse than in recent runs"
+    assert "metric-drop" not in codes(night(runs, 9))
+
+
+def test_getting_better_is_no_drop(runs):
+    assert "metric-drop" not in codes(night(runs, 3, distance=3.0))
+
+
+def test_scores_that_shift(runs):
+    table = binary(3000, seed=3)
+    assert codes(result_of(table.assign(y_score=table.y_score**1.5), history=runs)) >= {"score-drift"}
+
+
+def test_a_class_mix_that_shifts(runs):
+    assert "class-mix-shift" in codes(result_of(binary(3000, rate=0.42, seed=3), history=runs))
+
+
+def test_a_retry_is_not_a_new_point_and_gets_the_same_answer(runs):
+    first = night(runs, 3, distance=1.5)
+    again = night(runs, 3, distance=1.5, title="Second attempt")
+    assert len(contents(runs)) == 4
+    assert (again.trend.shifts, len(again.trend.runs)) == (first.trend.shifts, 4)
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"), [({"threshold": 0.2}, "threshold (0.5)"), ({"positive": 0}, "positive")]
+)
+def test_other_settings_are_set_apart(runs, options, reason):
+    trend = night(runs, 3, **options).trend
+    assert (len(trend.runs), trend.set_apart[0].runs) == (1, 3)
+    assert reason in trend.set_apart[0].reason
+
+
+def test_the_positive_class_stays_when_it_stops_being_the_rarer(tmp_path):
+    for rate in (0.4, 0.6):
+        table = binary(rate=rate).replace({"y_true": {0: "stay", 1: "leave"}})
+        assert result_of(table, history=tmp_path).positive_class == "leave"
+
+
+@pytest.mark.parametrize("damage", [b"", b'{"schema_version": 1, "ta', b"\xff\xfe\x00", b"[]"])
+def test_a_damaged_file_loses_no_other_run(runs, damage):
+    min(runs.iterdir()).write_bytes(damage)
+    result = night(runs, 3)
+    assert len(result.trend.runs) == 3
+    assert "history-damaged" in codes(result)
+
+
+def test_a_full_disk_loses_nothing(runs, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    before = contents(runs)
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(reportgen.ReportgenError, match="No space left"):
+        night(runs, 3)
+    assert {path.name: path.read_bytes() for path in runs.iterdir()} == before
+
+
+def start_job(tmp_path, seed, runs, prelude=""):
+    binary(3000, seed=seed).to_csv(source := tmp_path / f"night{seed}.csv", index=False)
+    program = f"import os, reportgen\n{prelude}\nreportgen.evaluate({str(source)!r}, history={str(runs)!r})"
+    return subprocess.Popen([sys.executable, "-c", program])
+
+
+@pytest.mark.parametrize("moment", ["fsync", "replace"])
+def test_a_kill_while_writing_loses_nothing(runs, tmp_path, moment):
+    before = contents(runs)
+    assert start_job(tmp_path, 3, runs, f"os.{moment} = lambda *_: os._exit(9)").wait() == 9
+    assert contents(runs) == before
+    trend = night(runs, 4).trend
+    assert (len(trend.runs), trend.unreadable) == (4, ())
+
+
+def test_jobs_at_once_all_count_and_twins_count_once(runs, tmp_path):
+    (tmp_path / "twin").mkdir()
+    jobs = [start_job(tmp_path, 3, runs), start_job(tmp_path / "twin", 3, runs), start_job(tmp_path, 4, runs)]
+    assert np.all([job.wait() == 0 for job in jobs])
+    assert len(night(runs, 5).trend.runs) == 6

@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+from sklearn import metrics as sk
+
+from reportgen.stats.confusion import Confusion
+from reportgen.stats.metrics import metrics_for
+from reportgen.stats.tally import Cells
+
+ORACLES = {
+    "mcc": sk.matthews_corrcoef,
+    "kappa": sk.cohen_kappa_score,
+    "macro_f1": lambda *pair: sk.f1_score(*pair, average="macro"),
+    "weighted_precision": lambda *pair: sk.precision_score(*pair, average="weighted"),
+}
+
+
+@pytest.mark.parametrize("name", ORACLES)
+def test_the_jackknife_over_cells_equals_leaving_each_row_out(name):
+    random = np.random.default_rng(0)
+    truth = np.arange(48) % 4
+    predicted = np.where(random.random(48) < 0.6, truth, random.integers(4, size=48))
+    confusion = Confusion(Cells.count(truth * 4 + predicted, 16, None), 4, multilabel=False)
+    jackknife = metrics_for("multiclass", 4)[name].formula.jackknife(confusion)
+    without = np.array([ORACLES[name](np.delete(truth, row), np.delete(predicted, row)) for row in range(48)])
+    assert jackknife.variance == pytest.approx(48 * without.var())
+    assert jackknife.bias == pytest.approx((without - ORACLES[name](truth, predicted)).sum(), abs=1e-12)
+
+
+def test_a_small_class_without_errors_still_leaves_doubt():
+    truth = np.array([0] * 500 + [1] * 3)
+    confusion = Confusion(Cells.count(truth * 3, 4, None), 2, multilabel=False)
+    figure = metrics_for("binary", 2)["balanced_accuracy"].formula.estimate(confusion, (0, 1), 1)
+    # Wilson's lower end for 3 of 3 is 3 / (3 + z²).
+    assert (figure.value, figure.low, figure.high) == pytest.approx((1, (1 + 3 / (3 + 1.959964**2)) / 2, 1))

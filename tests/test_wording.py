@@ -1,0 +1,29 @@
+import pytest
+
+from reportgen import wording
+
+
+@pytest.mark.parametrize(
+    ("show", "value", "text"),
+    [
+        (wording.number, 0.90385, "0.904"),
+        (wording.number, 0.99996, ">0.999"),
+        (wording.number, 1, "1.000"),
+        (wording.number, 1e-9, "<0.001"),
+        (wording.number, -3.8775, "−3.88"),
+        (wording.number, 12345.6, "12,300"),
+        (wording.number, None, "n/a"),
+        (wording.percent, 0.99996, ">99.9%"),
+        (wording.percent, 1, "100%"),
+        (wording.percent, 1e-6, "<0.1%"),
+        (wording.signed, -0.00004, "−0.00004"),
+        (wording.count, 5300000032, "5,300,000,032"),
+    ],
+)
+def test_rounding_never_fakes_a_zero_or_a_one(show, value, text):
+    assert show(value) == text
+
+
+def test_long_names_keep_both_ends_and_lose_control_characters():
+    assert wording.shortened("a" * 60 + " refund", 20) == "aaaaaaaaa…aaa refund"
+    assert wording.printable("a\x1b[2J\nb") == "a\ufffd[2J b"
