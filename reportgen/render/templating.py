@@ -1,5 +1,6 @@
 """Jinja, sandboxed, with a house folder laid over the built-in templates."""
 
+import re
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -16,7 +17,7 @@ from jinja2 import (
     nodes,
 )
 from jinja2.sandbox import ImmutableSandboxedEnvironment
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from reportgen import wording
 from reportgen.errors import ReportgenError, did_you_mean
@@ -35,10 +36,18 @@ def _position(value: float, start: float, end: float) -> float:
     return round(100 * min(1, max(0, (value - start) / (end - start))), 2) if end != start else 50
 
 
+def _with_flags(prose: str) -> Markup:
+    """Options such as --label set as code, which also keeps a line from breaking inside one."""
+    escaped = escape(text.left_to_right(prose))
+    return Markup(re.sub(r"(?<![\w-])--[a-z]+(?:-[a-z]+)*", r'<code class="unbroken">\g<0></code>', escaped))
+
+
 FILTERS: dict[str, Callable[..., Any]] = {
+    "aligned": text.aligned,
     "count": wording.count,
     "counted": wording.counted,
     "day": text.day,
+    "decimals": lambda figure: len(figure.partition(".")[2]),
     "in_sentence": text.in_sentence,
     "interval": text.interval,
     "listing": wording.listing,
@@ -54,6 +63,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "shortened": wording.shortened,
     "signed": wording.signed,
     "signed_interval": text.signed_interval,
+    "with_flags": _with_flags,
     "with_interval": text.with_interval,
 }
 

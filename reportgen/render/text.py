@@ -34,6 +34,12 @@ def with_interval(estimate: Estimate) -> str:
     return f"{number(estimate.value)} ({bounds})" if bounds else number(estimate.value)
 
 
+def aligned(figure: str, decimals: int = 3) -> str:
+    """Padded with figure spaces, so that right-aligned numbers line up on the decimal point."""
+    _, point, fraction = figure.partition(".")
+    return figure + "\u2007" * (decimals - len(fraction)) if point else figure
+
+
 def day(created: str) -> str:
     moment = datetime.fromisoformat(created)
     return f"{moment.day} {MONTHS[moment.month - 1]} {moment.year}"

@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 from sklearn.metrics import confusion_matrix, precision_recall_curve, roc_auc_score
 
+import reportgen
 from reportgen.render.views.comparison import against_reference
 from reportgen.render.views.summary import finding_entries
 from reportgen.result.base import Estimate
@@ -17,6 +18,7 @@ def test_any_result_gives_a_small_sound_page_that_stands_alone(any_result, read)
     page = read(any_result)
     assert any_result.verdict.headline in page.text
     assert not re.search(r"\b(nan|inf|None(?!\.| that))\b", page.text)
+    assert not re.search(r"[a-z)”]\.[A-Z“]|\w [.,;] ", page.text), "sentences are joined by one space"
     ids = [attributes["id"] for _, attributes in page.tags if "id" in attributes]
     assert len(ids) == len(set(ids))
     assert sum(tag == "script" for tag, _ in page.tags) == 1
@@ -55,6 +57,18 @@ def test_an_absent_section_says_what_would_add_it(result_of, read, case, absent,
     page = read(result_of(case))
     assert absent.isdisjoint(attributes["id"] for tag, attributes in page.tags if tag == "section")
     assert hint in page.text
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "answer"),
+    [
+        ({"y_score": 0.3}, {"min_precision": 0.9}, "Precision ≥ 90% No threshold reaches"),
+        ({"y_pred": 1}, {"cost_fp": 2, "cost_fn": 5}, "Cost per row"),
+        ({"y_pred": 1}, {"prevalence": 0.01}, "Where 1.0% of rows are positive"),
+    ],
+)
+def test_a_decision_option_is_answered_even_without_curves(table, read, columns, options, answer):
+    assert answer in read(reportgen.evaluate(table[["y_true"]].assign(**columns), **options).result).text
 
 
 def test_a_comparison_shows_who_leads_and_where_the_candidate_fails(result_of, read):

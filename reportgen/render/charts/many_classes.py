@@ -64,7 +64,7 @@ def _against_support(classes: list[ClassResult], plural: str) -> Chart:
     _dots(axes, supports.tolist(), [one.recall.value or 0 for one in classes])
     middle = sorted(supports)[(len(supports) - 1) // 2]
     small = [one for one in classes if one.support <= middle] if middle < supports.max() else []
-    caption = f"One dot for each of the {plural}, which have {count(supports.min())} to {count(supports.max())} rows."
+    caption = f"The {plural} have {count(supports.min())} to {count(supports.max())} rows; equal ones share a dot."
     if small:
         large = [one for one in classes if one.support > middle]
         missed = [sum((one.recall.value or 0) < 0.5 for one in side) for side in (small, large)]

@@ -16,6 +16,7 @@ from reportgen.render.charts.curves import (
 from reportgen.render.charts.threshold import trade_off
 from reportgen.render.palette import ACCENT, FAINT, GREY, SERIES, model_colours
 from reportgen.render.text import short_names
+from reportgen.render.views.classes import fit_an_axis
 from reportgen.result.document import Result
 from reportgen.result.model import ModelResult
 from reportgen.wording import number, quoted
@@ -38,7 +39,7 @@ def class_ranking_charts(result: Result) -> list[Chart]:
             _range("Average precision", precision, series) + " Chance is the height at which each curve ends.",
             key_of(series, precision),
         ),
-        _distributions(series, roc),
+        _distributions(result, series, roc),
     ]
 
 
@@ -83,9 +84,9 @@ def shared_class_charts(result: Result) -> list[Chart]:
         ),
     ):
         values = {one.name: _values(result.model(one.name), metric)[name] for one in series}
-        caption = _range(result.glossary[metric].title, values, series)
+        caption = _range("ROC AUC" if metric == "roc_auc" else "Average precision", values, series)
         if metric == "roc_auc":
-            caption = f"{quoted(result.candidate)} ranks {quoted(name)} worst of all. {caption}"
+            caption = f"This is where {quoted(result.candidate)} ranks least well. {caption}"
         charts.append(finish(axes, f"{title} for {quoted(name)}", caption, key_of(series, values)))
     return charts
 
@@ -113,10 +114,14 @@ def _range(what: str, values: Mapping[str, float], series: list[Series]) -> str:
     return f"{what} runs from {low} for {quoted(names[worst])} to {high} for {quoted(names[best])}."
 
 
-def _distributions(series: list[Series], roc: Mapping[str, float]) -> Chart:
-    names = short_names((one.name for one in series), 14)
-    widest = max(sum(1 if letter.isascii() else 1.7 for letter in name) for name in names.values())
-    axes = new_axes("Score for that class", "", (HALF[0], max(110, 36 + 15 * len(series))), left=int(8 + 4.6 * widest))
+def _distributions(result: Result, series: list[Series], roc: Mapping[str, float]) -> Chart:
+    named = fit_an_axis(result.classes)
+    names = {one.name: one.name if named else str(result.classes.index(one.name) + 1) for one in series}
+    widest = max(map(len, names.values()))
+    noun = "label" if result.task == "multilabel" else "class"
+    axes = new_axes(
+        f"Score for that {noun}", "", (HALF[0], max(110, 36 + 15 * len(series))), left=int(8 + 4.8 * widest)
+    )
     for row, one in enumerate(series):
         histogram = one.curves.histogram
         for shares, colour in ((histogram.negative, GREY), (histogram.positive, ACCENT)):
@@ -127,9 +132,9 @@ def _distributions(series: list[Series], roc: Mapping[str, float]) -> Chart:
     axes.set_ylim(1 - len(series), 1)
     axes.margins(x=0)
     worst = min(names, key=roc.__getitem__)
-    caption = "Each outline is scaled to its own peak. "
+    caption = "Each histogram is scaled to its own peak. "
     if roc[worst] == 1:
-        caption += "In every row of the chart, the two are wholly apart."
+        caption += "Each score sets its own rows wholly above the others."
     else:
         caption += f"The ranking is weakest for {quoted(worst)}, with a ROC AUC of {number(roc[worst])}."
-    return finish(axes, "Scores by true class", caption, [Key("rows of that class", ACCENT), Key("other rows", GREY)])
+    return finish(axes, f"Scores by true {noun}", caption, [Key("its own rows", ACCENT), Key("other rows", GREY)])

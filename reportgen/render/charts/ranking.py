@@ -147,4 +147,4 @@ def _lift(curves: Curves) -> Chart:
     mark(axes, share, lift)
     label_line(axes, [0.1, 0.6], [1, 1], "chance")
     caption = f"Among the top {percent(share)}, positives are {number(lift)} times as common as among all rows."
-    return finish(axes, "Lift", caption)
+    return finish(axes, "Lift", caption if lift else f"The top {percent(share)} of rows hold no positives.")

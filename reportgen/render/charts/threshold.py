@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from reportgen.render.charts.canvas import REFERENCE, Chart, finish, label, label_line, mark, new_axes, unit_scale
+from reportgen.render.charts.canvas import REFERENCE, Chart, finish, label_line, mark, new_axes, unit_scale
 from reportgen.render.charts.curves import plot_by_threshold, threshold_axes
 from reportgen.render.palette import ACCENT, GREY, INK, MUTED
 from reportgen.render.views.threshold import binary_curves, place_of
@@ -56,7 +56,7 @@ def _rule_in_use(axes: Axes, threshold: float | None) -> None:
     low, high = axes.get_xlim()
     if threshold is not None and low <= threshold <= high:
         axes.plot([threshold] * 2, axes.get_ylim(), **REFERENCE)
-        label(axes, threshold, axes.get_ylim()[0], "in use", dx=-3 if threshold > 0.2 * low + 0.8 * high else 3, dy=3)
+        label_line(axes, [threshold] * 2, axes.get_ylim(), "in use")
 
 
 def _cost(model: ModelResult, curves: Curves, decision: Decision) -> Chart:

@@ -1,5 +1,6 @@
 """Per-class figures and the confusion matrix."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from reportgen.result.base import Count
@@ -26,12 +27,18 @@ class ClassView:
     many: bool
     matrix: Matrix | None  # whole, or with many classes the most confused ones
     largest_first: list[str]
+    on_axes: bool  # whether charts name the classes, or number them
 
 
 def class_view(result: Result) -> ClassView:
     many = len(result.classes) >= MANY_CLASSES
     largest_first = sorted(result.class_balance, key=lambda name: -result.class_balance[name].support)
-    return ClassView(many, _matrix(result, many), largest_first)
+    return ClassView(many, _matrix(result, many), largest_first, fit_an_axis(result.classes))
+
+
+def fit_an_axis(names: Iterable[str]) -> bool:
+    """Short, and in Latin, Greek or Cyrillic letters: chart text is not shaped, as other scripts need."""
+    return all(len(name) <= 14 and name.isprintable() and max(name, default="") < "\u0530" for name in names)
 
 
 def _matrix(result: Result, many: bool) -> Matrix | None:
