@@ -1,6 +1,7 @@
 """The one place that calls WeasyPrint."""
 
 import io
+from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from datetime import datetime
@@ -39,8 +40,13 @@ def typeset(result: Result, page: Callable[..., str], findings: int) -> bytes:
     most = min(findings, _MOST_FINDINGS_ON_A_PAGE)
     layouts = [{"findings_shown": most, "spare_room": room} for room in (2, 1)]
     layouts += [{"findings_shown": shown, "spare_room": 0} for shown in range(most, -1, -1)]
-    fitting = (layout for layout in layouts if _summary_pages(lay_out(summary_only=True, **layout)) <= 1)
-    document = lay_out(**next(fitting, layouts[-1]))
+
+    def fits(layout: dict[str, int]) -> bool:
+        pages = lay_out(summary_only=True, **layout).pages
+        return sum(not {"summary", "summary-end"}.isdisjoint(page.anchors) for page in pages) <= 1
+
+    chosen = next(filter(fits, layouts[:2]), None) or layouts[bisect_left(layouts, True, 2, len(layouts) - 1, key=fits)]
+    document = lay_out(**chosen)
 
     created = datetime.fromisoformat(result.provenance.created)
     attachment = Attachment(
@@ -52,7 +58,3 @@ def typeset(result: Result, page: Callable[..., str], findings: int) -> bytes:
         relationship="Data",
     )
     return document.write_pdf(attachments=[attachment])
-
-
-def _summary_pages(document: Any) -> int:
-    return sum(not {"summary", "summary-end"}.isdisjoint(page.anchors) for page in document.pages)

@@ -36,10 +36,11 @@ def _position(value: float, start: float, end: float) -> float:
     return round(100 * min(1, max(0, (value - start) / (end - start))), 2) if end != start else 50
 
 
-def _with_flags(prose: str) -> Markup:
-    """Options such as --label set as code, which also keeps a line from breaking inside one."""
-    escaped = escape(text.left_to_right(prose))
-    return Markup(re.sub(r"(?<![\w-])--[a-z]+(?:-[a-z]+)*", r'<code class="unbroken">\g<0></code>', escaped))
+def _prose(words: str) -> Markup:
+    """Options such as --label set as code, and no line break inside one or inside an interval."""
+    html = str(words if isinstance(words, Markup) else escape(text.left_to_right(words)))
+    html = re.sub(r"(?<![\w-])--[a-z]+(?:-[a-z]+)*", r'<code class="unbroken">\g<0></code>', html)
+    return Markup(re.sub(r"\([\d.]+–[\d.]+\)", r'<span class="unbroken">\g<0></span>', html))
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
@@ -55,6 +56,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "p_value": wording.p_value,
     "percent": wording.percent,
     "position": _position,
+    "prose": _prose,
     "quoted": wording.quoted,
     "reach": reach,
     "sentence": text.sentence,
@@ -63,7 +65,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "shortened": wording.shortened,
     "signed": wording.signed,
     "signed_interval": text.signed_interval,
-    "with_flags": _with_flags,
     "with_interval": text.with_interval,
 }
 

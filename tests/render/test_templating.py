@@ -24,7 +24,7 @@ def with_house(tmp_path, result_of, render):
 
 def test_the_documented_example_adds_to_the_report(with_house):
     page = with_house("report.html.j2", re.search(r"```jinja\n(.*?)```", DOCS, re.DOTALL)[1])
-    assert page.index("Release note") < page.index("Confusion matrix") < page.index("2026 handbook")
+    assert page.index("Release note") < page.index("Confusion matrix</h4>") < page.index("2026 handbook")
 
 
 @pytest.mark.parametrize("name", ["report.html.j2", "report.md.j2"])
