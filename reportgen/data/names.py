@@ -21,7 +21,7 @@ def _vocabulary(text: str) -> frozenset[str]:
 TRUTH = _vocabulary("true truth actual actuals groundtruth gt gold golden obs observed ytrue ytest truelabel")
 # Often the truth, but a prediction when a column with one of the words above stands beside it.
 TARGET = _vocabulary("label labels target targets class y outcome")
-FAINT_TRUTH = _vocabulary("correct expected reference real response answer solution category tags")
+FAINT_TRUTH = _vocabulary("correct expected reference real response answer solution category tags human manual")
 PREDICTION = _vocabulary(
     "pred preds predict predicted prediction predictions ypred yhat hat assigned scored guess classified"
 )
@@ -41,6 +41,7 @@ RESAMPLING = _vocabulary("fold kfold resample repeat")
 ROLES = TRUTH | TARGET | PREDICTION | SCORE
 FILLER = _vocabulary("model of for is the value function raw test val valid oof ground positive pos max")
 
+_MACHINE = _vocabulary("model clf classifier machine llm ai")
 _IDS = _vocabulary("id ids rowid rowids rowindex uuid guid uid instance")
 _ROW_NUMBER = re.compile(r"Unnamed: \d+|__index_level_\d+__|\.\.\.1|(?i:index|idx|row|row ?number|inst#|#)")
 
@@ -74,6 +75,17 @@ def folded(name: str) -> str:
 
 def has(name: str, vocabulary: frozenset[str]) -> bool:
     return not vocabulary.isdisjoint(words(name))
+
+
+def is_prediction(name: str) -> bool:
+    """Such as 'y_pred', 'model_label' or 'top1'."""
+    by_machine = has(name, _MACHINE) and has(name, TARGET | FAINT_PREDICTION | {"answer"})
+    return has(name, PREDICTION) or by_machine or ("top", "1") in pairwise(words(name))
+
+
+def is_runner_up(name: str) -> bool:
+    """Such as 'top2_prob'."""
+    return any(word == "top" and rank.isdigit() and rank != "1" for word, rank in pairwise(words(name)))
 
 
 def is_row_number(name: str) -> bool:

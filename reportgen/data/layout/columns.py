@@ -106,8 +106,11 @@ class Column:
         own = sum(self.counts[label] for label in common)
         return bool(common) and (own > self.filled / 2 or len(common) > len(other.counts) / 2)
 
+    def agreement(self, other: "Column") -> float:
+        return float((self.labels.lookup(str, object) == other.labels.lookup(str, object)).mean())
+
     def equals(self, other: "Column") -> bool:
-        return bool((self.labels.lookup(str, object) == other.labels.lookup(str, object)).all())
+        return self.agreement(other) == 1
 
 
 def profile(table: Table, sample: pa.Table) -> list[Column]:

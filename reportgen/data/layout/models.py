@@ -42,7 +42,9 @@ def _is_probability(output: Output) -> bool:
 def best_scores(scores: Sequence[Output], ignored: Collection[str]) -> list[Output]:
     """A model may be written several times over: as logits, as probabilities, and as the largest of those."""
     kept: list[Output] = []
-    for score in sorted(scores, key=lambda s: (not s.asked, len(s.fields) == 1, not _is_probability(s), s.title)):
+    for score in sorted(
+        scores, key=lambda s: (not s.asked, len(s.fields) == 1, not _is_probability(s), bool(s.note), s.title)
+    ):
         if score.asked or not any(_restates(score, better, ignored) for better in kept):
             kept.append(score)
     return [score for score in scores if score in kept]

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.data import names
-from reportgen.data.labels import are_boolean, class_name, label_set, ordered
+from reportgen.data.labels import class_name, label_set, ordered, truth_value
 from reportgen.data.layout import asked
 from reportgen.data.layout.columns import Column, named, own_words, selected
 from reportgen.data.layout.models import best_scores, named_models, paired, spare_columns
@@ -65,7 +65,7 @@ def multilabel_roles(columns: Sequence[Column], options: ColumnOptions, known: C
     def as_labels(output: Output) -> Labels:
         return Labels(output.fields, None if output.classes else separator, output.classes)
 
-    notes = [output.note for pair in pairs for output in pair.outputs if output.note]
+    notes = [output.note for output in (truth, *(o for pair in pairs for o in pair.outputs)) if output.note]
     if separator != "|":
         notes.append(f"The labels in a cell are separated by {cited(separator)}.")
     spare = spare_columns(free, [*predictions, *scores, *found])
@@ -73,7 +73,13 @@ def multilabel_roles(columns: Sequence[Column], options: ColumnOptions, known: C
 
 
 def _is_flag(column: Column) -> bool:
-    return not column.is_fractional and bool(column.counts) and are_boolean(column.counts)
+    """Mostly yes and no. The other cells are reported once the column has a role."""
+    flags = (
+        0
+        if column.is_fractional
+        else sum(rows for cell, rows in column.counts.items() if truth_value(cell) is not None)
+    )
+    return flags > 0.7 * column.filled
 
 
 def _is_whole(vector: Column) -> bool:
@@ -116,7 +122,7 @@ def _truth(columns: Sequence[Column], typed: str | None, where: str) -> Output:
     pool = [column for column in main if not column.is_fractional and not names_an_output(column)]
     for vocabulary in (names.TRUTH, names.TARGET, names.FAINT_TRUTH):
         called = [column for column in pool if column.has(vocabulary)]
-        if flags := _flags_around([column for column in called if _is_flag(column)], vocabulary):
+        if flags := _flags_around([column for column in called if _is_flag(column)], pool, vocabulary):
             return flags
         called = [column for column in called if not own_words(column.header, names.FAINT_TRUTH)] or called
         if len(called) == 1 and not _is_flag(called[0]):
@@ -125,8 +131,9 @@ def _truth(columns: Sequence[Column], typed: str | None, where: str) -> Output:
     bare = {class_name(column.header): column for column in pool if _is_flag(column)}
     repeated = next(iter(stems([c for c in columns if c.origin or c not in pool], bare).values()), {})
     if len(repeated) > 1:
-        is_pair = all(column.origin for column in repeated.values())
-        return Output.of("", {name: column for name, column in bare.items() if name in repeated or is_pair})
+        others = [column.name for name, column in bare.items() if name not in repeated]
+        note = f"Not taken for labels, as nothing predicts them: {cited_list(others, 3)} (--label)." if others else None
+        return replace(Output.of("", {name: bare[name] for name in repeated}), note=note)
     twins = {names.folded(column.header) for column in columns if column.origin}
     mentioned = [c for c in pool if names.folded(c.header) in twins] or [
         c for c in pool if not names.is_some_id(c.header)
@@ -136,10 +143,10 @@ def _truth(columns: Sequence[Column], typed: str | None, where: str) -> Output:
     raise ReportgenError(f"Which columns of {where} hold the true labels? {_FORMS}. Name them as in --label 'true_*'.")
 
 
-def _flags_around(columns: Sequence[Column], vocabulary: frozenset[str]) -> Output | None:
+def _flags_around(flags: Sequence[Column], columns: Sequence[Column], vocabulary: frozenset[str]) -> Output | None:
     """Columns such as 'true_a' and 'true_b', or 'a_label' and 'b_label'."""
     found: Counter[Stem] = Counter()
-    for column in columns:
+    for column in flags:
         header = column.header
         for edge in names.word_edges(header)[1:-1]:
             for stem in (Stem(None, header[:edge], ""), Stem(None, "", header[edge:])):

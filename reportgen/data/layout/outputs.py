@@ -20,7 +20,7 @@ def candidates(columns: Sequence[Column], truth: Column) -> list[Column]:
     return [
         column
         for column in columns
-        if not names.is_row_number(column.header)
+        if not (names.is_row_number(column.header) or names.is_runner_up(column.header))
         and not (names.is_some_id(column.header) and not column.has(names.ROLES) and known.isdisjoint(column.words))
         and not column.has(excluded)
     ]
@@ -30,7 +30,7 @@ def find_predictions(columns: Sequence[Column], truth: Column, everything: Seque
     """Columns that are called predictions and hold classes."""
     found = []
     for column in columns:
-        is_called = column.has(names.PREDICTION) or sas_partner(column, everything, "I_", "F_")
+        is_called = names.is_prediction(column.header) or sas_partner(column, everything, "I_", "F_")
         is_twin = names.folded(column.header) == names.folded(truth.header)
         if is_twin and truth.has(names.TRUTH):
             _refuse_other_truth(column, truth, columns)
@@ -148,16 +148,17 @@ def find_unnamed(
     """Predictions and scores under names that say nothing, such as 'gpt' or 'run_7'. Only values can tell."""
     labels = [column for column in columns if _holds_classes(column, truth)]
     scores = [column for column in columns if column.is_probability and len(classes) == 2]
-    is_joined = all(column.origin for column in columns)
+    is_joined = all(column.origin != truth.origin for column in columns)
     if is_joined and len(columns) == 1 and not labels:
         scores = [column for column in columns if _is_score_sized(column, truth)]
         labels = [] if scores else list(columns)
     # Features may be 0 and 1, or lie between them, so more is needed: nothing else is there, or a class is named.
     numeric = [column for column in columns if column.is_numeric]
-    is_all = is_joined or (truth.has(names.TRUTH) and set(numeric) <= {*labels, *scores})
+    is_evaluation = truth.has(names.TRUTH) or truth.words in (("y", "test"), ("y", "val"))
+    is_all = is_joined or (is_evaluation and set(numeric) <= {*labels, *scores})
     bound = {column: named_class(column, classes, scores, truth) for column in scores}
     if not is_all:
-        scores = [column for column in scores if column.header == bound[column]]
+        scores = [column for column in scores if column.header == bound[column] or len(columns) == 1]
         is_distinctive = not are_boolean(classes) and not truth.is_numeric and truth.has(names.TRUTH)
         labels = [column for column in labels if is_distinctive or (column.has(names.MODEL) and truth.has(names.TRUTH))]
     return labels, [Output.lone(column, bound[column]) for column in scores]

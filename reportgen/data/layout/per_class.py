@@ -34,8 +34,8 @@ class Stem:
 
     @property
     def title(self) -> str:
-        joined = self.before.rstrip(" _.-:=") + self.after
-        return re.sub(r"\(\)|\[\]", "", joined).strip(" _.-:=")
+        joined = self.before.rstrip(" _.-:=") + self.after.removesuffix(".0")
+        return re.sub(r'\(\)|\[\]|""', "", joined).strip(" _.-:=")
 
     def inside(self, column: Column) -> str | None:
         header = column.header
@@ -91,7 +91,25 @@ def stems(columns: Sequence[Column], classes: Collection[str]) -> dict[Stem, dic
             name = text if text in exact else plain if plain in exact else loose.get(key) if key else None
             if name is not None:
                 found[Stem(column.origin, header[:start], header[end:])].setdefault(name, column)
-    return dict(sorted(found.items(), key=lambda item: (-len(item[1]), len(item[0].text), item[0].text)))
+    return dict(
+        sorted(
+            (found | _run_on(columns, loose, classes)).items(),
+            key=lambda item: (-len(item[1]), len(item[0].text), item[0].text),
+        )
+    )
+
+
+def _run_on(
+    columns: Sequence[Column], loose: dict[str, str], classes: Collection[str]
+) -> dict[Stem, dict[str, Column]]:
+    """SAS puts nothing before the class, as in 'P_petcat'. Only a stem that covers every class is believed."""
+    found: dict[Stem, dict[str, Column]] = defaultdict(dict)
+    for column in columns if 1 < len(classes) <= 100 else ():
+        if column.words[:1] == ("p",):
+            for start in range(2, len(column.header[:60])):
+                if column.header[start].isalpha() and (name := loose.get(names.folded(column.header[start:]))):
+                    found[Stem(column.origin, column.header[:start], "")][name] = column
+    return {stem: bound for stem, bound in found.items() if len(bound) == len(classes)}
 
 
 def _spans(header: str) -> Iterator[tuple[int, int, str]]:
@@ -146,7 +164,11 @@ def _group(
     if others and sums_to_one(stacked(list(whole.values()))):
         lacking = set(classes) - bound.keys()
         if lacking and (len(bound) < 0.8 * len(classes) or "0" in others):
-            raise unbound(list(whole.values()), classes, "sum to 1, but their names do not match")
+            raise unbound(
+                sorted(whole.values(), key=lambda column: column.order),
+                classes,
+                "sum to 1, but their names do not match",
+            )
         return whole
     if len(bound) < 2:
         return None
@@ -170,7 +192,7 @@ def vector_scores(column: Column, classes: Collection[str]) -> Output:
     if len(classes) != len(fields):
         raise ReportgenError(
             f"{cited(column.name)} holds {len(fields)} scores in each row, but the classes are "
-            f"{cited_list(ordered(classes))}. Bind each, such as --class-score '{ordered(classes)[0]}={fields[0].name}'."
+            f"{cited_list(ordered(classes))}. Bind each, as in --class-score 'CLASS={fields[0].name}'."
         )
     note = f"The scores in {cited(column.name)} are taken in the order {cited_list(ordered(classes))} (--class-score)."
     return Output(column.header, (column,), fields, ordered(classes), note=note)

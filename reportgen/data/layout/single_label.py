@@ -1,9 +1,11 @@
 """The truth and the models of a table with one class in each row."""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
+import numpy as np
+
+from reportgen.data import names
 from reportgen.data.labels import respelling
 from reportgen.data.layout import asked
 from reportgen.data.layout.columns import Column, named
@@ -57,25 +59,33 @@ def single_label_roles(columns: Sequence[Column], options: ColumnOptions, known:
     scores = [asked.asked_score(request, truth, classes, columns) for request in wanted_scores]
     scores += [asked.bound_by_hand(bound, classes)] if bound else []
 
-    found: list[Output] = []
-    passed_over: list[Column] = []
-    with suppress(ReportgenError) if scores else suppress():
+    try:
         # Even beside options, the other scores tell whose the predictions are and what not to scan.
         rest = spare_columns(free, [*guessed, *(score for score in scores if len(score.fields) > 1)])
         found, passed_over = find_scores(rest, truth, classes)
+    except ReportgenError:
+        if not (scores or predictions):
+            raise
+        found, passed_over = [], [column for column in free if column.has(names.SCORE) and column.is_fractional]
     if not (scores or predictions):
         served = {output.first.origin for output in (*guessed, *found)}
-        joined = {column.origin for column in columns} - {None}
-        for origin in sorted(joined - served, key=str) if joined else {None} - served:
+        origins = dict.fromkeys(column.origin for column in columns)
+        # Of several files, the one with the truth need not bring a model.
+        for origin in [
+            origin for origin in origins if origin not in served and (origin != truth.origin or len(origins) == 1)
+        ]:
             labels, unnamed = find_unnamed([column for column in free if column.origin == origin], truth, classes)
             guessed, found = guessed + [Output.lone(column) for column in labels], found + unnamed
 
     spare = spare_columns([c for c in columns if c is not truth], [*predictions, *scores, *guessed, *found])
-    all_scores = best_scores([*scores, *found], truth.words)
+    all_scores = scores if scores and predictions else best_scores([*scores, *found], truth.words)
     pairs = paired(predictions or guessed, all_scores, truth.words)
     _require_models(pairs, columns, truth, where)
+    for pair in pairs:
+        if pair.score and pair.prediction and pair.score.first.vector_length and not options.class_score:
+            _check_vector_order(pair.score, pair.prediction.first)
     notes = [output.note for pair in pairs for output in pair.outputs if output.note]
-    if passed_over and not (scores or predictions):
+    if passed_over and not scores:
         notes.append(f"Not taken for a model's score: {cited_list([c.name for c in passed_over], 3)} (--score).")
     models = named_models(pairs, lambda output: Labels(output.fields))
     return Roles(Labels((truth.field,)), models, spare, tuple(notes))
@@ -86,6 +96,21 @@ def _classes(truth: Column, predictions: Sequence[Output], known: Collection[str
     predicted = [output.first.counts for output in predictions if output.first.shares_classes(truth)]
     respelled = respelling(true, predicted)
     return with_opposite(true | {respelled.get(label, label) for labels in predicted for label in labels})
+
+
+def _check_vector_order(score: Output, prediction: Column) -> None:
+    """A vector is bound by position, so the predictions must bear the order out."""
+    if score.fields != score.first.elements() or not set(score.classes) >= prediction.counts.keys():
+        return
+    largest = np.array(score.classes, object)[np.nan_to_num(score.matrix).argmax(axis=1)]
+    # A threshold moves only the doubtful rows, so the surest tenth is judged.
+    surety = np.nan_to_num(score.matrix).max(axis=1)
+    surest = surety >= np.quantile(surety, 0.9)
+    if (largest == prediction.labels.lookup(str, object))[surest].mean() < 0.8:
+        raise ReportgenError(
+            f"Taken in the order {cited_list(score.classes)}, the scores in {cited(score.first.name)} contradict "
+            f"{cited(prediction.name)}. Bind each to its class, as in --class-score 'CLASS={score.fields[0].name}'."
+        )
 
 
 def _require_models(pairs: Sequence[Pair], columns: Sequence[Column], truth: Column, where: str) -> None:

@@ -26,7 +26,7 @@ def names_an_output(column: Column) -> bool:
     is_plain_score = column.has(frozenset(["score", "scores"])) and not (
         own_words(column.header) or column.has(names.TRUTH)
     )
-    is_called = column.has(names.PREDICTION | names.PROBABILITY | names.LOGIT)
+    is_called = names.is_prediction(column.header) or column.has(names.PROBABILITY | names.LOGIT)
     return is_called or is_plain_score or (column.has(names.SCORE) and column.is_fractional)
 
 
@@ -38,7 +38,9 @@ def sas_partner(column: Column, others: Sequence[Column], own: str, theirs: str)
 
 def find_truth(columns: Sequence[Column], asked: Sequence[Column], where: str) -> Column:
     """`asked` are the columns that options name as predictions or scores."""
-    outputs = [*asked, *(column for column in columns if column not in asked and names_an_output(column))]
+    outputs = list(dict.fromkeys([*asked, *filter(names_an_output, columns)]))
+    if not outputs and any(column.has(names.FAINT_TRUTH - names.FAINT_PREDICTION) for column in columns):
+        outputs = [column for column in columns if column.has(names.FAINT_PREDICTION) and not own_words(column.header)]
     taken = set(outputs)
     pool = [column for column in columns if column not in taken and not _is_bookkeeping(column)]
     evidence = _Evidence(columns, outputs)
@@ -59,6 +61,9 @@ def find_truth(columns: Sequence[Column], asked: Sequence[Column], where: str) -
             or sas_partner(column, columns, "F_", "I_")
         )
     ]
+    if certain and not outputs and certain[0].words == ("actual",):
+        # Testers call the truth 'expected' and the output 'actual'; statisticians, the other way round.
+        certain += [column for column in pool if column.words == ("expected",)]
     if certain:
         return _only(certain, evidence)
     likely = [
@@ -84,7 +89,8 @@ def find_truth(columns: Sequence[Column], asked: Sequence[Column], where: str) -
 
 def _is_bookkeeping(column: Column) -> bool:
     is_id = names.is_some_id(column.header) and not column.has(names.TRUTH | names.TARGET)
-    return is_id or names.is_row_number(column.header) or column.has(names.RESAMPLING)
+    is_other = names.is_row_number(column.header) or names.is_runner_up(column.header)
+    return is_id or is_other or column.has(names.RESAMPLING)
 
 
 def _is_verdict(column: Column) -> bool:
@@ -108,9 +114,13 @@ class _Evidence:
         }
 
     def mentions(self, column: Column) -> bool:
-        own = set(own_words(column.header))
+        # By their first letters, so that 'churn_score' mentions 'churned'.
+        own = {word[:5] for word in own_words(column.header)}
         return names.folded(column.header) in self._twins or (
-            bool(own) and any(own <= set(other.words) for other in self.outputs[:200] if self._is_telling(other))
+            bool(own)
+            and any(
+                own <= {word[:5] for word in other.words} for other in self.outputs[:200] if self._is_telling(other)
+            )
         )
 
     def _is_telling(self, output: Column) -> bool:
@@ -146,6 +156,7 @@ def _only(candidates: Sequence[Column], evidence: _Evidence) -> Column:
         evidence.fits,
         evidence.is_named_by_scores,
         lambda column: any(column.counts.keys() == other.counts.keys() for other in evidence.predictions),
+        lambda column: _is_pycaret_target(column, candidates, evidence),
     ]
     for test in tests:
         if len(candidates) > 1:
@@ -153,8 +164,19 @@ def _only(candidates: Sequence[Column], evidence: _Evidence) -> Column:
     first, *others = sorted(candidates, key=lambda column: (not column.is_numeric, column.name))
     if all(_same_partition(first, other) for other in others):
         return first
-    is_flags = all(are_boolean(column.counts) for column in candidates)
+    is_flags = all(
+        are_boolean(column.counts) and (column.has(names.TRUTH | names.TARGET) or evidence.mentions(column))
+        for column in candidates
+    )
     raise _two_readings(candidates, MULTILABEL_HINT if is_flags else "")
+
+
+def _is_pycaret_target(column: Column, rivals: Sequence[Column], evidence: _Evidence) -> bool:
+    """PyCaret puts the target just before its prediction. It must also be the column that is predicted best."""
+    for other in evidence.predictions:
+        if other.words == ("prediction", "label") and other.order == column.order + 1:
+            return column is max(rivals, key=other.agreement)
+    return False
 
 
 def _same_partition(first: Column, second: Column) -> bool:
@@ -177,9 +199,9 @@ def _unrivalled(choice: Column, pool: Sequence[Column], evidence: _Evidence) -> 
     if evidence.predictions:
         predicted = evidence.predictions[0].counts.keys()
         rivals = [column for column in others if column.counts.keys() == predicted]
-        if rivals and len(predicted) > 1 and not predicted <= choice.counts.keys() and len(predicted) < 20:
-            if not (are_boolean(predicted) and are_boolean(choice.counts)):
-                raise _two_readings([choice, *rivals], "")
+        is_covered = predicted <= choice.counts.keys() or (are_boolean(predicted) and are_boolean(choice.counts))
+        if rivals and 1 < len(predicted) < 20 and not is_covered:
+            raise _two_readings([choice, *rivals], "")
     elif not choice.is_fractional and len(evidence.outputs) == 1 and evidence.outputs[0].is_probability:
         rivals = [column for column in others if column.counts.keys() == choice.counts.keys()]
         rivals = [column for column in rivals if not column.equals(choice)]

@@ -31,9 +31,7 @@ def settle_classes(layout: Layout, survey: Survey, typed_positive: str | None, e
     notes = []
     if respelled:
         pairs = [f"{cited(theirs)} as {cited(ours)}" for theirs, ours in sorted(respelled.items())[:2]]
-        notes.append(
-            f"The columns spell true and false differently: {' and '.join(pairs)}.".replace(": ", ": read ", 1)
-        )
+        notes.append(f"The columns spell true and false differently; read {' and '.join(pairs)}.")
     if not layout.multilabel:
         _check_labels(layout, survey, respelled)
     if len(found) == 1 and not layout.multilabel:

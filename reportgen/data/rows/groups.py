@@ -1,7 +1,8 @@
 """A slice column's groups: its categories, ranges of its numbers, or periods of its dates."""
 
 import re
-from collections import Counter
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
@@ -13,7 +14,7 @@ from reportgen.data.cells import Coded, is_gap
 from reportgen.data.labels import ordered
 from reportgen.data.layout.plan import Slicing
 from reportgen.data.layout.slices import MAX_SCANNED_GROUPS
-from reportgen.data.names import cited
+from reportgen.data.names import cited, cited_list
 from reportgen.data.predictions import SliceColumn
 from reportgen.data.rows.decode import MAX_GROUP_VALUES
 from reportgen.data.rows.histogram import Histogram
@@ -96,6 +97,8 @@ def _categories(slicing: Slicing, rows: Counter[str]) -> Grouping | None:
         if not slicing.named and len(by_size) > MAX_SCANNED_GROUPS:
             return None
         titles = {value: value for value in by_size}
+        if alike := _lookalikes(by_size):
+            note = f"{cited_list(alike, 3)} in {cited(name)} look alike, but are kept apart as groups."
         if len(by_size) > MAX_NAMED_GROUPS:
             rarest = by_size[MAX_NAMED_GROUPS - 1 :]
             titles |= dict.fromkeys(rarest, OTHER)
@@ -104,7 +107,14 @@ def _categories(slicing: Slicing, rows: Counter[str]) -> Grouping | None:
     present = set(titles.values())
     values = (*ordered(present - {OTHER, MISSING}), *(title for title in (OTHER, MISSING) if title in present))
     by_value = {value: values.index(title) for value, title in titles.items()}
-    return Grouping(SliceColumn(name, values, slicing.named), by_value, note=note if slicing.named else None)
+    return Grouping(SliceColumn(name, values, slicing.named), by_value, note=note)
+
+
+def _lookalikes(values: Iterable[str]) -> list[str]:
+    spellings = defaultdict(list)
+    for value in values:
+        spellings[unicodedata.normalize("NFKC", value).casefold().rstrip(".")].append(value)
+    return next((alike for alike in spellings.values() if len(alike) > 1), [])
 
 
 def _day(text: str, order: str) -> date | None:

@@ -8,6 +8,8 @@ from contextlib import ExitStack
 from threading import Thread
 from typing import IO, Protocol
 
+import pyarrow as pa
+
 from reportgen.data.layout.plan import Layout
 from reportgen.data.predictions import Batch, T
 from reportgen.data.rows.decode import Decoded, batches, decode
@@ -80,6 +82,7 @@ class LocalPasses:
             else:
                 self._write(checked.rows)
             self._progress(len(chunk.rows))
+        pa.default_memory_pool().release_unused()
         return total
 
     def _write(self, rows: Decoded) -> None:

@@ -6,8 +6,10 @@ from typing import Literal
 import numpy as np
 
 from reportgen.data import names
+from reportgen.data.labels import is_number
 from reportgen.data.layout.columns import ROUNDING
 from reportgen.data.layout.plan import Model
+from reportgen.data.layout.truth import continuous_target
 from reportgen.data.names import cited, cited_list
 from reportgen.data.predictions import ModelInfo, Outputs
 from reportgen.data.rows.classes import Classes, looks_multilabel
@@ -168,8 +170,8 @@ def _top_label(model: Model, seen: ScoreSurvey, classes: Classes, truth: str) ->
     advice = "For more classes, give a score column for each (--score 'prob_*') or the predicted class (--prediction)."
     if looks_multilabel(truth, classes.names):
         advice = "For sets of labels, use --multilabel."
-    elif size > 20:
-        advice += " reportgen evaluates classifiers, not regression."
+    elif size > 20 and high > 1 + ROUNDING and all(map(is_number, classes.names)):
+        raise continuous_target(truth, classes.names)
     raise ReportgenError(
         f"{cited(column)} is one score, which suits two classes, but {cited(truth)} has {size:,}: "
         f"{cited_list(classes.names, 6)}. Correct any stray label. {advice}"

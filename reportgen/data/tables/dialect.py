@@ -4,15 +4,21 @@ import codecs
 import csv
 import io
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from reportgen.data.cells import cell_text
 from reportgen.data.tables.header import HEAD_ROWS, find_header, has_second_header, holds_names, is_headless
 from reportgen.data.tables.stored import Stored
 from reportgen.errors import ReportgenError
 
-MAX_ROW_BYTES = 4 << 20
+if TYPE_CHECKING:
+    from _csv import Reader
+
+MAX_CELL_BYTES = 4 << 20
+_HEAD_BYTES = (1 << 16, 2 << 20)  # the second where lines are long
 # On a tie the earlier wins: commas are also decimal marks, and bars also separate labels.
 _DELIMITERS = "\t;,|"
 
@@ -28,7 +34,6 @@ class Dialect:
     header_lines: int  # up to and including the header
     title_lines: int  # above the header, and not blank
     second_header: int | None  # its number among the records below the header
-    has_rows: bool
     row_bytes: int
     spaced_quotes: bool  # as in: a, "b, c"
 
@@ -58,9 +63,9 @@ class _Attempt:
 
 def head_text(stored: Stored) -> str:
     """The first whole lines."""
-    head = stored.head(1 << 16)
-    if len(head) == 1 << 16 and head.count(b"\n") < HEAD_ROWS:
-        head = stored.head(MAX_ROW_BYTES)
+    head = stored.head(_HEAD_BYTES[0])
+    if len(head) == _HEAD_BYTES[0] and head.count(b"\n") < HEAD_ROWS:
+        head = stored.head(_HEAD_BYTES[1])
     try:
         text = codecs.getincrementaldecoder("utf-8-sig")().decode(head)
     except UnicodeDecodeError:
@@ -68,18 +73,23 @@ def head_text(stored: Stored) -> str:
     if text is None or "\0" in text:
         if b"\0" in head:
             raise ReportgenError(
-                f"{stored.name} is binary, not UTF-8 text. reportgen reads CSV, TSV, JSON Lines, Parquet, Arrow "
-                "and Excel. If it is text in another encoding, name it, such as --encoding utf-16."
+                f"{stored.name} holds NUL bytes, so it is binary, not UTF-8 text. reportgen reads CSV, "
+                "TSV, JSON Lines, Parquet, Arrow and Excel. If it is text in another encoding, "
+                "name it, such as --encoding utf-16."
             )
         raise stored.undecodable()
-    if len(head) in (1 << 16, MAX_ROW_BYTES):
+    if len(head) in _HEAD_BYTES:
         return text[: max(text.rfind("\n"), text.rfind("\r")) + 1] or text
     return text
 
 
+def csv_rows(lines: Iterable[str], delimiter: str, skip_spaces: bool) -> "Reader":
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_BYTES))
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=skip_spaces)
+
+
 def _attempt(text: str, delimiter: str) -> _Attempt | None:
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_BYTES))
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=delimiter != " ")
+    reader = csv_rows(io.StringIO(text, newline=""), delimiter, delimiter != " ")
     grid, line_ends, cells = [], [], 0
     for row in islice(reader, HEAD_ROWS):
         grid.append([cell_text(cell) for cell in row])
@@ -112,7 +122,6 @@ def sniff(stored: Stored, text: str) -> Dialect:
         header_lines=header_lines,
         title_lines=sum(map(any, best.grid[: best.header])),
         second_header=below.index(best.body[0]) if has_second_header(best.body) else None,
-        has_rows=bool(below),
         row_bytes=len(text) // (text.count("\n") + text.count("\r") + 1),
         spaced_quotes=best.delimiter != " " and _has_spaced_quotes(text, best.delimiter),
     )
@@ -121,7 +130,7 @@ def sniff(stored: Stored, text: str) -> Dialect:
 def _has_spaced_quotes(text: str, delimiter: str) -> bool:
     if f'{delimiter} "' not in text:
         return False
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+    rows = csv_rows(io.StringIO(text, newline=""), delimiter, False)
     return any(cell.startswith(' "') for row in rows for cell in row[1:])
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from reportgen.data.tables.columnar import open_columnar
-from reportgen.data.tables.delimited import open_delimited
-from reportgen.data.tables.dialect import EmptyFile, head_text
+from reportgen.data.tables.delimited import Delimited
+from reportgen.data.tables.dialect import EmptyFile, head_text, sniff
 from reportgen.data.tables.jsonlines import open_json
-from reportgen.data.tables.part import Part
+from reportgen.data.tables.part import Part, column_names
 from reportgen.data.tables.stored import Stored, as_utf8, reading, spooled, store
 from reportgen.data.tables.workbook import open_workbook
 from reportgen.errors import ReportgenError, did_you_mean
@@ -130,7 +130,7 @@ def _open(stored: Stored, encoding: str | None, cleanup: ExitStack) -> tuple[Par
     is_array = re.match(r"\s*\[\s*[{\]]", head) is not None
     if is_array or re.match(r'\s*\{\s*["}]', head) or (head.strip() and re.search(r"(?i)\.(nd)?jsonl?\b", stored.name)):
         return open_json(stored, is_array), ()
-    part = open_delimited(stored, head, cleanup)
-    titles, line = part.dialect.title_lines, part.dialect.header_lines
+    dialect = sniff(stored, head)
+    titles, line = dialect.title_lines, dialect.header_lines
     note = f"The header of {stored.name} is on line {line}; the text above it ({counted(titles, 'line')}) was skipped."
-    return part, (note,) if titles else ()
+    return Delimited(stored, dialect, column_names(dialect.header, stored.name)), (note,) if titles else ()

@@ -32,7 +32,8 @@ def first_rows(table: Table) -> Sample:
             chunks.append(chunk)
             rows += len(chunk.rows)
             if rows > (room := _room(chunks[0])):
-                return Sample(concatenated(chunks).cells.slice(0, room), is_whole=False)
+                # A slice would keep all that was read with it alive.
+                return Sample(concatenated(chunks).cells.take(to_arrow(np.arange(room))), is_whole=False)
     if not rows:
         raise no_rows(table)
     return Sample(concatenated(chunks).cells, is_whole=True)

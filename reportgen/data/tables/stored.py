@@ -74,12 +74,12 @@ def reading(name: str) -> Iterator[None]:
         ) from error
 
 
-def scratch_file(cleanup: ExitStack) -> Path:
+def _scratch_file(cleanup: ExitStack) -> Path:
     return Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-")), "copy")
 
 
 def spooled(stream: IO[bytes] | io.BufferedIOBase, cleanup: ExitStack) -> Path:
-    path = scratch_file(cleanup)
+    path = _scratch_file(cleanup)
     with path.open("wb") as copy:
         shutil.copyfileobj(stream, copy, 1 << 20)
     return path
@@ -119,7 +119,7 @@ def as_utf8(stored: Stored, encoding: str | None, cleanup: ExitStack) -> Stored:
     try:
         if encoding is None or codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
             return stored
-        path = scratch_file(cleanup)
+        path = _scratch_file(cleanup)
         with (
             stored.open() as stream,
             io.TextIOWrapper(stream, encoding=encoding, newline="") as text,

@@ -1,0 +1,68 @@
+import pytest
+
+LABELS = "id,y_true,region\n1,0,n\n2,1,s\n3,0,n\n4,1,s\n"
+
+
+@pytest.fixture
+def labels(write):
+    return write(LABELS, "labels.csv")
+
+
+def test_files_are_matched_on_their_id_and_named_as_models(read, write, labels):
+    old = write("ID,score\n4,0.4\n3,0.3\n2,0.2\n1,0.1\n", "old.csv")
+    new = write("id,y_true,region,score\n2.0,1,s,0.6\n1.0,0,n,0.5\n3.0,0,n,0.7\n4.0,1,s,0.8\n", "new.csv")
+    for options in ({}, {"score": ("score",)}):
+        rows = read(labels, join=(str(old), str(new)), **options)
+        assert rows.names == ["old", "new"]
+        assert [rows.scores(0).tolist(), rows.scores(1).tolist()] == [[0.1, 0.2, 0.3, 0.4], [0.5, 0.6, 0.7, 0.8]]
+    assert "matched on 'id'" in rows.said
+    assert [file.name for file in rows.input.files] == ["labels.csv", "old.csv", "new.csv"]
+
+
+def test_without_a_shared_id_the_row_order_is_used_and_said(read, refusal, write, labels):
+    rows = read(labels, join=(str(write("guess\n1\n1\n0\n0\n")),))
+    assert rows.predicted() == ["1", "1", "0", "0"]
+    assert "row order" in rows.said
+    assert "has 4 rows and data.csv has 3" in refusal(labels, join=(str(write("score\n0.1\n0.2\n0.3\n")),))
+
+
+def test_any_column_that_tells_the_rows_apart_is_an_id(read, write):
+    labels = write("image,label\na.png,cat\nb.png,dog\nc.png,dog\n", "labels.csv")
+    rows = read(labels, join=(str(write("image,label\nc.png,cat\na.png,cat\nb.png,dog\n")),))
+    assert rows.predicted() == ["cat", "dog", "cat"]
+
+
+def test_two_unrelated_indexes_are_no_id(read, write):
+    labels = write(",y_true\n7,0\n0,1\n2,1\n", "labels.csv")
+    assert read(labels, join=(str(write(",score\n0,0.1\n1,0.2\n2,0.3\n")),)).scores().tolist() == [0.1, 0.2, 0.3]
+
+
+def test_the_labels_may_be_the_joined_file(read, write, labels):
+    rows = read(write("id,score\n4,0.4\n3,0.3\n2,0.2\n1,0.1\n"), join=(str(labels),))
+    assert rows.truth() == ["1", "0", "1", "0"]
+
+
+def test_missing_and_extra_ids_are_shown_and_left_out_only_on_request(read, refusal, write, labels):
+    join = (str(write("id,score\n1,0.1\n2,0.2\n4,0.4\n8,0.8\n9,0.9\n")),)
+    message = refusal(labels, join=join)
+    assert all(words in message for words in ("1 id in labels.csv", "'3'", "2 ids in data.csv", "'8' and '9'"))
+    rows = read(labels, join=join, drop_invalid=True)
+    assert (rows.scores().tolist(), rows.truth(), rows.input.rows_dropped) == ([0.1, 0.2, 0.4], ["0", "1", "1"], 3)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("id,score\n1,0.1\n2,0.2\n2,0.3\n4,0.4\n", "1 repeated id"),
+        ("id,score\n1,0.1\n,0.2\n3,0.3\n4,0.4\n", "line 3"),
+        ("id,score\n4,0.4\n3,\n2,0.2\n1,0.1\n", "data.csv, line 3"),
+        ("y_true,score\n1,0.4\n0,0.3\n1,0.2\n0,0.1\n", "disagree"),
+    ],
+)
+def test_faults_in_a_joined_file(refusal, write, labels, content, words):
+    assert words in refusal(labels, join=(str(write(content)),))
+
+
+def test_a_join_has_a_size_limit(refusal, write, labels, monkeypatch):
+    monkeypatch.setattr("reportgen.data.tables.join.MAX_JOIN_BYTES", 10)
+    assert "limit for --join" in refusal(labels, join=(str(write("score\n0.1\n")),))

@@ -1,0 +1,211 @@
+import numpy as np
+import pytest
+from scipy.special import expit, softmax
+
+from reportgen.data.source import NoPredictions
+
+ROWS = 200
+random = np.random.default_rng(0)
+y = (random.random(ROWS) < 0.3).astype(int)
+margin = random.normal(size=ROWS) + 2 * y - 1.3
+p = expit(margin).round(6)
+q = (1 - p).round(6)
+p2 = expit(random.normal(size=ROWS) + 2 * y - 1.3).round(6)
+hard, hard2, surety = (p >= 0.5).astype(int), (p2 >= 0.5).astype(int), np.maximum(p, q)
+flag, age, share = random.integers(2, size=ROWS), random.integers(18, 80, ROWS), random.random(ROWS).round(3)
+fate, answer = np.array(["stay", "churn"]), np.array(["no", "yes"])
+
+PETS = np.array(["cat", "dog", "fox"])
+kind = random.integers(3, size=ROWS)
+logits = random.normal(size=(ROWS, 3)) + 2 * np.eye(3)[kind]
+probabilities, others = softmax(logits, axis=1), softmax(random.normal(size=(ROWS, 3)) + np.eye(3)[kind], axis=1)
+pet, guess = PETS[kind], PETS[logits.argmax(axis=1)]
+
+
+def per_class(pattern, matrix=probabilities, classes=PETS):
+    return {pattern.format(name): matrix[:, at] for at, name in reversed(list(enumerate(classes)))}
+
+
+def in_cells(matrix):
+    return [str(row) for row in matrix.tolist()]
+
+
+BINARY = {
+    "tidymodels": {".pred_stay": q, ".pred_churn": p, ".pred_class": fate[hard], "status": fate[y]},
+    "caret": {"pred": fate[hard], "obs": fate[y], "churn": p, "stay": q, "rowIndex": range(ROWS), "Resample": flag},
+    "mlr3": {"row_ids": range(ROWS), "truth": answer[y], "response": answer[hard], "prob.yes": p, "prob.no": q},
+    "h2o": {"predict": hard, "p0": q, "p1": p, "target": y},
+    "pycaret": {"sex": flag, "age": age, "Purchase": y, "prediction_label": hard, "prediction_score": surety},
+    "spark": {"label": y, "probability": in_cells(np.c_[q, p]), "prediction": hard * 1.0},
+    "weka": {
+        "inst#": range(ROWS),
+        "actual": np.array(["1:no", "2:yes"])[y],
+        "predicted": np.array(["1:no", "2:yes"])[hard],
+        "error": np.where(y == hard, "", "+"),
+        "prediction": surety,
+    },
+    "knime": {"member": flag, "late": y, "P (late=1)": p, "P (late=0)": q, "Prediction (late)": hard},
+    "sas": {"F_BAD": y, "I_BAD": hard, "U_BAD": hard, "P_BAD1": p, "P_BAD0": q, "V_BAD1": p2, "V_BAD0": 1 - p2},
+    "azure": {"age": age, "renewed": answer[y], "Scored Labels": answer[hard], "Scored Probabilities": p},
+    "datarobot": {"churn": y, "new": flag, "churn_1_PREDICTION": p, "churn_0_PREDICTION": q, "churn_PREDICTION": hard},
+    "ludwig": {
+        "churn": y == 1,
+        "churn_predictions": hard == 1,
+        "churn_probabilities_False": q,
+        "churn_probabilities_True": p,
+        "churn_probability": surety,
+    },
+    "openml": {"fold": flag, "confidence.churn": p, "confidence.stay": q, "prediction": fate[hard], "correct": fate[y]},
+    "ml.net": {"Label": y, "Score": margin, "Probability": p, "Log-loss": np.abs(y - p), "Assigned": hard},
+    "label beside groundtruth": {"label": hard, "probability": p, "groundtruth": y},
+    "digits beside booleans": {"actual": y == 1, "predicted": hard, "prob_1": p},
+    "confidence in percent": {"y_true": y, "y_pred": hard, "confidence": (surety * 100).round(4)},
+    "prediction holds probabilities": {"target": y, "prediction": p},
+    "role words inside": {"Actual_Churn": y, "OOF_p_churn": p, "is_new": flag},
+    "camel case": {"yActual": y, "yPredict": p},
+    "truth mentioned": {"churned": y, "churn_score": p, "premium": flag},
+    "only two columns": {"default": y, "pd": p},
+    "bare classes": {"0": q, "1": p, "survived": y, "age": age},
+    "float classes": {"label": y * 1.0, "prob_0.0": q, "prob_1.0": p},
+    "minus one": {"y": 2 * y - 1, "prob_-1": q, "prob_1": p},
+    "punctuated classes": {"income": np.array(["<=50K", ">50K"])[y], "<=50K": q, ">50K": p},
+    "names made safe by R": {"obs": np.array(["not spam", "spam"])[y], "not.spam": q, "spam": p},
+    "class called error": {"level": np.array(["ok", "error"])[y], "prob_ok": q, "prob_error": p},
+    "features that sound like scores": {"y_true": y, "y_score": p, "credit_score": age * 10, "mood_score": share},
+    "bookkeeping": {"label": y, "score": p, "prediction_date": "2024-01-01", "prediction_id": range(ROWS)},
+}
+
+
+@pytest.mark.parametrize("name", BINARY)
+def test_binary_layouts(read, write, name):
+    rows = read(write(BINARY[name]))
+    assert len(rows.models) == 1
+    assert [label == rows.positive_class for label in rows.truth()] == (y == 1).tolist()
+    assert rows.scores() == pytest.approx(p, abs=1e-12)
+    if rows.models[0].has_predictions:
+        assert [label == rows.positive_class for label in rows.predicted()] == (hard == 1).tolist()
+
+
+MULTICLASS = {
+    "rapidminer": {"pet": pet, "prediction(pet)": guess, **per_class("confidence({})")},
+    "autogluon": {**per_class("{}"), "species": pet},
+    "pycaret": {"age": age, "pet": pet, "prediction_label": guess, **per_class("prediction_score_{}")},
+    "azure": {"pet": pet, "Scored Labels": guess, **per_class("Scored Probabilities_{}")},
+    "datarobot": {"pet": pet, "pet_PREDICTION": guess, **per_class("pet_{}_PREDICTION")},
+    "sas": {"F_pet": pet, "I_pet": guess, **per_class("P_pet{}")},
+    "ludwig": {
+        "pet": pet,
+        "pet_predictions": guess,
+        "pet_probabilities": in_cells(probabilities[:, ::-1]),
+        "pet_probability": probabilities.max(axis=1),
+        **per_class("pet_probabilities_{}"),
+    },
+    "spark": {"label": kind, "rawPrediction": in_cells(logits), "probability": in_cells(probabilities)},
+    "logits too": {"y": pet, **per_class("logit_{}", logits), **per_class("prob_{}")},
+    "padded numbers": {"y": kind, **per_class("p{:02}", classes=range(3))},
+}
+
+
+@pytest.mark.parametrize("name", MULTICLASS)
+def test_multiclass_layouts(read, write, name):
+    rows = read(write(MULTICLASS[name]))
+    assert [model.scale for model in rows.models] == ["probability"]
+    assert [rows.classes.index(label) for label in rows.truth()] == kind.tolist()
+    assert rows.scores() == pytest.approx(probabilities, abs=1e-15)
+
+
+def test_an_array_of_probabilities_is_in_the_order_of_the_sorted_classes(read, refusal):
+    rows = read({"y_true": pet, "y_pred": guess, "y_score": probabilities})
+    assert np.array_equal(rows.scores(), probabilities)
+    assert "in the order 'cat', 'dog' and 'fox'" in rows.said
+    reversed_order = {"y_true": pet, "y_pred": guess, "y_score": probabilities[:, ::-1]}
+    assert "contradict" in refusal(reversed_order)
+    by_hand = read(reversed_order, class_score=("cat=y_score[2]", "dog=y_score[1]", "fox=y_score[0]"))
+    assert np.array_equal(by_hand.scores(), probabilities)
+
+
+@pytest.mark.parametrize(
+    ("columns", "names"),
+    [
+        ({"label": y, "score_old": p, "score_new": p2}, ["score_old", "score_new"]),
+        ({"label": y, "score_1": p, "score_2": p2}, ["score_1", "score_2"]),
+        ({"label": y, "score_0": p, "score_1": p2}, ["score_0", "score_1"]),
+        ({"label": y, "score": p, "score_v2": p2}, ["score", "score_v2"]),
+        ({"y_test": y, "first": p, "second": p2}, ["first", "second"]),
+        ({"y": y, "pred_b": hard2, "pred_a": hard, "prob_a": p, "prob_b": p2}, ["prob_b", "prob_a"]),
+    ],
+)
+def test_several_models(read, write, columns, names):
+    rows = read(write(columns))
+    assert rows.names == names
+    for at, name in enumerate(names):
+        assert rows.scores(at).tolist() == columns[name].tolist()
+        if rows.models[at].has_predictions:
+            assert rows.predicted(at) == [str(int(score >= 0.5)) for score in columns[name]]
+
+
+def test_patterns_and_names(read, write):
+    path = write({"y": pet, **per_class("old_{}"), **per_class("new_{}", others)})
+    assert read(path).names == ["old", "new"]
+    rows = read(path, score=("challenger=new_*", "old_*"))
+    assert rows.names == ["challenger", "old"]
+    assert rows.scores(0) == pytest.approx(others)
+
+
+def test_a_named_score_takes_only_its_own_prediction(read, write):
+    path = write({"y_true": y, "y_pred": hard, "y_score": p, "lab": p2})
+    assert read(path, score=("y_score",)).models[0].has_predictions
+    assert not read(path, score=("lab",)).models[0].has_predictions
+    assert read(path, score=("lab",), prediction=("y_pred",)).models[0].has_predictions
+
+
+def test_options_take_names_with_equals_signs(read, write):
+    assert read(write(BINARY["knime"]), score=("P (late=1)",)).scores().tolist() == p.tolist()
+    path = write({"y": np.array(["<=50K", ">50K"])[y], "a": q, "b": p})
+    assert read(path, class_score=("<=50K=a", ">50K=b")).scores().tolist() == p.tolist()
+
+
+@pytest.mark.parametrize(
+    ("columns", "words"),
+    [
+        ({"y": kind, **per_class("prediction_{}")}, ["prediction_cat", "--class-score"]),
+        ({"y": kind + 1, **per_class("p{}", classes=range(3))}, ["p0", "--class-score"]),
+        ({"y": y + 1, "p0": q, "p1": p}, ["p0", "--class-score"]),
+        ({"Purchase": y, "Label": hard, "Score": surety}, ["'Purchase' and 'Label'", "--label"]),
+        ({"class": kind + 1, "survived": y, "y_pred": hard}, ["'class' and 'survived'", "--label"]),
+        ({"left": y, "premium": flag, "score": p}, ["'left' and 'premium'", "--label"]),
+        ({"Expected": pet, "Actual": guess}, ["'Actual' and 'Expected'", "--label"]),
+        ({"true_a": y, "true_b": flag, "score_a": p, "score_b": p2}, ["--multilabel"]),
+        ({"y_true": margin, "y_pred": margin + share}, ["continuous", "classifiers"]),
+        ({"price": age * 1000 + kind, "prediction": margin * 1e4}, ["continuous", "classifiers"]),
+        ({"y_true": pet, "y_pred": kind}, ["no class in common", "'cat'", "'0'"]),
+        ({"y_true": pet, "y_score": p}, ["one score", "'fox'"]),
+    ],
+)
+def test_where_two_readings_remain_or_none_it_stops(refusal, write, columns, words):
+    message = refusal(write(columns))
+    assert all(word in message for word in words), message
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"label": "y_tru"}, ["Did you mean 'y_true'"]),
+        ({"score": ("a=y_scor",)}, ["--score", "Did you mean 'y_score'"]),
+        ({"score": ("y_true",), "label": "y_true"}, ["true classes"]),
+        ({"score": ("pet",)}, ["--prediction"]),
+        ({"prediction": ("y_score",)}, ["--score"]),
+        ({"score": ("a=y_score", "a=other")}, ["Two models"]),
+        ({"class_score": ("y_score",)}, ["CLASS=COL"]),
+        ({"class_score": ("2=y_score",)}, ["no class '2'"]),
+        ({"weight": "other", "count": "other"}, ["both"]),
+    ],
+)
+def test_mistaken_options(refusal, write, options, words):
+    message = refusal(write({"y_true": y, "y_score": p, "other": p2, "pet": pet}), **options)
+    assert all(word in message for word in words), message
+
+
+def test_features_are_not_predictions(read, write):
+    with pytest.raises(NoPredictions):
+        read(write({"label": y, "credit_score": age * 10, "member": flag, "ratio": share, "pet_cat": kind == 0}))

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+TRUE = [[True, True, False], [False, False, False], [False, False, True], [True, False, False]]
+SAID = [[True, False, False], [False, False, False], [False, True, True], [False, False, False]]
+SCORES = np.array([[0.9, 0.4, 0.1], [0.2, 0.1, 0.3], [0.1, 0.6, 0.8], [0.4, 0.2, 0.2]])
+
+
+def columns(pattern, matrix):
+    return {pattern.format(name): values for name, values in zip("abc", np.array(matrix).T * 1, strict=True)}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "y_true,y_pred\na|b,a\n,\n\nc,c | b\na,\n\n",
+        "id,tags,predicted_tags\n1,a;b,a\n2,,\n,,\n3,c,b;c\n4,a,\n",
+        {"labels": ['["a", "b"]', "[]", '["c"]', '["a"]'], "predictions": ["['a']", "[]", "['b' 'c']", "[]"]},
+        {**columns("true_{}", TRUE), **columns("pred_{}", SAID)},
+        {**columns("{}", TRUE), **columns("{}_pred", SAID), "member": [0, 1, 0, 1]},
+        {"y_true": ["a|b", "", "c", "a"], **columns("pred_{}", SAID)},
+    ],
+    ids=range(6),
+)
+def test_the_forms_of_label_sets(read, write, content):
+    rows = read(write(content), multilabel=True)
+    assert (rows.task, rows.classes, rows.truth(), rows.predicted()) == ("multilabel", ("a", "b", "c"), TRUE, SAID)
+
+
+def test_paired_scores_of_two_models(read, write):
+    path = write({**columns("true_{}", TRUE), **columns("score_old_{}", SCORES), **columns("score_new_{}", 1 - SCORES)})
+    rows = read(path, multilabel=True)
+    assert rows.names == ["score_old", "score_new"]
+    assert np.array_equal(rows.scores(), SCORES)
+    assert (rows.models[0].scale, rows.models[0].unnormalised_rows) == ("probability", 0)
+    assert read(path, multilabel=True, label="true_*", score=("b=score_new_*",)).names == ["b"]
+
+
+def test_two_files(read, refusal, write):
+    gold = write(columns("{}", TRUE), "gold.csv")
+    join = (str(write(dict(reversed(columns("{}", SCORES).items())), "net.csv")),)
+    rows = read(gold, join=join, multilabel=True)
+    assert (rows.names, rows.truth()) == (["net"], TRUE)
+    assert np.array_equal(rows.scores(), SCORES)
+    assert "--multilabel" in refusal(gold, join=join)
+
+
+def test_arrays(read):
+    rows = read({"y_true": np.array(TRUE), "y_pred": np.array(SAID) * 1, "y_score": SCORES}, multilabel=True)
+    assert (rows.classes, rows.truth(), rows.predicted()) == (("0", "1", "2"), TRUE, SAID)
+    assert np.array_equal(rows.scores(), SCORES)
+
+
+def test_lists_in_a_frame(read):
+    rows = read({"y_true": [["a", "b"], [], ["c"], ["a"]], **columns("p_{}", SCORES)}, multilabel=True)
+    assert rows.truth() == TRUE
+
+
+def test_every_label_needs_a_score_and_every_flag_a_yes_or_no(refusal, write):
+    content = {**columns("true_{}", TRUE), **columns("score_{}", SCORES)}
+    assert "neither 0 nor 1 in 'true_b'" in refusal(write(content | {"true_b": [1, 0, 2, 0]}), multilabel=True)
+    del content["score_c"]
+    assert "no score for 'c'" in refusal(write(content), multilabel=True)
+
+
+def test_sets_without_the_option_get_a_hint(read, write):
+    assert "'a|b'" in read(write("y_true,y_pred\na|b,a\na,b\nb,b\n")).input.looks_multilabel
+    assert read(write("y_true,y_pred\nx|y,a\na,b\nb,b\n")).input.looks_multilabel is None
