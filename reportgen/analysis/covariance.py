@@ -19,7 +19,7 @@ from reportgen.stats.confusion import ClassSum, Rate
 from reportgen.stats.metrics import RowMean
 from reportgen.stats.ranking import RankMean, macro_variance
 from reportgen.stats.scores import locate
-from reportgen.stats.tally import Additive, bessel, row_amounts
+from reportgen.stats.tally import Additive, bessel, places, row_amounts
 
 
 @dataclass(frozen=True)
@@ -89,18 +89,19 @@ class _Pulls:
 
     def look_up(self, answers: Answers) -> dict[str, Callable[[], np.ndarray]]:
         """By metric, a way to get the rows' pulls: all at once they would take too much memory."""
-        cell = np.searchsorted(self.cell_keys, answers.cells)
+        cell = places(self.cell_keys, answers.cells)
         ranks = {name: np.zeros(len(answers.truth)) for name in self.by_bin}
         for index, edges in enumerate(self.edges if ranks else []):
             scores, is_member = one_against_rest(answers.truth, answers.scores, index)
             keys = locate(edges, scores) * 2 + is_member
             for name, tables in self.by_bin.items():
                 if (table := tables[index]) is not None:
-                    ranks[name] += table[keys]
+                    ranks[name] += table.take(keys)
 
         def of(name: str) -> np.ndarray:
             if name in self.by_cell:
-                return self.by_cell[name][cell].sum(axis=1) if cell.ndim == 2 else self.by_cell[name][cell]
+                pulls = self.by_cell[name].take(cell)
+                return pulls.sum(axis=1) if pulls.ndim == 2 else pulls
             if name in self.by_value:
                 formula, mean, scale = self.by_value[name]
                 return (formula.values(answers) - mean) * scale

@@ -107,12 +107,17 @@ def _count(plan: Plan, auc_pulls: list[list[np.ndarray]], row_pulls: list[np.nda
         return amounts_by(groups, size, (pulls * pulls * (1 if rows is None else rows[-1]))[np.newaxis])[0]
 
     ranking, decisions = [], []
-    for column, (groups, table) in enumerate(zip(batch.groups, row_pulls, strict=True)):
-        decisions.append(squares(gained * table[groups, stratum], groups, len(table)))
+    for column, table in enumerate(row_pulls):
+        groups = batch.groups[column].astype(np.int64)
+        decisions.append(squares(gained * _look_up(table, groups, stratum), groups, len(table)))
         if auc_pulls:
-            before, after = (tables[column][groups, at] for tables, at in zip(auc_pulls, keys, strict=True))
+            before, after = (_look_up(tables[column], groups, at) for tables, at in zip(auc_pulls, keys, strict=True))
             ranking.append(squares(after - before, groups, len(table)))
     return _Variances(tuple(ranking), tuple(decisions))
+
+
+def _look_up(table: np.ndarray, groups: np.ndarray, keys: np.ndarray | int) -> np.ndarray:
+    return table.take(groups * table.shape[1] + keys)
 
 
 def _rightness(answers: Answers) -> np.ndarray:

@@ -8,8 +8,8 @@ import numpy as np
 from reportgen.stats.tally import amounts_by
 
 EXACT_SCORES = 1 << 20
-# Searching a table that outgrows the processor's cache is faster for sorted values.
-_CACHED_EDGES = 1 << 12
+# With more edges than this, sorting the scores is quicker than searching for each.
+_FEW_EDGES = 1 << 8
 
 
 @dataclass(frozen=True)
@@ -104,11 +104,12 @@ def _starts(ordered: np.ndarray) -> np.ndarray:
 
 def locate(edges: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """The index of the last edge at or below each score."""
-    if len(edges) <= _CACHED_EDGES:
+    if len(edges) <= _FEW_EDGES:
         return np.searchsorted(edges, scores, side="right") - 1
     order = np.argsort(scores)
     index = np.empty(len(scores), np.int64)
-    index[order] = np.searchsorted(edges, scores[order], side="right") - 1
+    firsts = np.searchsorted(scores.take(order), edges)
+    index[order] = np.cumsum(np.bincount(firsts, minlength=len(scores) + 1)[:-1]) - 1
     return index
 
 
@@ -122,6 +123,7 @@ class BinRanges:
     @classmethod
     def count(cls, index: np.ndarray, size: int, scores: np.ndarray) -> Self:
         lowest, highest = np.full(size, np.inf), np.full(size, -np.inf)
+        scores = scores.view(np.float64)  # an unpickled dtype would send ufunc.at down a path 25 times slower
         np.minimum.at(lowest, index, scores)
         np.maximum.at(highest, index, scores)
         return cls(lowest, highest)

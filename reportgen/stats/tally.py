@@ -94,6 +94,13 @@ class Cells:
         return replace(self, keys=self.keys[start:end] - number * size, amounts=self.amounts[:, start:end])
 
 
+def places(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Where each key stands among the ascending `known` ones."""
+    if known[-1] >= _DENSE_KEYS:
+        return np.searchsorted(known, keys)
+    return np.searchsorted(known, np.arange(known[-1] + 1)).take(keys)
+
+
 @dataclass(frozen=True)
 class Moments(Additive):
     """Amounts times the powers 0 to 3 of a per-row value. Further axes, if any, are groups."""

@@ -13,7 +13,7 @@ from reportgen.stats.tally import effective_size, ratio
 
 # Sums of weights that are equal on paper may differ by this share in floating point.
 _ROUNDING = 1e-12
-_FOLDS, _REPEATS, _VALIDATION_BINS = 10, 20, 1000
+_FOLDS, _REPEATS, _VALIDATION_BINS = 10, 20, 250
 
 Merit = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], np.ndarray]  # of tp, fp, positives, negatives
 
@@ -95,7 +95,8 @@ def optimism(ranked: Ranked, merit: Merit) -> float:
     # Only a bin with positives can be a peak, so the negatives above it join it.
     ends = np.flatnonzero(ranked.positive[0])
     if len(ends) > _VALIDATION_BINS:
-        contenders = ends[np.argsort(-values[ends], kind="stable")][: 50 * _VALIDATION_BINS]
+        # The stretch of thresholds that noise could make the best grows as the rows to the power 2/3.
+        contenders = ends[np.argsort(-values[ends], kind="stable")][: int(8 * len(ends) ** (2 / 3))]
         ends = contenders[:: -(-len(contenders) // _VALIDATION_BINS)]
     starts = np.union1d([0], np.union1d(ends, [peak]) + 1)
     starts = starts[starts < len(values)]
