@@ -9,13 +9,14 @@ from reportgen.fitting.encoding import MOST_CATEGORIES, Recipe
 from reportgen.fitting.models import Model
 from reportgen.fitting.training import Table
 from reportgen.options import FittingOptions
-from reportgen.wording import count
+from reportgen.wording import count, quoted
 
 MOST_ROWS = 1_000_000
 MOST_CLASSES = 1_000
 MOST_CELLS = 100_000_000  # of the encoded features, and of one model's scores
 MOST_SVM_ROWS = 40_000
 MOST_KERNEL_PCA_ROWS = 10_000
+_LARGEST_VALUE = 1e30
 _SAMPLE_OR_SCORE = "Fit on a sample of the rows, or evaluate the scores of a model fitted elsewhere."
 
 
@@ -70,6 +71,12 @@ def check_recipe(recipe: Recipe, table: Table, training_rows: int) -> None:
             f"{len(table.truth):,} rows of {width:,} encoded features are more than the {MOST_CELLS:,} cells that "
             f"models are fitted to. Name fewer columns with --feature. {_SAMPLE_OR_SCORE}"
         )
+    sizes = table.frame[list(features.numeric)].abs().max()
+    if (sizes > _LARGEST_VALUE).any():
+        raise ReportgenError(
+            f"{quoted(str(sizes.idxmax()))} holds a number of size {sizes.max():.3g}, which would overflow in fitting. "
+            "If it stands for a missing value, leave those cells empty; otherwise rescale the column."
+        )
     if not recipe.scale and not features.numeric:
         raise ReportgenError("--no-scale would change nothing, as no feature is a number. Leave it out.")
     if recipe.reduce == "kernel-pca" and training_rows > MOST_KERNEL_PCA_ROWS:
@@ -98,6 +105,8 @@ def obstacle(model: Model, recipe: Recipe, table: Table, training_rows: int) -> 
         return "cannot take n-grams as they are. Add --reduce pca --components 100, or choose another model."
     if any(key.endswith("decision_function_shape") and value == "ovo" for key, value in settings.items()):
         return "would score pairs of classes, where a score per class is needed. Leave out decision_function_shape."
+    if settings.get("solver") == "liblinear" and table.truth.max() > 1:
+        return "tells only two classes apart with solver=liblinear. Add multi_class=ovr."
     if training_rows > MOST_SVM_ROWS and any(isinstance(part, SVC) for part in (estimator, *settings.values())):
         return (
             f"takes at most {MOST_SVM_ROWS:,} training rows, not {training_rows:,}, as its time grows with their "

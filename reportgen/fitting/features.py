@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from reportgen.data import cells
 from reportgen.data.names import find, is_row_number, is_some_id
 from reportgen.errors import ReportgenError
 from reportgen.options import FittingOptions
@@ -42,6 +44,24 @@ class FeatureSet:
 
 def find_column(frame: pd.DataFrame, typed: str, option: str) -> str:
     return find(typed, frame.columns, option, "the table, without its label, id, weight and count,")
+
+
+def read_words_as_gaps(frame: pd.DataFrame, keep: str | None) -> tuple[pd.DataFrame, dict[str, pd.Series]]:
+    """A few cells such as "unknown" should not turn a measurement into text. Also gives those cells, by column."""
+    numbers, words = {}, {}
+    for name, column in frame.items():
+        if _is_numeric(column) or name == keep or column.nunique() <= 10:
+            continue
+        texts = pa.array(column, pa.string())
+        decimal_comma = cells.has_decimal_commas(texts[:_SAMPLE])
+        is_code = cells.matches(texts[:_SAMPLE], r"^0[0-9]").any()
+        if is_code or not np.isfinite(cells.numbers(texts[:_SAMPLE], decimal_comma)).any():
+            continue
+        values = cells.numbers(texts, decimal_comma)
+        stray = column[~np.isfinite(values)].dropna()
+        if 0 < len(stray) <= column.count() / 10 and not stray.str.contains(r"\d").any():
+            numbers[str(name)], words[str(name)] = np.where(np.isfinite(values), values, np.nan), stray
+    return frame.drop(columns=[*numbers]).join(pd.DataFrame(numbers, frame.index))[frame.columns], words
 
 
 def choose_features(frame: pd.DataFrame, options: FittingOptions) -> tuple[FeatureSet, dict[str, list[str]]]:

@@ -87,6 +87,14 @@ def summarise_model(model: Model, fits: Sequence[Fit], table: Table, plan: Plan)
     )
 
 
+def best_balanced_accuracy(fits: Fits, table: Table, plan: Plan) -> float:
+    """On the first split's held-out rows; 0 where there are none."""
+    truth = table.truth[plan.splits[0].test]
+    share = 1 / np.bincount(truth)[truth]
+    figures = (np.average(own[0].answers.predicted == truth, weights=share) for own in fits.by_model.values())
+    return 0.0 if plan.validation == "training" else float(max(figures))
+
+
 def _outputs(answers: Answers, order: Rows, positive: int | None) -> Outputs:
     """The estimator's own predictions go along only where its scores, ties aside, would decide otherwise."""
     predicted = answers.predicted[order]

@@ -12,12 +12,12 @@ from reportgen.data.predictions import Predictions
 from reportgen.errors import ReportgenError
 from reportgen.fitting import checks
 from reportgen.fitting.encoding import Recipe
-from reportgen.fitting.features import choose_features, find_column, summarise_features
-from reportgen.fitting.heldout import held_out_predictions, summarise_model
+from reportgen.fitting.features import choose_features, find_column, read_words_as_gaps, summarise_features
+from reportgen.fitting.heldout import best_balanced_accuracy, held_out_predictions, summarise_model
 from reportgen.fitting.models import Model, build_models, default_specs
 from reportgen.fitting.planes import decision_regions, has_plane
 from reportgen.fitting.profile import profile_features
-from reportgen.fitting.protocol import describe_protocol, fitting_assumptions
+from reportgen.fitting.protocol import data_caveats, describe_protocol, fitting_assumptions
 from reportgen.fitting.separability import probe, separability
 from reportgen.fitting.splits import Plan, Rows, make_plan
 from reportgen.fitting.training import Table, fit_all
@@ -40,6 +40,9 @@ def fit_lineup(
     frame = examples.features.iloc[sources].reset_index(drop=True)
     truth, weight = examples.batch.truth[sources].astype(np.intp), examples.batch.weight
     marks = None if options.split is None else frame.pop(find_column(frame, options.split, "--split"))
+    frame, words = read_words_as_gaps(
+        frame, None if options.text is None else find_column(frame, options.text, "--text")
+    )
     features, left_out = choose_features(frame, options)
     table = Table(frame[features.columns], truth, None if weight is None else weight[sources])
     recipe = Recipe(
@@ -54,7 +57,7 @@ def fit_lineup(
         raise ReportgenError(printable(f"No model could be fitted. {reasons}"))
     models = [model for model in models if model.name in fits.by_model]
 
-    probes = probe(table, classes, features, recipe.seed)
+    probes = probe(table, classes, features, recipe.seed, best_balanced_accuracy(fits, table, plan))
     with threadpool_limits(1):
         # A toy's coordinate may well separate its classes, and that is no leak.
         profile = profile_features(table, classes, recipe, seek_giveaways=builtin is None)
@@ -65,7 +68,7 @@ def fit_lineup(
         rows=len(truth),
         class_rows=dict(zip(classes, np.bincount(truth).tolist(), strict=True)),
         features=summarise_features(frame, features, left_out),
-        protocol=describe_protocol(table, plan, recipe, fits.encoder, examples.batch.count is not None),
+        protocol=describe_protocol(table, plan, recipe, fits.encoder, models, examples.batch.count is not None),
         models=tuple(summarise_model(model, fits.by_model[model.name], table, plan) for model in models),
         profile=profile,
         failed=tuple(FailedModel(*failure) for failure in fits.failures.items()),
@@ -73,6 +76,8 @@ def fit_lineup(
         credit=builtin.credit if builtin else None,
     )
     assumptions = fitting_assumptions([*fits.by_model], bool(options.model), plan, recipe, left_out)
+    words = {name: cells for name, cells in words.items() if name in features.numeric}
+    assumptions += data_caveats(words, examples.description.input.duplicates, plan)
     assumed = replace(examples.description, assumptions=(*assumptions, *examples.description.assumptions))
     return held_out_predictions(replace(examples, description=assumed), sources, plan, fits, features.text), dataset
 

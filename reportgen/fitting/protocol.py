@@ -1,9 +1,15 @@
 """What was done, in words."""
 
+from collections.abc import Sequence
+
+import pandas as pd
+
 from reportgen.fitting.encoding import MOST_CATEGORIES, Encoder, Recipe
+from reportgen.fitting.models import Model
 from reportgen.fitting.splits import Plan
 from reportgen.fitting.training import Table
 from reportgen.result.dataset import Protocol, Step
+from reportgen.result.input import Duplicates
 from reportgen.wording import count, counted, listing, percent, quoted
 
 _REBALANCING = {
@@ -14,7 +20,9 @@ _REBALANCING = {
 }
 
 
-def describe_protocol(table: Table, plan: Plan, recipe: Recipe, encoder: Encoder, counted_rows: bool) -> Protocol:
+def describe_protocol(
+    table: Table, plan: Plan, recipe: Recipe, encoder: Encoder, models: Sequence[Model], counted_rows: bool
+) -> Protocol:
     features = recipe.features
     steps = {"Validation": _validation(plan, recipe.seed)}
     if counted_rows:
@@ -36,13 +44,15 @@ def describe_protocol(table: Table, plan: Plan, recipe: Recipe, encoder: Encoder
         steps["Text"] = f"{quoted(features.text)} becomes the {units} that it holds, in lower case: {ngrams:,} in all."
     lost = None if encoder.variance_kept is None else 1 - encoder.variance_kept
     if recipe.reduce:
-        method, space = ("PCA", "") if recipe.reduce == "pca" else ("Kernel PCA (RBF)", " in the kernel's space")
+        method, space = ("PCA", "") if recipe.reduce == "pca" else ("Kernel PCA (RBF)", " in the kernel’s space")
         steps["Reduction"] = (
             f"{method} takes {counted(encoder.width, 'encoded feature')} to {counted(recipe.components, 'component')}, "
             f"which loses {percent(round(lost or 0, 12))} of the variance{space}."
         )
     if recipe.rebalance:
         steps["Rebalancing"] = f"{_REBALANCING[recipe.rebalance]} Probabilities then overstate the rare classes."
+    if own := [quoted(model.name) for model in models if model.reads != "matrix"]:
+        steps["Pipelines"] = f"The columns go as they are to {listing(own)}, without the steps above."
     return Protocol(
         validation=plan.validation,
         repeats=len(plan.repeats),
@@ -71,11 +81,25 @@ def fitting_assumptions(
     ]
 
 
+def data_caveats(words: dict[str, pd.Series], duplicates: Duplicates | None, plan: Plan) -> list[str]:
+    sentences = [
+        f"{quoted(name)} is taken for numbers, "
+        f"with gaps for {counted(len(cells), 'cell')} such as {quoted(cells.iloc[0])}."
+        for name, cells in words.items()
+    ]
+    if duplicates and plan.validation in ("cv", "holdout"):
+        sentences.append(
+            f"Rows that share a value of {quoted(duplicates.column)} are split like any others, which flatters "
+            "the models if such rows are alike (--split to keep them together)."
+        )
+    return sentences
+
+
 def _validation(plan: Plan, seed: int) -> str:
     sentences = [f"Models are judged {plan.summary}, with seed {seed}."]
     if plan.validation != "training":
         rows = count(len(plan.repeats[0][0].train))
-        source = f"each fold's training rows (about {rows})" if plan.validation == "cv" else f"the other {rows} rows"
+        source = f"each fold’s training rows (about {rows})" if plan.validation == "cv" else f"the other {rows} rows"
         sentences.append(f"They, and the steps below, learn only from {source}.")
     if len(plan.repeats) > 1:
         sentences.append(

@@ -20,27 +20,37 @@ from reportgen.result.dataset import Probes, Separability
 SEPARABLE_FROM = 0.9
 _LEAD_THAT_MATTERS = 0.03
 _LEVEL = 0.1  # lenient, as the result is a description, and rare classes leave the test few rows
-_MOST_ROWS = 2_000
-_MOST_CELLS = 1_000_000
-_LINEAR = "logistic regression"
+_FIRST_ROWS = 2_000
+_FIRST_CELLS = 1_000_000
+# Few rows need a penalty, and many narrow classes need almost none.
+_LINEAR = {"penalised": 10, "free": 1e5}
 
 
-def probe(table: Table, classes: Sequence[str], features: FeatureSet, seed: int) -> Probes | None:
+def probe(table: Table, classes: Sequence[str], features: FeatureSet, seed: int, best_known: float) -> Probes | None:
+    """Where the line-up's best balanced accuracy, `best_known`, belies a sample's overlap, more rows decide."""
+    rows = min(_FIRST_ROWS, max(300, _FIRST_CELLS // table.frame.shape[1]))
+    probes = _probe(table, classes, features, seed, rows)
+    belied = best_known >= SEPARABLE_FROM + _LEAD_THAT_MATTERS
+    if probes and separability(probes) == "overlapping" and belied and probes.rows < len(table.truth):
+        return _probe(table, classes, features, seed, 10 * rows)
+    return probes
+
+
+def _probe(table: Table, classes: Sequence[str], features: FeatureSet, seed: int, budget: int) -> Probes | None:
     """None where a class is too small to be held out, or a probe cannot be fitted."""
     smallest = int(np.bincount(table.truth).min())
     if smallest < 2:
         return None
     # Each class counts alike in balanced accuracy, so a sample is best spent evenly.
-    budget = min(_MOST_ROWS, max(300, _MOST_CELLS // table.frame.shape[1]))
     if len(table.truth) > budget:
         sizes = np.full(len(classes), max(FOLDS, budget // len(classes)))
         table = table.take(sample_by_class(table.truth, sizes, np.random.default_rng(seed)))
     splits = stratified_folds(table.truth, min(FOLDS, smallest), 1, seed)[0]
-    models = [
-        Model(_LINEAR, LogisticRegression(C=10, max_iter=300)),
-        Model("an RBF support vector machine", SVC(C=10)),
-    ]
-    if features.text is None:  # a forest finds the few columns that matter among many, where distances cannot
+    models = [Model(name, LogisticRegression(C=cost, max_iter=300)) for name, cost in _LINEAR.items()]
+    if budget <= _FIRST_ROWS:
+        models.append(Model("an RBF support vector machine", SVC(C=10)))
+    # A forest finds the few columns that matter among many, where distances cannot; but it is slow on n-grams.
+    if features.text is None or budget > _FIRST_ROWS:
         models.append(Model("a random forest", RandomForestClassifier(30, random_state=seed)))
     try:
         fits = fit_all(table, splits, Recipe(features, seed, rebalance="weights"), models)
@@ -55,13 +65,14 @@ def probe(table: Table, classes: Sequence[str], features: FeatureSet, seed: int)
     predicted = {name: pooled(model_fits).predicted for name, model_fits in fits.by_model.items()}
     right = {name: answers == tested.truth for name, answers in predicted.items()}
     accuracy = {name: float(np.average(hits, weights=share)) for name, hits in right.items()}
-    curved = max((name for name in accuracy if name != _LINEAR), key=accuracy.__getitem__)
+    linear = max(_LINEAR, key=accuracy.__getitem__)
+    curved = max((name for name in accuracy if name not in _LINEAR), key=accuracy.__getitem__)
     # McNemar's test with weights: the rows that only one probe gets right decide.
-    gains = share * (right[curved].astype(float) - right[_LINEAR])
+    gains = share * (right[curved].astype(float) - right[linear])
     best = predicted[max(accuracy, key=accuracy.__getitem__)]
     return Probes(
         rows=len(tested.truth),
-        linear=accuracy[_LINEAR],
+        linear=accuracy[linear],
         curved=accuracy[curved],
         curved_by=curved,
         p_value=float(ndtr(-gains.sum() / np.sqrt(np.square(gains).sum()))) if gains.any() else 1.0,

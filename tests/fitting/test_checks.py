@@ -55,3 +55,8 @@ def test_one_class_leaves_nothing_to_learn(fit, customers):
 def test_too_many_classes_are_refused():
     with pytest.raises(ReportgenError, match="at most 1,000 classes"):
         checks.check_size(5_000, 1_001)
+
+
+def test_a_number_that_would_overflow_is_named(fit, customers):
+    with pytest.raises(ReportgenError, match=r"“spend” holds a number of size 3.4e\+38"):
+        fit(customers.fillna({"spend": -3.4e38}))

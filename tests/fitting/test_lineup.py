@@ -162,3 +162,11 @@ def test_worker_processes_change_no_byte(fit, customers, monkeypatch):
     assert msgspec.json.encode(alone) == msgspec.json.encode(shared)
     assert [one.scores.tobytes() for one in batch.outputs] == [one.scores.tobytes() for one in shared_batch.outputs]
     assert fit(customers, *models, seed=1)[2].models != alone.models
+
+
+def test_a_few_words_among_numbers_are_gaps_and_said_to_be(fit, customers):
+    typed = customers.assign(age=customers["age"].astype(str).where(customers.index != 3, "unknown"))
+    predictions, batch, _ = fit(typed, "lda")
+    _, clean, _ = fit(customers.assign(age=customers["age"].where(customers.index != 3)), "lda")
+    np.testing.assert_array_equal(batch.outputs[0].scores, clean.outputs[0].scores)
+    assert "“age” is taken for numbers, with gaps for 1 cell such as “unknown”." in predictions.description.assumptions

@@ -85,3 +85,16 @@ def test_points_lie_in_the_region_of_their_class(fit, reduce):
     columns = ((np.array(regions.points.x) - left) / (right - left) * regions.size).astype(int)
     rows = ((np.array(regions.points.y) - bottom) / (top - bottom) * regions.size).astype(int)
     assert (grid[rows, columns] == regions.points.classes).mean() > 0.98
+
+
+def test_a_small_sample_does_not_overrule_the_line_up(fit):
+    codes = np.arange(6_000) % 1_000  # a sample of 2,000 rows leaves many of them unseen
+    frame = pd.DataFrame({"note": [f"the code was c{code}" for code in codes], "y": codes % 2})
+    _, _, dataset = fit(frame, "naive-bayes", text="note", probe=True)
+    assert (dataset.separability, dataset.probes.rows) == ("linear", 6_000)
+
+
+def test_many_narrow_bands_are_linear(fit):
+    random, y = np.random.default_rng(0), np.arange(400) % 20
+    bands = pd.DataFrame({"a": y + random.normal(0, 0.1, 400), "b": random.normal(size=400), "y": y})
+    assert fit(bands, "lda", probe=True)[2].separability == "linear"

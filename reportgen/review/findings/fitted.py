@@ -109,4 +109,6 @@ def _memorises(result: Result, model: FittedModel) -> bool:
     held_out = result.model(model.name).metrics.get(model.metric)
     if model.held_out is None or held_out is None or held_out.high is None:
         return False
-    return model.training - model.held_out >= _GAP_MATTERS and model.training > held_out.high
+    # Cross-validation puts a model that learns nothing below chance, which is no sign of memory.
+    chance = 0.5 if model.metric == "roc_auc" else result.baseline.accuracy.value or 0
+    return model.training - max(model.held_out, chance) >= _GAP_MATTERS and model.training > held_out.high
