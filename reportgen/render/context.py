@@ -3,7 +3,7 @@
 from typing import Any
 
 from reportgen.render.palette import model_colours
-from reportgen.render.text import short_names
+from reportgen.render.text import row_noun, short_names
 from reportgen.render.views.appendix import interval_methods
 from reportgen.render.views.classes import class_view
 from reportgen.render.views.comparison import comparison_view
@@ -26,8 +26,9 @@ def template_context(result: Result, charts: dict[str, Any]) -> dict[str, Any]:
         "sections": present,
         "medium": "screen",
         # For the built-in templates alone.
-        "class_names": short_names(result.classes, 64),
+        "class_names": short_names(result.classes, 96),
         "model_names": short_names((model.name for model in result.models), 40),
+        "row": row_noun(result),
         "colours": model_colours(result),
         "omissions": omissions(result, present),
         "classes": class_view(result),
@@ -36,8 +37,8 @@ def template_context(result: Result, charts: dict[str, Any]) -> dict[str, Any]:
         "slider": slider(result),
         "slices": slice_view(result),
         "methods": interval_methods(result),
-        # The PDF sets these so that the summary fits its page.
+        # The PDF sets these so that the summary fits its page: 3 spaces it out, 2 keeps the contents, 1 the glosses.
         "findings_shown": len(result.findings),
-        "spare_room": 2,
+        "spare_room": 3,
         "summary_only": False,
     }

@@ -38,15 +38,15 @@ def typeset(result: Result, page: Callable[..., str], findings: int) -> bytes:
 
     # Only typesetting can tell what fits, so the summary is set alone, ever tighter, until it takes one page.
     most = min(findings, _MOST_FINDINGS_ON_A_PAGE)
-    layouts = [{"findings_shown": most, "spare_room": room} for room in (2, 1)]
+    layouts = [{"findings_shown": most, "spare_room": room} for room in (3, 2, 1)]
     layouts += [{"findings_shown": shown, "spare_room": 0} for shown in range(most, -1, -1)]
 
     def fits(layout: dict[str, int]) -> bool:
         pages = lay_out(summary_only=True, **layout).pages
         return sum(not {"summary", "summary-end"}.isdisjoint(page.anchors) for page in pages) <= 1
 
-    chosen = next(filter(fits, layouts[:2]), None) or layouts[bisect_left(layouts, True, 2, len(layouts) - 1, key=fits)]
-    document = lay_out(**chosen)
+    chosen = 0 if fits(layouts[0]) else bisect_left(layouts, True, 1, len(layouts) - 1, key=fits)
+    document = lay_out(**layouts[chosen])
 
     created = datetime.fromisoformat(result.provenance.created)
     attachment = Attachment(

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from reportgen.result.base import Estimate
+from reportgen.result.document import Result
 from reportgen.wording import number, printable, shortened, signed
 
 _RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
@@ -43,6 +44,11 @@ def aligned(figure: str, decimals: int = 3) -> str:
 def day(created: str) -> str:
     moment = datetime.fromisoformat(created)
     return f"{moment.day} {MONTHS[moment.month - 1]} {moment.year}"
+
+
+def row_noun(result: Result) -> str:
+    """What the counts of a confusion matrix or a curve count."""
+    return "weighted row" if result.input.effective_rows else "row"
 
 
 def sentence(text: str) -> str:

@@ -4,6 +4,7 @@ import math
 
 from reportgen.render.charts.canvas import REFERENCE, Chart, finish, label_line, mark, new_axes, unit_scale
 from reportgen.render.palette import ACCENT
+from reportgen.render.text import row_noun
 from reportgen.result.charts import Calibration, Coverage
 from reportgen.result.document import Result
 from reportgen.wording import count, counted, number, p_value, percent
@@ -18,13 +19,13 @@ _WORDS = {
 
 def calibration_charts(result: Result) -> list[Chart]:
     model = result.model()
-    charts = [_reliability(model.calibration)] if model.calibration and model.calibration.bins else []
+    charts = [_reliability(model.calibration, row_noun(result))] if model.calibration and model.calibration.bins else []
     if model.coverage and len(model.coverage.answered_share) > 1:
         charts.append(_coverage(model.coverage))
     return charts
 
 
-def _reliability(calibration: Calibration) -> Chart:
+def _reliability(calibration: Calibration, row: str) -> Chart:
     x_title, y_title, means = _WORDS[calibration.of]
     bins = calibration.bins
     scores = [one.mean_score for one in bins]
@@ -37,12 +38,13 @@ def _reliability(calibration: Calibration) -> Chart:
     axes = new_axes(x_title, y_title, left=34 if end > 0.05 else 42)
     axes.set(xlim=(start - margin, end + margin), ylim=(start - margin, end + margin))
     axes.plot([start, end], [start, end], **REFERENCE)
-    axes.vlines(scores, lows, highs, color=ACCENT, alpha=0.35, linewidth=2)
+    for score, low, high in zip(scores, lows, highs, strict=True):
+        axes.plot([score] * 2, [low, high], color=ACCENT, alpha=0.35, linewidth=2)
     axes.plot(scores, observed, "o-", color=ACCENT, linewidth=0.8, markersize=3.2, mew=0, clip_on=False)
     label_line(axes, [start, end], [start, end], "calibrated")
 
     fewest, most = min(one.rows for one in bins), max(one.rows for one in bins)
-    noun = "row-label pair" if calibration.of == "all-labels" else "row"
+    noun = f"{row}-label pair" if calibration.of == "all-labels" else row
     size = counted(most, noun) if count(fewest) == count(most) else f"{count(fewest)} to {counted(most, noun)}"
     caption = (
         f"{means.format(percent(calibration.mean_score), percent(calibration.observed))}"

@@ -159,10 +159,11 @@ def label_line(axes: Axes, xs: Sequence[float], ys: Sequence[float], text: str, 
     _, distinct = np.unique(own // 8, axis=0, return_index=True)
     offsets = np.array([(0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)]) * (half + 2.5)
     places = (own[distinct][:, None] + offsets).reshape(-1, 2)
-    places = np.clip(places, frame[0] + half + 1, frame[1] - half + np.array([0, 4]))
+    places = np.clip(places, frame[0] + half + 1, frame[1] - half + np.array([0, 6.5]))
     gaps = (np.abs(places[:, None] - obstacles) - half).max(axis=2)
     # First keep off everything; then keep away from other lines, so that it is plain which one is meant.
     crowding = 10 * (gaps < 1.5).sum(axis=1) + np.exp(-np.maximum(gaps, 0) / 8).sum(axis=1) / 20
+    crowding += 0.5 * (places[:, 1] > frame[1, 1] - half[1])  # the margin above is the last resort
     x, y = axes.transData.inverted().transform(places[crowding.argmin()])
     label(axes, x, y, text, colour)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from reportgen.render.charts.canvas import REFERENCE, Key, label_line, new_axes, unit_scale
 from reportgen.render.palette import ACCENT, FAINT
@@ -66,10 +67,10 @@ def threshold_axes(y_title: str, curves: Sequence[Curves]) -> Axes:
     return axes
 
 
-def plot_by_threshold(axes: Axes, curves: Curves, values: Sequence[float], **style: Any) -> None:
+def plot_by_threshold(axes: Axes, curves: Curves, values: Sequence[float], **style: Any) -> Line2D:
     """A figure holds from one observed score down to the next, which shows where scores are few."""
     steps = "steps-post" if len(curves.thresholds) <= _FEW_THRESHOLDS else "default"
-    axes.plot(curves.thresholds, values, drawstyle=steps, **style)
+    return axes.plot(curves.thresholds, values, drawstyle=steps, **style)[0]
 
 
 def _unit_square(x_title: str, y_title: str) -> Axes:

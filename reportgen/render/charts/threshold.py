@@ -1,5 +1,6 @@
 """What moving the threshold of a binary model does."""
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from reportgen.render.charts.canvas import REFERENCE, Chart, finish, label_line, mark, new_axes, unit_scale
@@ -29,10 +30,11 @@ def threshold_charts(result: Result) -> list[Chart]:
 def trade_off(title: str, curves: Curves, peak: OperatingPoint, in_use: float | None) -> Chart:
     axes = threshold_axes("Precision, recall, F1", [curves])
     unit_scale(axes.yaxis)
-    lines = {"F1": (curves.f1, ACCENT), "precision": (curves.precision, INK), "recall": (curves.recall, GREY)}
-    for values, colour in lines.values():
-        bold = colour == ACCENT
-        plot_by_threshold(axes, curves, values, color=colour, linewidth=1.5 if bold else 0.8, zorder=3 + bold)
+    lines = {
+        ("F1", ACCENT): plot_by_threshold(axes, curves, curves.f1, color=ACCENT, linewidth=1.5, zorder=4),
+        ("precision", INK): plot_by_threshold(axes, curves, curves.precision, color=INK, linewidth=0.8),
+        ("recall", MUTED): plot_by_threshold(axes, curves, curves.recall, color=GREY, linewidth=0.8),
+    }
     _rule_in_use(axes, in_use)
     caption = f"F1 peaks at {number(peak.f1.value)} at threshold {peak.threshold_text} (dot)."
     if peak.threshold is not None and peak.f1.value is not None:
@@ -42,8 +44,9 @@ def trade_off(title: str, curves: Curves, peak: OperatingPoint, in_use: float | 
         axes.axvspan(low, high, color=ACCENT, alpha=0.07, linewidth=0)
         caption += f" Thresholds from {_threshold_text(curves, low)} to {_threshold_text(curves, high)} (shaded)"
         caption += " do about as well."
-    for name, (values, colour) in lines.items():
-        label_line(axes, curves.thresholds, values, name, MUTED if colour == GREY else colour)
+    for (name, colour), line in lines.items():
+        xs, ys = np.transpose(line.get_path().vertices)
+        label_line(axes, xs, ys, name, colour)
     return finish(axes, title, caption)
 
 
@@ -78,18 +81,14 @@ def _cost(model: ModelResult, curves: Curves, decision: Decision) -> Chart:
         setting += f", and {percent(decision.prevalence)} of rows positive"
     caption = f"{setting}, the curve is lowest at threshold {curves.threshold_texts[cheapest]}"
     caption += f" (dot): {number(costs[cheapest])} per row"
-    caption += (
-        f", against {number(costs[in_use])} at the one in use."
-        if in_use not in (None, cheapest) and in_use is not None
-        else "."
-    )
+    caption += "." if in_use is None or in_use == cheapest else f", against {number(costs[in_use])} at the one in use."
     if not decision.costs_given:
         caption += " Set real costs with --cost-fp and --cost-fn."
     return finish(axes, "Cost", caption)
 
 
 def _net_benefit(benefit: NetBenefit) -> Chart:
-    axes = new_axes("Risk at which acting pays", "Net benefit per row")
+    axes = new_axes("Risk at which acting pays", "Net benefit per row", left=40)
     unit_scale(axes.xaxis)
     top = 1.1 * max(*benefit.model, *benefit.flag_all, 0.001)
     axes.set_ylim(-0.25 * top, top)

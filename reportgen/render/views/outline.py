@@ -49,7 +49,7 @@ def omissions(result: Result, present: Container[str]) -> list[str]:
         needed = "Probabilities that sum to 1" if model.unnormalised_rows else "Probabilities in place of raw scores"
         lines.append(f"{needed} would add calibration.")
     if len(result.classes) >= MANY_CLASSES and "roc_auc" in model.metrics:
-        lines.append(f"From {MANY_CLASSES} classes on there are no curves, but each has its ROC AUC in the full table.")
+        lines.append(f"From {MANY_CLASSES} classes or labels on, ranking is given in figures, without curves.")
     if len(result.models) == 1:
         option = "--model" if result.dataset else "--score or --prediction"
         lines.append(f"A second model ({option}) would add a comparison.")

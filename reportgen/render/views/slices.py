@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from reportgen.result.breakdown import Gap, Slice
 from reportgen.result.document import Result
 
-_MOST_GROUPS = 40
+_FEW_GROUPS = 30
 
 
 @dataclass(frozen=True)
 class NamedColumn:
     name: str
-    groups: list[Slice]
-    left_out: int
+    groups: list[Slice]  # where there are many, by concern
     gaps: list[Gap]
 
 
@@ -31,12 +30,11 @@ def slice_view(result: Result) -> SliceView | None:
     named = []
     for column in scan.named:
         groups = [group for group in own if group.column == column]
-        shown = groups
-        if len(groups) > _MOST_GROUPS:
+        if len(groups) > _FEW_GROUPS:
             sign = 1 if result.glossary[scan.metric].better == "higher" else -1
-            shown = sorted(groups, key=lambda group: _concern(group, scan.metric, sign))[:_MOST_GROUPS]
+            groups.sort(key=lambda group: _concern(group, scan.metric, sign))
         gaps = [gap for gap in scan.gaps if gap.column == column and gap.model == result.candidate]
-        named.append(NamedColumn(column, shown, len(groups) - len(shown), gaps))
+        named.append(NamedColumn(column, groups, gaps))
     return SliceView(_flagged(own, "weakness"), _flagged(own, "regression"), named)
 
 
