@@ -43,7 +43,7 @@ FILLER = _vocabulary("model of for is the value function raw test val valid oof 
 
 _MACHINE = _vocabulary("model clf classifier machine llm ai")
 _IDS = _vocabulary("id ids rowid rowids rowindex uuid guid uid instance")
-_ROW_NUMBER = re.compile(r"Unnamed: \d+|__index_level_\d+__|\.\.\.1|(?i:index|idx|row|row ?number|inst#|#)")
+_ROW_NUMBER = re.compile(r"Unnamed: [\d.]+|__index_level_\d+__|\.\.\.1|(?i:index|idx|row|row ?number|inst#|#)")
 
 
 @cache

@@ -11,7 +11,7 @@ from reportgen.data.layout.single_label import NoPredictions
 from reportgen.data.reading import read_predictions
 from reportgen.data.tables.files import STDIN, OpenFile, open_files, stem_of
 from reportgen.data.tables.frames import frame_parts
-from reportgen.data.tables.join import join
+from reportgen.data.tables.join import join, with_row_numbers
 from reportgen.data.tables.table import Table, assemble
 from reportgen.errors import ReportgenError
 from reportgen.options import ColumnOptions, ReadingOptions
@@ -44,7 +44,10 @@ def open_table(
     if name:
         table = replace(table, name=name, stem=name)
     others = [_from_files([path], reading.encoding, cleanup) for path in columns.join]
-    return join(table, others, columns.id, reading.drop_invalid)
+    id_column = columns.id
+    if name and others and not paths:
+        table, id_column = with_row_numbers(table, others[0], id_column)
+    return join(table, others, id_column, reading.drop_invalid)
 
 
 def _from_files(paths: Sequence[str], encoding: str | None, cleanup: ExitStack) -> Table:

@@ -60,6 +60,7 @@ FILES = {
     "quoted commas.csv": FRAME.to_csv(index=False, decimal=","),
     "percent.csv": FRAME.assign(y_score=["12.5%", "75%", "50 %", "30%", "0%"]).to_csv(index=False),
     "index.csv": FRAME.to_csv(),
+    "index twice.csv": FRAME.reset_index(names="Unnamed: 0").to_csv(),
     "r table.txt": FRAME.to_csv(sep=" ", quoting=2, index_label=False),
     "excel hint.csv": "sep=,\n" + CSV,
     "title.csv": "Results,,\n,,\n" + CSV + ",,\n\n",
@@ -188,6 +189,12 @@ def test_rows_that_are_no_data_are_named_and_not_counted(read, write, content, r
     assert [(found.reason, found.examples) for found in rows.input.dropped] == [(reason, (place,))]
 
 
+def test_a_first_row_that_is_merely_unusual_is_data(read, write):
+    assert read(write("y_true,y_pred\nother,other\n1,1\n2,1\n1,2\n2,2\n")).input.rows == 5
+    content = "text,intent,bot\nmy credit score,ask,help\nhello,greet,greet\nbye,leave,leave\n"
+    assert read(write(content), label="intent", prediction=("bot",)).input.rows == 3
+
+
 def test_total_may_be_a_class(read, write):
     assert read(write("y_true,y_pred\ntotal,total\npartial,total\npartial,partial\ntotal,partial\n")).input.rows == 4
 
@@ -200,8 +207,8 @@ def test_lines_are_counted_as_an_editor_does(read, write):
 
 
 def test_lines_are_right_far_into_a_file(read, refusal, write):
-    filler = "0,0.25,some words to fill the blocks up\n" * 70_000
-    content = f'y_true,y_score,note\n \n{filler}1,0.5,"a\nb"\n  \n\n{filler}'
+    filler = f"0,0.25,{'words ' * 60}\n" * 4000
+    content = f'y_true,y_score,note\n\n{filler}1,0.5,"a\nb"\n\n{filler}  \n'
     line = content.count("\n") + 1
     assert f"line {line} ('x')" in refusal(write(content + "1,x,\n"))
     assert f"line {line}: 2 cells" in refusal(write(content + "1,0.5\n"))

@@ -1,4 +1,9 @@
+from contextlib import ExitStack
+
 import pytest
+
+from reportgen.data.source import open_table, read_predictions
+from reportgen.options import BreakdownOptions, ColumnOptions, ReadingOptions, ScaleOptions
 
 LABELS = "id,y_true,region\n1,0,n\n2,1,s\n3,0,n\n4,1,s\n"
 
@@ -30,6 +35,29 @@ def test_any_column_that_tells_the_rows_apart_is_an_id(read, write):
     labels = write("image,label\na.png,cat\nb.png,dog\nc.png,dog\n", "labels.csv")
     rows = read(labels, join=(str(write("image,label\nc.png,cat\na.png,cat\nb.png,dog\n")),))
     assert rows.predicted() == ["cat", "dog", "cat"]
+
+
+def test_a_nameless_pandas_column_is_the_positive_class_s_score(read, write, labels):
+    rows = read(labels, join=(str(write(",0\n0,0.1\n1,0.2\n2,0.3\n3,0.4\n")),))
+    assert (rows.positive_class, rows.scores().tolist()) == ("1", [0.1, 0.2, 0.3, 0.4])
+
+
+def test_a_joined_file_may_bring_only_columns_to_slice_by(read, write):
+    scores = write("id,y_true,y_score\n1,0,0.5\n2,1,0.75\n", "scores.csv")
+    rows = read(scores, join=(str(write("id,age\n2,40\n1,30\n", "people.csv")),), slice=("age",))
+    assert (rows.names, rows.groups()) == (["y_score"], ["30", "40"])
+    assert "No column of 'people'" in rows.said
+
+
+def test_a_built_in_dataset_is_matched_on_row_numbers(write):
+    options = (
+        ColumnOptions(label="kind", join=(str(write(",score\n2,0.25\n0,0.5\n")),)),
+        ReadingOptions(drop_invalid=True),
+    )
+    with ExitStack() as cleanup:
+        table = open_table([{"kind": ["a", "b", "b"]}], *options, cleanup, name="toy")
+        (batch,) = read_predictions(table, *options, BreakdownOptions(), ScaleOptions(), cleanup).reduce(lambda b: [b])
+    assert (batch.truth.tolist(), batch.outputs[0].scores.tolist()) == ([0, 1], [0.5, 0.25])
 
 
 def test_two_unrelated_indexes_are_no_id(read, write):

@@ -144,6 +144,16 @@ def test_several_models(read, write, columns, names):
             assert rows.predicted(at) == [str(int(score >= 0.5)) for score in columns[name]]
 
 
+def test_two_logits_that_share_an_offset_are_one_model(read, write):
+    offset = 5 * share
+    assert len(read(write({"label": y, "score_0": offset - margin / 2, "score_1": offset + margin / 2})).models) == 1
+
+
+def test_a_model_may_be_named_like_a_class(read):
+    rows = read({"label": np.array(["a", "b"])[y], "score_a": p, "score_b": p2}, score=("a=score_a", "b=score_b"))
+    assert rows.scores(0).tolist() == p.tolist()
+
+
 def test_patterns_and_names(read, write):
     path = write({"y": pet, **per_class("old_{}"), **per_class("new_{}", others)})
     assert read(path).names == ["old", "new"]

@@ -141,6 +141,14 @@ def test_weights_and_counts(read, refusal, write):
     assert read(write({**labelled([0, 1]), "sample_weight": [2, 3]})).amounts("weight") == [2, 3]
 
 
+def test_other_columns_settle_what_a_mark_before_three_digits_means(read, refusal, write):
+    assert read(write("y;score;w\n0;0,5;1,250\n1;0,75;2\n"), weight="w").amounts("weight") == [1.25, 2]
+    assert "thousands" in refusal(write("y;score;n\n0;0,5;1.000\n1;0,75;2\n"), count="n")
+    path = write('y,score,n\n0,0.5,"1,250"\n1,0.75,2\n')
+    assert read(path, count="n").input.rows == 1252
+    assert "thousands" in refusal(path, weight="n")
+
+
 def test_repeated_ids(read, write, small_batches):
     ids = [f"customer-number-{number % 80}" for number in range(100)]
     rows = read(write({"id": ids, **labelled([0, 1] * 50)}))

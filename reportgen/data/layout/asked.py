@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from reportgen.data import names
@@ -64,7 +65,7 @@ def asked_prediction(request: Request) -> Output:
 def asked_score(request: Request, truth: Column, classes: Collection[str], everything: Sequence[Column]) -> Output:
     columns = request.columns
     if len(columns) > 1:
-        groups = class_groups([column for column in columns if column.is_numeric], classes, asked=True)
+        groups = class_groups([column for column in columns if column.is_numeric], classes, truth, asked=True)
         if not groups:
             raise unbound(columns, classes, "match the pattern, but their names do not match")
         if len(groups) > 1:
@@ -81,18 +82,22 @@ def asked_score(request: Request, truth: Column, classes: Collection[str], every
             "If they are classes, use --prediction."
         )
     else:
-        # Beside its complement, 'p0' is surely a class's score; beside 'score_2', 'score_1' is a model's.
-        numeric = [column for column in everything if column.is_numeric and column is not truth]
-        in_group = any(columns[0] in group.columns for group in _groups_or_none(numeric, classes))
-        output = Output.lone(columns[0], named_class(columns[0], classes, [] if in_group else numeric, truth))
+        output = Output.lone(columns[0], _class_of_lone(request, truth, classes, everything))
     return replace(output, given_name=request.name, asked=True)
 
 
-def _groups_or_none(columns: Sequence[Column], classes: Collection[str]) -> list[Output]:
-    try:
-        return class_groups(columns, classes)
-    except ReportgenError:
-        return []  # the option has settled what the names left open
+def _class_of_lone(
+    request: Request, truth: Column, classes: Collection[str], everything: Sequence[Column]
+) -> str | None:
+    (column,) = request.columns
+    # Beside its complement, 'p0' is surely a class's score; beside 'score_2', 'score_1' is a model's.
+    siblings = [other for other in everything if other.is_numeric and other is not truth]
+    with suppress(ReportgenError):  # the option has settled what the other names leave open
+        if any(column in group.columns for group in class_groups(siblings, classes, truth)):
+            siblings = []
+    found = named_class(column, classes, siblings, truth)
+    # In 'a=score_a' the letter names the model.
+    return None if request.name and find_class(request.name, classes) == found else found
 
 
 def bindings(values: Sequence[str], columns: Sequence[Column], where: str) -> list[tuple[str, Column, Field]]:

@@ -24,6 +24,7 @@ class Column:
     origin: str | None  # the joined file's model name
     order: int
     sample: pa.Array
+    among_commas: bool  # some column of the table has decimal commas
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -34,7 +35,14 @@ class Column:
 
     @cached_property
     def field(self) -> Field:
-        return Field(self.name, cells.has_decimal_commas(self.sample))
+        if cells.has_decimal_commas(self.sample):
+            return Field(self.name, decimal_comma=True)
+        # Where its only marks are those of '1,250' or '1.000', the other columns decide.
+        if self.among_commas and cells.is_text(self.sample):
+            marked = cells.matches(self.sample, "[.,]")
+            unclear = cells.matches(self.sample, rf"^\s*{cells.TWO_READINGS.pattern}\s*$")
+            return Field(self.name, bool(unclear.any() and (marked == unclear).all()))
+        return Field(self.name)
 
     @cached_property
     def numbers(self) -> np.ndarray:
@@ -114,11 +122,12 @@ class Column:
 
 
 def profile(table: Table, sample: pa.Table) -> list[Column]:
-    found = []
+    found, arrays = [], [cells.plain(column) for column in sample.columns]
+    among_commas = any(cells.has_decimal_commas(array[:1000]) for array in arrays[:100])
     for order, name in enumerate(table.columns):
         join = table.join_of(name)
         header, origin = (join.headers[name], join.model_name) if join else (name, None)
-        found.append(Column(name, header, origin, order, cells.plain(sample.column(order))))
+        found.append(Column(name, header, origin, order, arrays[order], among_commas))
     return found
 
 

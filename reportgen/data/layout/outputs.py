@@ -83,7 +83,7 @@ def find_scores(
     called = [column for column in columns if column.has(names.SCORE | names.PREDICTION)]
     found = [vector_scores(column, classes) for column in called if not column.is_numeric and column.vector_length]
     numeric = [column for column in columns if column.is_numeric]
-    found += class_groups(numeric, classes)
+    found += class_groups(numeric, classes, truth)
     used = {column for output in found for column in output.columns}
     rest = [column for column in numeric if column not in used]
     lone = [column for column in rest if _is_lone_score(column, truth, classes, only=len(columns) == 1)]
@@ -149,9 +149,13 @@ def find_unnamed(
     labels = [column for column in columns if _holds_classes(column, truth)]
     scores = [column for column in columns if column.is_probability and len(classes) == 2]
     is_joined = all(column.origin != truth.origin for column in columns)
-    if is_joined and len(columns) == 1 and not labels:
-        scores = [column for column in columns if _is_score_sized(column, truth)]
-        labels = [] if scores else list(columns)
+    if (
+        is_joined
+        and len(columns) == 1
+        and columns[0].is_fractional
+        and columns[0].finite.min() < 0 < columns[0].finite.max()
+    ):
+        scores = list(columns)  # margins
     # Features may be 0 and 1, or lie between them, so more is needed: nothing else is there, or a class is named.
     numeric = [column for column in columns if column.is_numeric]
     is_evaluation = truth.has(names.TRUTH) or truth.words in (("y", "test"), ("y", "val"))

@@ -128,14 +128,17 @@ def unbound(columns: Sequence[Column], classes: Collection[str], remark: str) ->
     )
 
 
-def class_groups(columns: Sequence[Column], classes: Collection[str], *, asked: bool = False) -> list[Output]:
+def class_groups(
+    columns: Sequence[Column], classes: Collection[str], truth: Column, *, asked: bool = False
+) -> list[Output]:
     """Sets of columns with one score per class. They may bring classes that the labels lack."""
     groups: list[Output] = []
     used: set[Column] = set()
     for stem, bound in stems(columns, classes).items():
         if used.isdisjoint(bound.values()):
             free = [column for column in columns if column not in used]
-            if group := _group(stem, bound, free, classes, asked):
+            group = _group(stem, bound, free, classes, asked)
+            if group and (asked or len(classes) > 2 or not _are_numbered_models(stem, group, truth)):
                 groups.append(Output.of(stem.title, group))
                 used.update(group.values())
     # Beside P_x1, SAS writes Q_x1, V_x1 and R_x1, which are no scores.
@@ -174,13 +177,22 @@ def _group(
         return None
     if sums_to_one(stacked(list(bound.values()))):
         return bound
-    first, second, *_ = bound.values()
-    if numbered and len(classes) == 2 and not asked and rank_correlation(first.numbers, second.numbers) > 0.3:
-        return None  # score_0 and score_1 rise together: two models
     if says_score:
         return whole if stem.title and len(classes) > 2 else bound
     is_complete = len(bound) == len(classes) and (not numbered or not stem.title)
     return bound if is_complete and (not stem.title or all(c.is_within_unit for c in bound.values())) else None
+
+
+def _are_numbered_models(stem: Stem, group: dict[str, Column], truth: Column) -> bool:
+    """The scores of two classes move apart; 'score_0' and 'score_1' that rise with the same class are two models."""
+    if not all(is_number(stem.inside(column) or "") for column in group.values()) or names.has(stem.text, names.LOGIT):
+        return False
+    if len(group) < 2 or sums_to_one(stacked(list(group.values()))):
+        return False
+    first, second, *_ = (column.numbers for column in group.values())
+    is_one_class = truth.labels.lookup(min(truth.counts, default="").__eq__, float)
+    leanings = rank_correlation(first, is_one_class) * rank_correlation(second, is_one_class)
+    return leanings > 0.02 or (leanings >= 0 and rank_correlation(first, second) > 0.3)
 
 
 def vector_scores(column: Column, classes: Collection[str]) -> Output:
@@ -212,7 +224,8 @@ def named_class(column: Column, classes: Collection[str], siblings: Sequence[Col
             return name
         numbered = any(is_number(stem.inside(other) or "") for other in siblings if other is not column)
         after_role = bool(before) and (before[-1] in names.ROLES or before[-1] in truth.words)
-        if not numbered and not own_words(stem.after) and (after_role or not stem.title):
+        # A bare 0 is what pandas calls a column without a name.
+        if not numbered and not own_words(stem.after) and (after_role or column.header == "1"):
             return name
     # 'p_not_churn' where 'churn' is 0 or 1.
     negated = any(word in _NEGATIONS and after in truth.words for word, after in pairwise(column.words))

@@ -87,6 +87,9 @@ def single_label_roles(columns: Sequence[Column], options: ColumnOptions, known:
     notes = [output.note for pair in pairs for output in pair.outputs if output.note]
     if passed_over and not scores:
         notes.append(f"Not taken for a model's score: {cited_list([c.name for c in passed_over], 3)} (--score).")
+    served = {truth.origin, None, *(output.first.origin for pair in pairs for output in pair.outputs)}
+    if idle := list(dict.fromkeys(column.origin for column in columns if column.origin not in served)):
+        notes.append(f"No column of {cited_list(map(str, idle))} was taken for a model (--prediction, --score).")
     models = named_models(pairs, lambda output: Labels(output.fields))
     return Roles(Labels((truth.field,)), models, spare, tuple(notes))
 

@@ -59,7 +59,9 @@ def _may_be_scanned(column: Column) -> bool:
 def _has_groups(column: Column, slicing: Slicing) -> bool:
     if slicing.kind == "number":
         values = np.sort(column.finite)
-        return not (len(values) > 20 and (np.diff(values) == 1).all())  # a row number
+        steps = np.diff(values)
+        is_serial = (steps == 1).all() or (steps.all() and column.has(frozenset(["number", "no", "nr", "key"])))
+        return not (len(values) > 20 and is_serial)
     distinct = len(column.counts)
     return slicing.kind == "date" or (distinct <= MAX_SCANNED_GROUPS and distinct <= max(2, column.filled / 2))
 

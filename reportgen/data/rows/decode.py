@@ -155,7 +155,11 @@ class _Reader:
         return matrix
 
     def amounts(self, field: Field, role: str) -> np.ndarray:
-        values = self.numbers(field)
+        column = self.column(field.column)
+        if role == "count" and cells.is_text(column) and not field.decimal_comma:
+            # Counts are whole, so this comma can only group thousands.
+            column = pc.replace_substring_regex(column, r"^(\s*[1-9][0-9]{0,2}),([0-9]{3}\s*)$", r"\1\2")
+        values = cells.numbers(column, field.decimal_comma)
         self.reject(~np.isfinite(values), f"had no finite {role}", field.column)
         self.reject(values < 0, f"had a negative {role}", field.column)
         if role == "count":

@@ -20,7 +20,7 @@ _TOTAL = re.compile(r"((grand|sub) ?)?totals?( \w+)?|sum|summe|gesamt|average|me
 
 
 def role_cells(row: Sequence[str]) -> int:
-    return sum(len(cell) < 40 and names.has(cell, names.ROLES) for cell in row[:200])
+    return sum(len(cell) < 40 and cell.count(" ") < 4 and names.has(cell, names.ROLES) for cell in row[:200])
 
 
 def _is_unique(grid: Grid, at: int) -> bool:
@@ -51,7 +51,9 @@ def find_header(grid: Grid) -> int | None:
         # The first cell does not count: an index column has no name.
         more_names = sum(map(bool, grid[at][1:])) - sum(map(bool, grid[header][1:]))
         more_roles = role_cells(grid[at]) - role_cells(grid[header])
-        if (more_names, more_roles) > (0, 0) and holds_names(grid, at):
+        # One role word may as well stand in a line of text.
+        is_telling = more_roles > 0 and (role_cells(grid[at]) > 1 or not any(grid[at - 1]))
+        if (more_names > 0 or (more_names == 0 and is_telling)) and holds_names(grid, at):
             header = at
     return header
 
@@ -72,7 +74,9 @@ def has_second_header(body: Grid) -> bool:
     ]
     in_brackets = all(re.fullmatch(r"|-|[(\[].*[)\]]", cell) for cell in body[0])
     is_list = any(cell.startswith(("[", "(")) for column in below for cell in column)
-    return not all(map(is_gap, over_numbers)) or (in_brackets and not is_list and any(body[0]) and len(body) > 20)
+    words = [cell for cell in over_numbers if not is_gap(cell)]
+    is_one_class = len(words) > 1 and len(set(words)) == 1 and words[0].isalpha()
+    return (bool(words) and not is_one_class) or (in_brackets and not is_list and any(body[0]) and len(body) > 20)
 
 
 def blank_rows(cells: pa.Table) -> np.ndarray:

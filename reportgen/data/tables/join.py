@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.data import names
-from reportgen.data.cells import as_text, plain, to_arrow, to_numpy
+from reportgen.data.cells import as_text, numbers, plain, to_arrow, to_numpy
 from reportgen.data.names import cited, cited_list
-from reportgen.data.tables.part import Chunk
+from reportgen.data.tables.part import Chunk, Frame
 from reportgen.data.tables.table import Joined, Table, in_memory
 from reportgen.errors import ReportgenError
 from reportgen.result.input import DroppedRows
@@ -30,6 +30,25 @@ def join(main: Table, others: Sequence[Table], id_option: str | None, drop_inval
             model = f"{folders[number - 1]}/{model}" if len(set(folders)) == len(others) else f"{model} ({number})"
         table = _join_one(table, main, other, model, id_option, drop_invalid)
     return table
+
+
+def with_row_numbers(dataset: Table, other: Table, id_option: str | None) -> tuple[Table, str | None]:
+    """A built-in dataset has no ids, but scores for its shuffled rows may carry their numbers: the id to match on."""
+    called = [name for name in other.columns if names.is_id(name) or names.is_row_number(name)]
+    called = names.matching(id_option, other.columns) if id_option else called
+    (member,) = dataset.members
+    if not called or called[0] in dataset.columns or not isinstance(member.part, Frame):
+        return dataset, id_option
+    theirs = numbers(plain(in_memory(other, called[:1], MAX_JOIN_BYTES, _REFUSAL).cells.column(0)), False)
+    size = len(member.part.cells)
+    start = int(theirs.max() == size)  # R counts from 1
+    own = np.arange(size) + start
+    if not np.isin(theirs, own).all() or ((np.diff(theirs) == 1).all() and not id_option):
+        return dataset, id_option
+    part = replace(member.part, cells=member.part.cells.append_column(called[0], to_arrow(own)))
+    note = f"{cited(called[0])} in {other.name} is taken to number the rows of {dataset.name} from {start} (--id)."
+    members = (replace(member, part=part),)
+    return replace(dataset, members=members, columns=part.columns, notes=(note,)), called[0]
 
 
 def _join_one(table: Table, main: Table, other: Table, model: str, id_option: str | None, drop_invalid: bool) -> Table:

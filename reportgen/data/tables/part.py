@@ -42,7 +42,10 @@ class Part(Protocol):
 
 
 def column_names(header: Iterable[object], where: str) -> tuple[str, ...]:
-    names = tuple(cell_text(cell) or f"Unnamed: {index}" for index, cell in enumerate(header))
+    texts = [cell_text(cell) for cell in header]
+    taken = set(texts)
+    # Saved twice by pandas, a table has both a nameless column and an 'Unnamed: 0'.
+    names = tuple(text or f"Unnamed: {at}" + ".0" * (f"Unnamed: {at}" in taken) for at, text in enumerate(texts))
     if len(names) > MAX_COLUMNS:
         raise ReportgenError(
             f"{where} has {len(names):,} columns, and the limit is {MAX_COLUMNS:,}. Export only the ones to evaluate."
