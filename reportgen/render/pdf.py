@@ -45,8 +45,8 @@ def typeset(result: Result, page: Callable[..., str], findings: int) -> bytes:
         pages = lay_out(summary_only=True, **layout).pages
         return sum(not {"summary", "summary-end"}.isdisjoint(page.anchors) for page in pages) <= 1
 
-    chosen = 0 if fits(layouts[0]) else bisect_left(layouts, True, 1, len(layouts) - 1, key=fits)
-    document = lay_out(**layouts[chosen])
+    chosen = next(filter(fits, layouts[:3]), None) or layouts[bisect_left(layouts, True, 3, len(layouts) - 1, key=fits)]
+    document = lay_out(**chosen)
 
     created = datetime.fromisoformat(result.provenance.created)
     attachment = Attachment(

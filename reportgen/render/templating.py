@@ -37,10 +37,10 @@ def _position(value: float, start: float, end: float) -> float:
 
 
 def _prose(words: str) -> Markup:
-    """Options such as --label set as code, and no line break inside one or inside an interval."""
+    """Options such as --label set as code, and no line break inside one, an interval or a p-value."""
     html = str(words if isinstance(words, Markup) else escape(text.left_to_right(words)))
     html = re.sub(r"(?<![\w-])--[a-z]+(?:-[a-z]+)*", r'<code class="unbroken">\g<0></code>', html)
-    return Markup(re.sub(r"\([\d.]+–[\d.]+\)", r'<span class="unbroken">\g<0></span>', html))
+    return Markup(re.sub(r"\([\d.]+–[\d.]+\)|\bp (=|&lt;) \d\.\d+", r'<span class="unbroken">\g<0></span>', html))
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
@@ -49,6 +49,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "counted": wording.counted,
     "day": text.day,
     "decimals": lambda figure: len(figure.partition(".")[2]),
+    "given_percent": text.given_percent,
     "in_sentence": text.in_sentence,
     "interval": text.interval,
     "listing": wording.listing,
@@ -59,6 +60,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "prose": _prose,
     "quoted": wording.quoted,
     "reach": reach,
+    "score": text.score,
     "sentence": text.sentence,
     "shade": shade,
     "short_names": text.short_names,

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from reportgen.result.base import Estimate
 from reportgen.result.document import Result
-from reportgen.wording import number, printable, shortened, signed
+from reportgen.wording import MINUS, number, printable, shortened, signed
 
 _RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 RIGHT_TO_LEFT = re.compile(f"[{_RTL}]+(?:[ _-]+[{_RTL}]+)*")
@@ -33,6 +33,16 @@ def signed_interval(estimate: Estimate) -> str:
 def with_interval(estimate: Estimate) -> str:
     bounds = interval(estimate)
     return f"{number(estimate.value)} ({bounds})" if bounds else number(estimate.value)
+
+
+def score(value: float) -> str:
+    """Unlike a metric, a score can be tiny in every row, so a tiny one keeps its digits."""
+    return f"{value:.2g}".replace("-", MINUS, value < 0) if 0 < abs(value) < 0.001 else number(value)
+
+
+def given_percent(share: float) -> str:
+    """A share that the user gave, with all its digits."""
+    return f"{100 * share:.10g}%"
 
 
 def aligned(figure: str, decimals: int = 3) -> str:

@@ -1,5 +1,6 @@
 import base64
 import re
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import pytest
@@ -7,6 +8,7 @@ from msgspec.structs import replace
 from sklearn.metrics import confusion_matrix, precision_recall_curve, roc_auc_score
 
 import reportgen
+from reportgen.render.charts.canvas import THIRD, house_style, new_axes, score_scale
 from reportgen.render.views.comparison import against_reference
 from reportgen.render.views.summary import finding_entries
 from reportgen.result.base import Estimate
@@ -64,7 +66,7 @@ def test_an_absent_section_says_what_would_add_it(result_of, read, case, absent,
     [
         ({"y_score": 0.3}, {"min_precision": 0.9}, "Precision ≥ 90% No threshold reaches"),
         ({"y_pred": 1}, {"cost_fp": 2, "cost_fn": 5}, "Cost per row"),
-        ({"y_pred": 1}, {"prevalence": 0.01}, "Where 1.0% of rows are positive"),
+        ({"y_pred": 1}, {"prevalence": 0.01}, "Where 1% of rows are positive"),
     ],
 )
 def test_a_decision_option_is_answered_even_without_curves(table, read, columns, options, answer):
@@ -85,6 +87,17 @@ def test_a_difference_reads_the_same_whichever_way_round_it_is_stored(result_of)
     assert [backward[name].reading for name in ("roc_auc", "log_loss")] == ["better", "better"]
     assert backward["roc_auc"].estimate.low == -forward["roc_auc"].estimate.high
     assert backward["accuracy"].fixed == forward["accuracy"].broken
+
+
+@pytest.mark.parametrize(("low", "high"), [(0, 1), (0, 1e-4), (1e9, 1e9 + 1), (1 - 1e-9, 1), (-3e6, 2e5), (0, 1e-14)])
+def test_the_ticks_of_a_score_axis_are_distinct_and_do_not_overlap(low, high):
+    with house_style():
+        axes = new_axes("Score", "", THIRD)
+        score_scale(axes, low, high)
+        axes.figure.draw_without_rendering()
+        labels = axes.get_xticklabels()
+        assert len({label.get_text() for label in labels}) == len(labels) > 1
+        assert all(left.get_window_extent().x1 < right.get_window_extent().x0 for left, right in pairwise(labels))
 
 
 def finding(code, severity="warning", follows_from=None):

@@ -31,7 +31,8 @@ FONT_SIZE = 7
 REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "linestyle": (0, (3, 2.5)), "zorder": 1.8}
 
 # Text is measured in DejaVu Sans, which matplotlib ships and which is the widest of the fonts that may draw it.
-_FONTS = "Inter, 'Segoe UI', 'Helvetica Neue', 'Noto Sans', 'DejaVu Sans', sans-serif"
+# The PDF renderer would take a space after a comma as part of the next name.
+_FONTS = "Inter,'Segoe UI','Helvetica Neue','Noto Sans','DejaVu Sans',sans-serif"
 _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.edgecolor": FAINT,
@@ -117,6 +118,23 @@ def unit_scale(axis: Axis, *, as_percent: bool = False) -> None:
     ticks = (0, 0.25, 0.5, 0.75, 1) if as_percent else (0, 0.2, 0.4, 0.6, 0.8, 1)
     axis.set_ticks(ticks, [f"{tick:.0%}" if as_percent else f"{tick:g}" for tick in ticks])
     axis.axes.set(**{"xlim" if axis is axis.axes.xaxis else "ylim": (-0.012, 1.012)})
+
+
+def score_scale(axes: Axes, low: float, high: float) -> None:
+    """An x axis for scores of any size and spread, with no more ticks than can be told apart."""
+    margin = 0.012 * (high - low)
+    axes.set_xlim(low - margin, high + margin)
+    for most in (6, 3):
+        ticks = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low - margin, high + margin)
+        texts = {tick: tick_text(tick) for tick in ticks if low - margin <= tick <= high + margin}
+        width = sum(len(text) + 1.5 for text in texts.values()) * 0.62 * FONT_SIZE
+        if len(set(texts.values())) == len(texts) > 1 and width <= axes.bbox.width:
+            axes.set_xticks(list(texts), list(texts.values()))
+            return
+    digits = next((digits for digits in range(2, 17) if f"{low:.{digits}g}" != f"{high:.{digits}g}"), 17)
+    axes.set_xticks([low, high], [f"{end:.{digits}g}" for end in (low, high)])
+    for text, side in zip(axes.get_xticklabels(), ("left", "right"), strict=True):
+        text.set(ha=side)
 
 
 def mark(axes: Axes, x: float, y: float, colour: str = ACCENT, *, hollow: bool = False) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from reportgen.render.charts.canvas import REFERENCE, Key, label_line, new_axes, unit_scale
+from reportgen.render.charts.canvas import REFERENCE, Key, label_line, new_axes, score_scale, unit_scale
 from reportgen.render.palette import ACCENT, FAINT
 from reportgen.render.text import short_names
 from reportgen.result.charts import Curves
@@ -63,7 +63,7 @@ def threshold_axes(y_title: str, curves: Sequence[Curves]) -> Axes:
     axes = new_axes("Threshold", y_title)
     low = min(one.histogram.edges[0] for one in curves)
     high = max(one.histogram.edges[-1] for one in curves)
-    axes.set_xlim(low - 0.012 * (high - low), high + 0.012 * (high - low))
+    score_scale(axes, low, high)
     return axes
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from reportgen.render.charts.canvas import HALF, Chart, Key, finish, mark, new_axes, unit_scale
+from reportgen.render.charts.canvas import HALF, Chart, Key, finish, mark, new_axes, score_scale, unit_scale
 from reportgen.render.charts.curves import (
     Series,
     key_of,
@@ -130,7 +130,7 @@ def _distributions(result: Result, series: list[Series], roc: Mapping[str, float
     axes.set_yticks([-row for row in range(len(series))], list(names.values()), va="bottom")
     axes.tick_params(axis="y", pad=2)
     axes.set_ylim(1 - len(series), 1)
-    axes.margins(x=0)
+    score_scale(axes, histogram.edges[0], histogram.edges[-1])
     worst = min(names, key=roc.__getitem__)
     caption = "Each histogram is scaled to its own peak. "
     if roc[worst] == 1:

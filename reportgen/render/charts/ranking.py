@@ -12,11 +12,12 @@ from reportgen.render.charts.canvas import (
     label_line,
     mark,
     new_axes,
+    score_scale,
     unit_scale,
 )
 from reportgen.render.charts.curves import Series, key_of, plot_precision_recall, plot_roc
 from reportgen.render.palette import ACCENT, GREY, INK, MUTED, model_colours
-from reportgen.render.text import with_interval
+from reportgen.render.text import short_names, with_interval
 from reportgen.render.views.threshold import binary_curves
 from reportgen.result.charts import Curves
 from reportgen.result.document import Result
@@ -44,6 +45,11 @@ def _key(result: Result, series: list[Series], metric: str) -> list[Key]:
     return key_of(series, values) if len(result.models) > 1 else []
 
 
+def _whose(result: Result, model: ModelResult) -> str:
+    names = short_names((one.name for one in result.models), 40)
+    return f" of {quoted(names[model.name])}" if len(names) > 1 else ""
+
+
 def _in_use(result: Result, model: ModelResult) -> tuple[OperatingPoint | None, str]:
     point = model.operating_points.get("in_use")
     subject = "it" if len(result.models) > 1 else "the model"
@@ -65,8 +71,7 @@ def _mark_in_use(axes: Axes, result: Result, series: list[Series], x: str, y: st
 def _roc(result: Result, series: list[Series], model: ModelResult) -> Chart:
     axes = plot_roc(series)
     _mark_in_use(axes, result, series, "fpr", "recall")
-    whose = f" of {quoted(model.name)}" if len(result.models) > 1 else ""
-    caption = f"ROC AUC{whose} is {with_interval(model.metrics['roc_auc'])}, where chance gives 0.5."
+    caption = f"ROC AUC{_whose(result, model)} is {with_interval(model.metrics['roc_auc'])}, where chance gives 0.5."
     point, setting = _in_use(result, model)
     if point:
         caption += (
@@ -80,9 +85,8 @@ def _precision_recall(result: Result, series: list[Series], model: ModelResult) 
     prevalence = series[0].curves.precision[-1]
     axes = plot_precision_recall(series, prevalence)
     _mark_in_use(axes, result, series, "recall", "precision")
-    whose = f" of {quoted(model.name)}" if len(result.models) > 1 else ""
     caption = (
-        f"Average precision{whose} is {with_interval(model.metrics['average_precision'])},"
+        f"Average precision{_whose(result, model)} is {with_interval(model.metrics['average_precision'])},"
         f" where chance gives {number(prevalence)}, the share of positives."
     )
     point, setting = _in_use(result, model)
@@ -102,7 +106,8 @@ def _distribution(model: ModelResult, curves: Curves) -> Chart:
         axes.stairs([share / peak for share in shares], histogram.edges, fill=True, color=colour, linewidth=0)
     axes.set_yticks([-1, 0, 1], [percent(bottom), "0", percent(top)])
     low, high = histogram.edges[0], histogram.edges[-1]
-    axes.set(xlim=(low, high), ylim=(-1.35, 1.25))
+    score_scale(axes, low, high)
+    axes.set_ylim(-1.35, 1.25)
     label(axes, high, 1, "positives", ACCENT, dx=-1, dy=1)
     label(axes, high, -1, "negatives", MUTED, dx=-1, dy=-2)
     caption = "Positives above the axis, negatives below."

@@ -6,11 +6,12 @@ from matplotlib.axes import Axes
 from reportgen.render.charts.canvas import REFERENCE, Chart, finish, label_line, mark, new_axes, unit_scale
 from reportgen.render.charts.curves import plot_by_threshold, threshold_axes
 from reportgen.render.palette import ACCENT, GREY, INK, MUTED
+from reportgen.render.text import given_percent
 from reportgen.render.views.threshold import binary_curves, place_of
 from reportgen.result.charts import Curves, NetBenefit
 from reportgen.result.document import Decision, Result
 from reportgen.result.model import ModelResult, OperatingPoint
-from reportgen.wording import number, percent
+from reportgen.wording import number
 
 
 def threshold_charts(result: Result) -> list[Chart]:
@@ -78,7 +79,7 @@ def _cost(model: ModelResult, curves: Curves, decision: Decision) -> Chart:
     else:
         setting = "With both kinds of error costing 1"
     if decision.prevalence:
-        setting += f", and {percent(decision.prevalence)} of rows positive"
+        setting += f", and {given_percent(decision.prevalence)} of rows positive"
     caption = f"{setting}, the curve is lowest at threshold {curves.threshold_texts[cheapest]}"
     caption += f" (dot): {number(costs[cheapest])} per row"
     caption += "." if in_use is None or in_use == cheapest else f", against {number(costs[in_use])} at the one in use."

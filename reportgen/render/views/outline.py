@@ -40,7 +40,8 @@ def omissions(result: Result, present: Container[str]) -> list[str]:
     model = result.model()
     lines = []
     if model.scale is None:
-        lines.append("Scores (--score) would add ranking, threshold curves and calibration.")
+        whose = " for the candidate" if len(result.models) > 1 else ""
+        lines.append(f"Scores{whose} (--score) would add ranking, threshold curves and calibration.")
     elif model.scale == "confidence":
         lines.append("A score for every class would add ranking figures.")
     elif sum(share.rows > 0 for share in result.class_balance.values()) < 2 and "ranking" not in present:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from reportgen.render.text import given_percent
 from reportgen.result.charts import Curves
 from reportgen.result.document import Result
 from reportgen.result.model import ModelResult, OperatingPoint
@@ -12,9 +13,9 @@ _TITLES = {
     "best_f1": "F1 peak",
     "youden": "Youden’s J",
     "min_cost": "Least cost",
-    "min_precision": "Precision ≥ {:.4g}%",
-    "min_recall": "Recall ≥ {:.4g}%",
-    "budget": "Flag ≤ {:.4g}%",
+    "min_precision": "Precision ≥ {}",
+    "min_recall": "Recall ≥ {}",
+    "budget": "Flag ≤ {}",
 }
 
 
@@ -33,7 +34,7 @@ class Slider:
 
 def operating_rows(model: ModelResult) -> list[OperatingRow]:
     return [
-        OperatingRow(name, title.format(100 * (point.target or 0)), point)
+        OperatingRow(name, title.format(given_percent(point.target or 0)), point)
         for name, title in _TITLES.items()
         if (point := model.operating_points.get(name))
     ]
