@@ -78,6 +78,12 @@ def test_a_dask_frame(read, address, on_cluster):
     assert rows.places()[400] == "partition 1, row 1"
 
 
+def test_small_parts_share_a_task(read, address, tmp_path, monkeypatch):
+    monkeypatch.setattr("reportgen.data.rows.cluster.FEWEST_TASKS", 2)
+    rows = read(in_parts(FRAME, tmp_path), scheduler=address)
+    assert (len(rows.batches), rows.input) == (2, read(tmp_path).input)
+
+
 def test_a_local_cluster_is_started_on_request(read, tmp_path):
     steps = []
     assert read(in_parts(FRAME, tmp_path), scheduler="local", progress=steps.append).truth() == list(map(str, y))
@@ -116,6 +122,10 @@ def test_an_unreachable_scheduler(refusal, write, monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         assert "cannot reach" in refusal(write(dict(FRAME)), scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
+
+
+def test_a_malformed_address(refusal, write):
+    assert "tcp://" in refusal(write(dict(FRAME)), scheduler="tpc://127.0.0.1:1")
 
 
 def test_what_workers_cannot_read_is_refused(refusal, write, address):

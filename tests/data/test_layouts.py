@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit, softmax
 
@@ -144,6 +145,16 @@ def test_several_models(read, write, columns, names):
             assert rows.predicted(at) == [str(int(score >= 0.5)) for score in columns[name]]
 
 
+def test_a_frame_of_probabilities_is_bound_by_its_column_names(read):
+    rows = read({"label": pet, "score": pd.DataFrame(per_class("{}"))}, label="label", score=("score",))
+    assert rows.names == ["score"]
+    assert np.array_equal(rows.scores(), probabilities)
+
+
+def test_a_one_hot_truth_is_not_a_class(refusal):
+    assert "--multilabel" in refusal({"label": np.eye(3)[kind], "score": probabilities})
+
+
 def test_two_logits_that_share_an_offset_are_one_model(read, write):
     offset = 5 * share
     assert len(read(write({"label": y, "score_0": offset - margin / 2, "score_1": offset + margin / 2})).models) == 1
@@ -216,6 +227,19 @@ def test_mistaken_options(refusal, write, options, words):
     assert all(word in message for word in words), message
 
 
-def test_features_are_not_predictions(read, write):
+@pytest.mark.parametrize(
+    "features",
+    [
+        {"credit_score": age * 10, "member": flag, "ratio": share, "pet_cat": kind == 0},
+        {"0": logits[:, 0], "1": logits[:, 1]},
+        {"0": logits[:, 0], "1": share, "2": age},
+        {"tree_cover": share, "response_rate": p2, "p_value": q},
+    ],
+)
+def test_features_are_not_predictions(read, write, features):
     with pytest.raises(NoPredictions):
-        read(write({"label": y, "credit_score": age * 10, "member": flag, "ratio": share, "pet_cat": kind == 0}))
+        read(write({**features, "target": y}))
+
+
+def test_a_target_among_features_must_be_named(refusal, write):
+    assert "--label" in refusal(write({"species": pet, "sex": flag, "ratio": share}))

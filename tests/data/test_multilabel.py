@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 TRUE = [[True, True, False], [False, False, False], [False, False, True], [True, False, False]]
@@ -48,6 +49,13 @@ def test_two_files(read, refusal, write):
 def test_arrays(read):
     rows = read({"y_true": np.array(TRUE), "y_pred": np.array(SAID) * 1, "y_score": SCORES}, multilabel=True)
     assert (rows.classes, rows.truth(), rows.predicted()) == (("0", "1", "2"), TRUE, SAID)
+    assert np.array_equal(rows.scores(), SCORES)
+
+
+def test_frames_of_labels_and_scores(read):
+    source = {"label": pd.DataFrame(columns("{}", TRUE)), "score": pd.DataFrame(columns("{}", SCORES)).iloc[:, ::-1]}
+    rows = read(source, label="label", score=("score",), multilabel=True)
+    assert (rows.classes, rows.truth()) == (("a", "b", "c"), TRUE)
     assert np.array_equal(rows.scores(), SCORES)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from reportgen.data import names
 from reportgen.data.cells import cell_text
 from reportgen.data.labels import class_name, find_class, ordered
-from reportgen.data.layout.columns import Column, named, selected
+from reportgen.data.layout.columns import Column, as_pattern, named, selected
 from reportgen.data.layout.per_class import Output, class_groups, named_class, unbound, vector_scores
 from reportgen.data.layout.plan import Field
 from reportgen.data.names import cited, cited_list
@@ -30,6 +30,7 @@ def requests(values: Sequence[str], columns: Sequence[Column], option: str, wher
         name, typed = None, value
         if "=" in value and not selected(value, columns):
             name, typed = (piece.strip() for piece in value.split("=", 1))
+        typed = as_pattern(typed, columns)
         chosen = selected(typed, columns) or [named(typed, columns, option, where)]
         if "*" not in typed and len({column.origin for column in chosen}) < len(chosen):
             chosen = [named(typed, columns, option, where)]

@@ -136,6 +136,12 @@ def named(typed: str, columns: Sequence[Column], option: str, where: str) -> Col
     return next(column for column in columns if column.name == name)
 
 
+def as_pattern(typed: str, columns: Sequence[Column]) -> str:
+    """'score' also stands for 'score[cat]' and 'score[dog]'."""
+    is_family = not selected(typed, columns) and any(column.header.startswith(f"{typed}[") for column in columns)
+    return f"{typed}[*]" if is_family else typed
+
+
 def selected(typed: str, columns: Sequence[Column]) -> list[Column]:
     """The columns of that header, in any of the files; or else those that fit a pattern with '*'."""
     if "*" in typed and all(typed not in (column.name, column.header) for column in columns):

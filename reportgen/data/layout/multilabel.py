@@ -10,7 +10,7 @@ import numpy as np
 from reportgen.data import names
 from reportgen.data.labels import class_name, label_set, ordered, truth_value
 from reportgen.data.layout import asked
-from reportgen.data.layout.columns import Column, named, own_words, selected
+from reportgen.data.layout.columns import Column, as_pattern, named, own_words, selected
 from reportgen.data.layout.models import best_scores, named_models, paired, spare_columns
 from reportgen.data.layout.per_class import Output, Stem, stems, unbound, vector_scores
 from reportgen.data.layout.plan import Labels
@@ -114,6 +114,7 @@ def _holds_scores(output: Output) -> bool:
 def _truth(columns: Sequence[Column], typed: str | None, where: str) -> Output:
     main = [column for column in columns if column.origin is None]
     if typed:
+        typed = as_pattern(typed, main)
         chosen = selected(typed, main) or [named(typed, columns, "--label", where)]
         if "*" in typed and len(chosen) > 1:
             before, after = typed.strip().split("*")[0], typed.strip().split("*")[-1]

@@ -100,9 +100,9 @@ def find_scores(
 def _is_lone_score(column: Column, truth: Column, classes: Collection[str], only: bool) -> bool:
     if names.folded(column.header) == names.folded(truth.header):
         return _is_score_sized(column, truth)
-    if column.has(names.MODEL | names.FAINT_PREDICTION) and column.is_probability:
+    if column.has(names.MODEL | names.FAINT_PREDICTION) and column.is_probability and _names_only_a_model(column):
         return True
-    if not column.has(names.SCORE | names.PREDICTION):
+    if not column.has(names.SCORE | names.PREDICTION) or names.folded(column.header) == "pvalue":
         return False
     own = own_words(column.header, {*truth.words, *map(str.casefold, classes)})
     if column.has(names.SCORE - {"risk", "margin", "decision", "p", "pr"}) and not own:
@@ -119,6 +119,11 @@ def _is_lone_score(column: Column, truth: Column, classes: Collection[str], only
         or (is_margin and column.has(names.PREDICTION | {"score", "decision"}) and "z" not in own)
         or (column.has(names.PROBABILITY - {"p", "pr"}) and 0 <= column.finite.min() <= column.finite.max() <= 100)
     )
+
+
+def _names_only_a_model(column: Column) -> bool:
+    """'xgb_v2' does; 'tree_cover' does not."""
+    return all(len(word) == 1 or word.isdigit() for word in own_words(column.header, names.MODEL))
 
 
 def _is_surely_a_score(column: Column, truth: Column, classes: Collection[str], others: Sequence[Column]) -> bool:
@@ -160,7 +165,7 @@ def find_unnamed(
     numeric = [column for column in columns if column.is_numeric]
     is_evaluation = truth.has(names.TRUTH) or truth.words in (("y", "test"), ("y", "val"))
     is_all = is_joined or (is_evaluation and set(numeric) <= {*labels, *scores})
-    bound = {column: named_class(column, classes, scores, truth) for column in scores}
+    bound = {column: named_class(column, classes, numeric, truth) for column in scores}
     if not is_all:
         scores = [column for column in scores if column.header == bound[column] or len(columns) == 1]
         is_distinctive = not are_boolean(classes) and not truth.is_numeric and truth.has(names.TRUTH)

@@ -177,10 +177,13 @@ def _group(
         return None
     if sums_to_one(stacked(list(bound.values()))):
         return bound
-    if says_score:
-        return whole if stem.title and len(classes) > 2 else bound
-    is_complete = len(bound) == len(classes) and (not numbered or not stem.title)
-    return bound if is_complete and (not stem.title or all(c.is_within_unit for c in bound.values())) else None
+    if says_score and stem.title and len(classes) > 2:
+        return whole
+    # Features and models are numbered too, so numbers prove little.
+    if numbered:
+        return bound if asked or (says_score and not others) else None
+    is_likely = not stem.title or all(column.is_within_unit for column in bound.values())
+    return bound if says_score or (is_likely and len(bound) == len(classes)) else None
 
 
 def _are_numbered_models(stem: Stem, group: dict[str, Column], truth: Column) -> bool:

@@ -13,7 +13,7 @@ from reportgen.data.layout.models import Pair, best_scores, named_models, paired
 from reportgen.data.layout.outputs import candidates, find_predictions, find_scores, find_unnamed
 from reportgen.data.layout.per_class import Output, with_opposite
 from reportgen.data.layout.plan import Labels, Model
-from reportgen.data.layout.truth import continuous_target, find_truth
+from reportgen.data.layout.truth import MULTILABEL_HINT, continuous_target, find_truth
 from reportgen.data.names import cited, cited_list
 from reportgen.errors import ReportgenError
 from reportgen.options import ColumnOptions
@@ -33,6 +33,11 @@ class Roles:
 
 def truth_column(columns: Sequence[Column], options: ColumnOptions, outputs: Sequence[Column], where: str) -> Column:
     truth = named(options.label, columns, "--label", where) if options.label else find_truth(columns, outputs, where)
+    if truth.sample.type.num_fields or (truth.vector_length > 1 and np.isin(truth.matrix, (0, 1)).all()):
+        raise ReportgenError(
+            f"{cited(truth.name)} holds several values in each row, such as {cited_list(list(truth.counts)[:1])}. "
+            f"Give one class per row.{MULTILABEL_HINT}"
+        )
     if truth.is_continuous:
         raise continuous_target(truth.name, list(truth.counts))
     return truth

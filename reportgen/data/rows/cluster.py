@@ -1,4 +1,4 @@
-"""The same passes on Dask: one task for each part of the table, and the tallies merged as a tree."""
+"""The same passes on Dask: a task for each part, or for several small ones, and the tallies merged as a tree."""
 
 import logging
 import os
@@ -16,11 +16,10 @@ from reportgen.data.rows.decode import Checked, batches, decode
 from reportgen.data.rows.meaning import Meaning
 from reportgen.data.rows.passes import Progress, added
 from reportgen.data.rows.survey import Survey, survey
-from reportgen.data.tables.columnar import Columnar
-from reportgen.data.tables.delimited import Delimited
 from reportgen.data.tables.frames import Partition, to_frame
-from reportgen.data.tables.jsonlines import JsonRecords
-from reportgen.data.tables.table import Member, Table
+from reportgen.data.tables.stored import FilePart
+from reportgen.data.tables.table import Table
+from reportgen.data.tables.workbook import Sheet
 from reportgen.errors import ReportgenError
 
 try:
@@ -31,8 +30,10 @@ except ImportError as error:
 
 WAIT_SECONDS = 10
 MERGE_WIDTH = 4
+TASK_BYTES = 16 << 20  # below this, a task costs more to schedule than to run
+FEWEST_TASKS = 16
 
-# Takes a table of one part; returns a tally, or None, and the number of rows gone through.
+# Takes a table of a few parts; returns a tally, or None, and the number of rows gone through.
 Job = Callable[[Table], tuple[Any, int]]
 
 
@@ -48,7 +49,7 @@ def _count(meaning: Meaning, count: Callable[[Batch], T], checked: Checked) -> T
 
 
 def _digest(table: Table) -> tuple[list[str], int]:
-    return [table.members[0].part.digest()], 0
+    return [member.part.digest() for member in table.members], 0
 
 
 class _Opaque:
@@ -58,14 +59,20 @@ class _Opaque:
         self.content = content
 
 
-def _alone(table: Table, member: Member) -> Table:
-    if isinstance(member.part, Partition):
-        member = replace(member, part=replace(member.part, delayed=None))
-    return replace(table, members=(member,), paths=())
+def _shares(table: Table) -> Iterator[tuple[Table, Any]]:
+    """Each task's parts, with the partition that Dask is to compute for it, if any."""
+    members = table.members
+    size = sum(member.part.stored.path.stat().st_size for member in members if isinstance(member.part, FilePart))
+    step = max(1, min(TASK_BYTES * len(members) // size, len(members) // FEWEST_TASKS)) if size else 1
+    for at in range(0, len(members), step):
+        share, part = members[at : at + step], members[at].part
+        if isinstance(part, Partition):
+            share = (replace(members[at], part=replace(part, delayed=None)),)
+        yield replace(table, members=share, paths=()), part.delayed if isinstance(part, Partition) else None
 
 
-def _on_part(job: _Opaque, alone: _Opaque, partition: Any) -> tuple[Any, int]:
-    table = alone.content
+def _on_part(job: _Opaque, share: _Opaque, partition: Any) -> tuple[Any, int]:
+    table = share.content
     if partition is not None:
         (member,) = table.members
         table = replace(table, members=(replace(member, part=to_frame(partition, member.part.name)),))
@@ -92,9 +99,8 @@ class ClusterPasses:
     def _leaves(self, job: Job) -> Iterator[Any]:
         # The job may hold large arrays, so it travels once and not with every task.
         shared = dask.delayed(_Opaque(job), name=f"job-{os.urandom(8).hex()}", traverse=False)
-        for member in self._table.members:
-            partition = member.part.delayed if isinstance(member.part, Partition) else None
-            yield dask.delayed(_on_part)(shared, _Opaque(_alone(self._table, member)), partition)
+        for share, partition in _shares(self._table):
+            yield dask.delayed(_on_part)(shared, _Opaque(share), partition)
 
     def _run(self, job: Job) -> Any:
         leaves = list(self._leaves(job))
@@ -123,7 +129,7 @@ def _check(table: Table, scheduler: str | None) -> None:
     for part in (member.part for member in table.members):
         if isinstance(part, Partition):
             continue
-        if not isinstance(part, Delimited | Columnar | JsonRecords):
+        if not isinstance(part, FilePart) or isinstance(part, Sheet):
             raise ReportgenError(
                 f"--scheduler reads CSV, Parquet or JSON Lines parts, or a Dask frame; {part.name} is already in "
                 "memory. Leave the option out."
@@ -147,6 +153,7 @@ def _connect(scheduler: str, parts: int, cleanup: ExitStack) -> Any:
         )
         return cleanup.enter_context(distributed.Client(cleanup.enter_context(cluster), set_as_default=False))
     try:
+        distributed.comm.get_address_host_port(scheduler)  # a client with a malformed address hangs as it closes
         client = cleanup.enter_context(distributed.Client(scheduler, timeout=WAIT_SECONDS, set_as_default=False))
     except (OSError, ValueError) as error:
         raise ReportgenError(

@@ -77,7 +77,8 @@ def _roles(layout: Layout, options: ColumnOptions, table: Table) -> Iterator[str
     inferred = {role: columns for role, columns in layout.roles.items() if not given[role]}
     if inferred:
         phrases = [f"{nouns[role]} from {cited_list(columns, 3)}" for role, columns in inferred.items()]
-        yield f"Read the {'; '.join(phrases)} ({', '.join(f'--{role}' for role in inferred)})."
+        joined = "; ".join(phrases) if any(len(columns) > 1 for columns in inferred.values()) else listing(phrases)
+        yield f"Read the {joined} ({', '.join(f'--{role}' for role in inferred)})."
     if table.keep_blank:
         yield "A row of empty cells counts as an example with no labels."
 

@@ -19,7 +19,7 @@ from reportgen.data.tables.part import Chunk
 from reportgen.data.tables.table import Table
 from reportgen.errors import ReportgenError
 
-MEMORY_BYTES = 256 << 20
+MEMORY_BYTES = 128 << 20
 
 Progress = Callable[[int], None]
 

@@ -8,28 +8,21 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.data.tables.part import Chunk, block_rows, column_names
-from reportgen.data.tables.stored import Stored, reading
+from reportgen.data.tables.stored import FilePart, Stored, reading
 from reportgen.errors import ReportgenError
 
 WHOLE_GROUP_CELLS = 1 << 26
 
 
 @dataclass(frozen=True)
-class Columnar:
+class Columnar(FilePart):
     stored: Stored
     fields: dict[str, str]  # by column
     is_parquet: bool
 
     @property
-    def name(self) -> str:
-        return self.stored.name
-
-    @property
     def columns(self) -> tuple[str, ...]:
         return tuple(self.fields)
-
-    def digest(self) -> str:
-        return self.stored.digest()
 
     def places(self, rows: Sequence[int]) -> list[str]:
         return [f"row {row + 1}" for row in rows]

@@ -16,26 +16,19 @@ import pyarrow.csv
 from reportgen.data.tables.dialect import MAX_CELL_BYTES, Dialect, csv_rows
 from reportgen.data.tables.header import blank_rows, without, without_strays
 from reportgen.data.tables.part import Chunk, block_rows
-from reportgen.data.tables.stored import Stored, reading
+from reportgen.data.tables.stored import FilePart, Stored, reading
 from reportgen.errors import ReportgenError
 from reportgen.wording import counted, shortened
 
 
 @dataclass
-class Delimited:
+class Delimited(FilePart):
     """Rows are numbered by record from 0 below the header, blank ones included."""
 
     stored: Stored
     dialect: Dialect
     columns: tuple[str, ...]
     one_line_rows: int = 0  # how many of the first records are known to hold no line break
-
-    @property
-    def name(self) -> str:
-        return self.stored.name
-
-    def digest(self) -> str:
-        return self.stored.digest()
 
     def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
         with reading(self.name):

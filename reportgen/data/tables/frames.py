@@ -53,7 +53,7 @@ def to_frame(source: Any, name: str) -> Frame:
         named = [level for level in index.names if level is not None and level not in source.columns]
         pairs = [*((level, index.get_level_values(level)) for level in named), *source.items()]
     elif isinstance(source, Mapping):
-        pairs = list(source.items())
+        pairs = [pair for key, values in source.items() for pair in _named_columns(key, values)]
     elif hasattr(source, "__arrow_c_stream__") and hasattr(source, "schema"):
         table = pa.table(source)
         pairs = list(zip(table.column_names, table.columns, strict=True))
@@ -75,6 +75,15 @@ def to_frame(source: Any, name: str) -> Frame:
     return Frame(name, pa.table(arrays, names=names))
 
 
+def _named_columns(key: Any, values: Any) -> list[tuple[Any, Any]]:
+    """A frame of scores keeps the classes that its columns name: 'score[cat]'."""
+    headers = list(getattr(values, "columns", ())) if getattr(values, "shape", None) else []
+    if len(headers) < 2 or headers == list(range(len(headers))):
+        return [(key, values)]
+    cells = to_frame(values.reset_index(drop=True) if hasattr(values, "iloc") else values, str(key)).cells
+    return [(f"{key}[{name}]", column) for name, column in zip(cells.column_names, cells.columns, strict=True)]
+
+
 def _array(values: Any, column: str) -> pa.Array | pa.ChunkedArray:
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
@@ -82,7 +91,7 @@ def _array(values: Any, column: str) -> pa.Array | pa.ChunkedArray:
         values = values.toarray()
     if not hasattr(values, "__len__") or isinstance(values, str) or getattr(values, "ndim", 1) not in (1, 2):
         raise ReportgenError(f"{cited(column)} must be an array with one value, or one row of scores, for each row.")
-    if getattr(values, "ndim", 1) == 2:
+    if len(getattr(values, "shape", ())) == 2:
         matrix = np.asarray(values)
         flat = _array(matrix.ravel(), column)
         return flat if matrix.shape[1] == 1 else pa.FixedSizeListArray.from_arrays(flat, matrix.shape[1])

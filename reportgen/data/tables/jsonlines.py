@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.data.tables.part import Chunk, block_rows, column_names
-from reportgen.data.tables.stored import Stored, reading
+from reportgen.data.tables.stored import FilePart, Stored, reading
 from reportgen.errors import ReportgenError
 from reportgen.wording import shortened
 
@@ -20,21 +20,14 @@ MAX_ARRAY_BYTES = 200 << 20
 
 
 @dataclass(frozen=True)
-class JsonRecords:
+class JsonRecords(FilePart):
     stored: Stored
     is_array: bool
     keys: dict[str, str]  # by column
 
     @property
-    def name(self) -> str:
-        return self.stored.name
-
-    @property
     def columns(self) -> tuple[str, ...]:
         return tuple(self.keys)
-
-    def digest(self) -> str:
-        return self.stored.digest()
 
     def places(self, rows: Sequence[int]) -> list[str]:
         return [f"{'record' if self.is_array else 'line'} {row}" for row in rows]

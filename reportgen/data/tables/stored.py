@@ -44,14 +44,6 @@ class Stored:
         with self.open() as stream:
             return stream.read(size)
 
-    def digest(self) -> str:
-        with reading(self.name), self.original.open("rb") as file:
-            digest = hashlib.sha256()
-            # Large blocks, because this runs in a thread and every block waits for the interpreter lock.
-            while block := file.read(1 << 23):
-                digest.update(block)
-            return digest.hexdigest()
-
     def undecodable(self) -> ReportgenError:
         with io.TextIOWrapper(self.open(), encoding="utf-8", errors="replace") as lines:
             number = next((number for number, line in enumerate(lines, 1) if "\ufffd" in line), 1)
@@ -59,6 +51,24 @@ class Stored:
             f"{self.name}, line {number}: this is not UTF-8 text. If it is a table in another encoding, "
             "name it, such as --encoding cp1252 or --encoding utf-16."
         )
+
+
+class FilePart:
+    """What the parts that are files have in common."""
+
+    stored: Stored
+
+    @property
+    def name(self) -> str:
+        return self.stored.name
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        with reading(self.name), self.stored.original.open("rb") as file:
+            # Large blocks, because this runs in a thread and every block waits for the interpreter lock.
+            while block := file.read(1 << 23):
+                digest.update(block)
+        return digest.hexdigest()
 
 
 @contextmanager

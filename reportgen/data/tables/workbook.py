@@ -18,12 +18,12 @@ from reportgen.data.tables.header import (
     without_strays,
 )
 from reportgen.data.tables.part import Chunk, column_names
-from reportgen.data.tables.stored import Stored
+from reportgen.data.tables.stored import FilePart, Stored
 from reportgen.errors import ReportgenError
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Sheet(FilePart):
     """Rows are numbered as the spreadsheet shows them."""
 
     stored: Stored
@@ -32,15 +32,8 @@ class Sheet:
     note: str | None
 
     @property
-    def name(self) -> str:
-        return self.stored.name
-
-    @property
     def columns(self) -> tuple[str, ...]:
         return tuple(self.content.cells.column_names)
-
-    def digest(self) -> str:
-        return self.stored.digest()
 
     def places(self, rows: Sequence[int]) -> list[str]:
         return [f"row {row}" for row in rows]
