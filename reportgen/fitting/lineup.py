@@ -44,7 +44,8 @@ def fit_lineup(
         frame, None if options.text is None else find_column(frame, options.text, "--text")
     )
     features, left_out = choose_features(frame, options)
-    table = Table(frame[features.columns], truth, None if weight is None else weight[sources])
+    # The copy joins the columns into blocks, without which a wide table is slow to split.
+    table = Table(frame[features.columns].copy(), truth, None if weight is None else weight[sources])
     recipe = Recipe(
         features, options.seed or 0, not options.no_scale, options.reduce, options.components or 2, options.rebalance
     )

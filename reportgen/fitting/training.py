@@ -83,8 +83,9 @@ def fit_all(
     has_text = recipe.features.text is not None
     cells = len(table.truth) * (table.frame.shape[1] + 30 * has_text)
     workers = min(cpu_count(), total) if total * (cells + _CELLS_PER_FIT) > _CELLS_WORTH_WORKERS else 1
-    # Counting n-grams can take longer than the fit, so models share it wherever that leaves no core idle.
-    teams = [models] if workers == 1 or (has_text and len(splits) >= workers) else [[model] for model in models]
+    # Where encoding can take longer than the fit, models share it, unless that would leave a core idle.
+    slow_encoding = has_text or recipe.reduce is not None or table.frame.shape[1] > 200
+    teams = [models] if workers == 1 or (slow_encoding and len(splits) >= workers) else [[model] for model in models]
     tasks = (
         delayed(_fit_split)(table, split, recipe, team, keep_first and split is splits[0])
         for split in splits
