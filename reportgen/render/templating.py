@@ -12,6 +12,7 @@ from jinja2 import (
     FileSystemLoader,
     PrefixLoader,
     StrictUndefined,
+    TemplateError,
     TemplateNotFound,
     TemplateSyntaxError,
     nodes,
@@ -162,4 +163,8 @@ class Templates:
                 path = Path(filename).parent.resolve() / Path(filename).name
                 if path.is_relative_to(house) and path.suffix != ".py" and path.is_file():
                     raise self._error(str(path.relative_to(house)), line, problem) from error
+            if isinstance(error, TemplateError):
+                raise ReportgenError(
+                    f"A template in {self._house} lacks what a built-in one needs: {problem}"
+                ) from error
             raise

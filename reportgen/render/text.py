@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
+from decimal import Decimal
 
 from reportgen.result.base import Estimate
 from reportgen.result.document import Result
@@ -37,7 +38,10 @@ def with_interval(estimate: Estimate) -> str:
 
 def score(value: float) -> str:
     """Unlike a metric, a score can be tiny in every row, so a tiny one keeps its digits."""
-    return f"{value:.2g}".replace("-", MINUS, value < 0) if 0 < abs(value) < 0.001 else number(value)
+    if not 0 < abs(value) < 0.001:
+        return number(value)
+    digits = f"{abs(value):.2g}"
+    return MINUS * (value < 0) + (f"{Decimal(digits):f}" if abs(value) >= 1e-7 else digits)
 
 
 def given_percent(share: float) -> str:

@@ -83,6 +83,7 @@ def test_a_mistake_names_its_file_and_line(with_house, tmp_path, line, message):
     [
         ("report.html.j2", '{% extends "report.html.j2" %}', "line 1: it extends itself"),
         ("report.html.j2", EXTENDS + "{% block fotter %}{% endblock %}", "line 2: .*Did you mean 'footer'"),
+        ("macros.html.j2", "", "lacks what a built-in one needs"),
         ("report.html", "<p>Ours</p>", "overrides nothing"),
         ("house.css", "/* é */".encode("cp1252"), "UTF-8"),
     ],

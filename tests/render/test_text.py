@@ -1,7 +1,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from reportgen.render.text import in_sentence, interval, left_to_right, markdown, short_names
+from reportgen.render.text import in_sentence, interval, left_to_right, markdown, score, short_names
 from reportgen.result.base import Estimate
 
 
@@ -43,6 +43,16 @@ def test_an_interval_with_a_negative_end_has_no_dash():
 
 def test_figures_after_a_right_to_left_name_keep_their_place():
     assert left_to_right("شكوى عامة: 0.5") == "شكوى عامة\u200e: 0.5"
+
+
+def test_a_tiny_score_keeps_its_digits():
+    assert [score(value) for value in (0.5, 0, 4.12e-5, -1.3e-4, 2e-12)] == [
+        "0.500",
+        "0.000",
+        "0.000041",
+        "−0.00013",
+        "2e-12",
+    ]
 
 
 def test_titles_lose_their_capital_unless_it_is_a_name():
