@@ -19,7 +19,8 @@ import pyarrow.compute as pc
 
 V = TypeVar("V")
 
-MISSING_WORDS = frozenset(["na", "none", "null", "nan", "n/a", "#n/a", "<na>", "\\n", "?"])
+_SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!")
+_MISSING_WORDS = frozenset(["na", "none", "null", "nan", "n/a", "<na>", "\\n", "?", *_SPREADSHEET_ERRORS])
 _INVISIBLE_ENDS = re.compile(r"^[\s\ufeff\u200b]+|[\s\ufeff\u200b]+$")
 _NUMBER = r"[+-]?([0-9]+{0}?[0-9]*|{0}[0-9]+)([eE][+-]?[0-9]+|%)?"
 _GROUPED = r"[+-]?[1-9][0-9]{{0,2}}({0}[0-9]{{3}})+({1}[0-9]*)?"
@@ -130,7 +131,7 @@ def coded(column: pa.Array, convert: Callable[[str], V]) -> Coded[V]:
 
 
 def is_gap(text: str) -> bool:
-    return not text or text.casefold() in MISSING_WORDS
+    return not text or text.casefold() in _MISSING_WORDS
 
 
 def has_decimal_commas(column: pa.Array) -> bool:

@@ -27,6 +27,7 @@ _BOOLEANS = [
     )
 ]
 _TRUTH_VALUES = {word: bool(value) for pair in _BOOLEANS for value, word in enumerate(pair)}
+_PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．−", "0123456789.-")
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 # Leading zeros and a bare exponent ('007', '2E10') mark a code, not a number.
 _RESPELLED = re.compile(r"[+-]?(0|[1-9][0-9]*)(\.[0-9]*|,0{1,2})?([eE][+-][0-9]{1,2})?|[0-9]\.[0-9]+[eE][0-9]{1,2}")
@@ -34,8 +35,9 @@ _RESPELLED = re.compile(r"[+-]?(0|[1-9][0-9]*)(\.[0-9]*|,0{1,2})?([eE][+-][0-9]{
 
 def class_name(text: str) -> str:
     """'1', '1.0', '+1' and '1.0e+00' are the class '1'."""
-    if len(text) < 40 and _RESPELLED.fullmatch(text):
-        value = Decimal(text.replace(",", "."))
+    spelled = text if text.isascii() else text.translate(_PLAIN_DIGITS)
+    if len(text) < 40 and _RESPELLED.fullmatch(spelled):
+        value = Decimal(spelled.replace(",", "."))
         if value == value.to_integral_value():
             return str(int(value))
     return text

@@ -65,6 +65,7 @@ BINARY = {
     "role words inside": {"Actual_Churn": y, "OOF_p_churn": p, "is_new": flag},
     "camel case": {"yActual": y, "yPredict": p},
     "truth mentioned": {"churned": y, "churn_score": p, "premium": flag},
+    "glm": {"response": y, "fitted": p, "age": age},
     "only two columns": {"default": y, "pd": p},
     "bare classes": {"0": q, "1": p, "survived": y, "age": age},
     "float classes": {"label": y * 1.0, "prob_0.0": q, "prob_1.0": p},

@@ -25,7 +25,7 @@ def test_numbers_are_read_unless_they_have_two_readings(cells, values):
 
 
 def test_class_names():
-    assert {class_name(text) for text in ("1", "1.0", "+1", "1,0", "1.000000000000000000e+00")} == {"1"}
+    assert {class_name(text) for text in ("1", "1.0", "+1", "１", "1,0", "1.000000000000000000e+00")} == {"1"}
     assert all(class_name(text) == text for text in ("007", "1.10", "2E10", "1,000", "12345678901234567891"))
 
 
@@ -42,7 +42,7 @@ def test_classes_and_their_order(read, write, truth, classes):
 
 
 def test_na_is_missing_among_numbers_and_a_class_among_words(read, write):
-    rows = read(write(labelled(["1", "NA", "0", "", "null"], ["1", "1", "0", "0", "0"])))
+    rows = read(write(labelled(["1", "NA", "0", "", "#DIV/0!"], ["1", "1", "0", "0", "0"])))
     assert (rows.classes, rows.input.rows, rows.input.rows_dropped) == (("0", "1"), 2, 3)
     assert rows.input.dropped[0].examples == ("line 3", "line 5", "line 6")
     rows = read(write(labelled(["mild", "None", "severe"])))

@@ -114,7 +114,8 @@ def _check_vector_order(score: Output, prediction: Column) -> None:
     # A threshold moves only the doubtful rows, so the surest tenth is judged.
     surety = np.nan_to_num(score.matrix).max(axis=1)
     surest = surety >= np.quantile(surety, 0.9)
-    if (largest == prediction.labels.lookup(str, object))[surest].mean() < 0.8:
+    judged = surest & prediction.labels.lookup(prediction.counts.__contains__, bool)
+    if np.count_nonzero(judged & (largest != prediction.labels.lookup(str, object))) > 0.2 * judged.sum():
         raise ReportgenError(
             f"Taken in the order {cited_list(score.classes)}, the scores in {cited(score.first.name)} contradict "
             f"{cited(prediction.name)}. Bind each to its class, as in --class-score 'CLASS={score.fields[0].name}'."

@@ -79,7 +79,7 @@ def find_truth(columns: Sequence[Column], asked: Sequence[Column], where: str) -
     if not outputs and len(near) > len(evidence.fractions) + 1:
         # Among features, having two values does not make a column the target.
         fitting = [column for column in fitting if evidence.is_named_by_scores(column)]
-    if fitting and (hinted or outputs or evidence.fractions):
+    if hinted or (fitting and (outputs or evidence.fractions)):
         return _only(hinted or fitting, evidence)
     if len(main) == 1 and len(columns) > 1 and (outputs or main[0].filled):
         return main[0]
