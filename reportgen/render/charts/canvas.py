@@ -22,10 +22,9 @@ from reportgen.render.palette import ACCENT, FAINT, GREY, GRID, INK, MUTED
 from reportgen.render.text import RIGHT_TO_LEFT
 from reportgen.wording import MINUS
 
-# Width and height in points, as printed. WIDE is hard to read on a phone.
+# Width and height in points, as printed. A chart as wide as the page could not be read on a phone.
 THIRD = (150, 114)
 HALF = (230, 144)
-WIDE = (482, 170)
 FONT_SIZE = 7
 # The look of chance, and of other lines that are only there to compare with.
 REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "linestyle": (0, (3, 2.5)), "zorder": 1.8}
