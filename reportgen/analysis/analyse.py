@@ -41,7 +41,7 @@ def analyse(
     description = predictions.description
     deciding.check_options(description, options)
     census = predictions.reduce(partial(count_census, description))
-    plan = make_plan(description, census, options.threshold)
+    plan = make_plan(description, census, options.threshold, fitted=bool(dataset))
     tallies = predictions.reduce(partial(count_outcomes, plan))
     parts = list(zip(plan.models, census.models, tallies.models, strict=True))
     figures = [overall_figures(description, *part) for part in parts]

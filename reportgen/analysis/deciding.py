@@ -53,6 +53,12 @@ def check_options(description: Description, options: DecisionOptions) -> None:
         )
     if options.cost_fp == 0 and options.cost_fn == 0:
         raise ReportgenError("--cost-fp and --cost-fn are both 0, so no threshold is cheaper than another.")
+    by_scale = {model.scale: quoted(model.name) for model in description.models if model.scale}
+    if options.threshold is not None and len(by_scale) > 1:
+        raise ReportgenError(
+            f"One --threshold cannot suit {listing([*by_scale.values()])}, whose scores are on different scales. "
+            "Leave it out, or evaluate them one at a time."
+        )
     for model in description.models:
         if model.scale == "probability" and options.threshold is not None and not 0 <= options.threshold <= 1:
             raise ReportgenError(
@@ -108,7 +114,7 @@ def _rule_in_words(rule: Rule, model: ModelInfo, description: Description) -> st
                 "It was chosen on this data, which flatters the figures (--threshold)."
             )
         case "largest-score":
-            return "The class with the largest score is the prediction (--prediction)."
+            return "Each row is predicted as the class with its largest score."
         case "prediction" if model.scale and description.task != "multiclass":
             return "The predicted labels decide the counts, not a threshold on the scores (--threshold)."
     return None

@@ -45,12 +45,19 @@ class Plan:
     majority_labels: np.ndarray
 
 
-def make_plan(description: Description, census: Census, threshold: float | None) -> Plan:
-    models = tuple(_plan_model(index, description, scores, threshold) for index, scores in enumerate(census.models))
+def make_plan(description: Description, census: Census, threshold: float | None, fitted: bool = False) -> Plan:
+    # Scanned columns matter for the reference and the candidate alone, but any fitted model may turn out to lead.
+    last = len(census.models) - 1
+    models = tuple(
+        _plan_model(index, description, scores, threshold, fitted or index in (0, last))
+        for index, scores in enumerate(census.models)
+    )
     return Plan(description, models, census.shares > 0.5)
 
 
-def _plan_model(index: int, description: Description, scores: ModelScores, threshold: float | None) -> ModelPlan:
+def _plan_model(
+    index: int, description: Description, scores: ModelScores, threshold: float | None, is_judged: bool
+) -> ModelPlan:
     info = description.models[index]
     metrics, ruled_out = {}, {}
     for name, metric in metrics_for(description.task, len(description.classes)).items():
@@ -62,7 +69,6 @@ def _plan_model(index: int, description: Description, scores: ModelScores, thres
         elif needs_probabilities and info.scale in ("margin", "other"):
             ruled_out[name] = _NOT_PROBABILITIES
 
-    is_judged = index in (0, len(description.models) - 1)
     slices = tuple(
         _slice_measures(metrics, column, description) if column.named or is_judged else None
         for column in description.slice_columns

@@ -50,7 +50,11 @@ def predictions_of(
     cleanup: ExitStack,
     progress: Progress,
 ) -> tuple[Predictions, Dataset | None]:
-    breakdown = replace(options.breakdown, slice=tuple(dict.fromkeys([*options.breakdown.slice, *gated_columns])))
+    # Naming slices replaces the scan. A gate's column only joins it, or other weak groups would go unseen.
+    named = options.breakdown.slice
+    breakdown = replace(
+        options.breakdown, slice=(*named, *gated_columns), no_slices=options.breakdown.no_slices or bool(named)
+    )
     if options.fitting.model or (source.builtin and not source.columns.join):
         return _fitted(source, options, breakdown, earlier_positive, progress)
     try:

@@ -98,6 +98,7 @@ def test_predictions_decide_unless_a_threshold_is_given():
         (multiclass(), {"threshold": 0.4}, "--threshold.*two classes"),
         (multiclass(), {"cost_fp": 2}, "--cost-fp.*two classes"),
         (from_matrix([[5, 1], [1, 5]]), {"min_recall": 0.9}, "--min-recall.*scores"),
+        (TABLE.assign(logit=TABLE.y_score - 0.3), {"threshold": 0.4, "score": ["y_score", "logit"]}, "scales"),
         (TABLE, {"threshold": 50}, "outside 0 to 1"),
     ],
 )

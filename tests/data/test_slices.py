@@ -105,7 +105,9 @@ def test_the_scan_takes_features_and_nothing_else(read, write):
         }
     )
     assert [(column.name, column.named) for column in read(path).slice_columns] == [("region", False), ("age", False)]
-    assert [(column.name, column.named) for column in read(path, slice=("fold",)).slice_columns] == [("fold", True)]
+    assert [(column.name, column.named) for column in read(path, slice=("fold",), no_slices=True).slice_columns] == [
+        ("fold", True)
+    ]
     assert read(path, no_slices=True).slice_columns == ()
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from reportgen import ReportgenError, evaluate
 from tests.analysis.test_comparison import contest
+from tests.analysis.test_slices import WEST, regional
 from tests.simulate import from_matrix, multiclass, result_of
 
 TEXTBOOK = from_matrix([[50, 5], [14, 31]], ["no", "yes"])
@@ -71,6 +72,14 @@ def test_by_group_skips_what_is_too_small_for_that_metric():
     assert "island" in found.detail
     assert not gate(table, "recall >= 0.7 by region").passed
     assert gate(table, "fpr < 0.2 by region").observed == 0.5
+
+
+def test_a_gate_by_one_column_leaves_the_others_watched():
+    table = regional(np.where(WEST, 0.7, 2.0)).assign(desk=np.resize(list("abc"), len(WEST)))
+    assert [each.passed for each in result_of(table, gate="recall > 0 by desk", fail_on="weak-slice").gates] == [
+        True,
+        False,
+    ]
 
 
 def test_at_least_one_group_must_be_judged():

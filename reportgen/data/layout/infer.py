@@ -66,11 +66,18 @@ def infer_layout(
         show=tuple(dict.fromkeys(shown)),
         notes=roles.notes,
     )
-    if sliced or breakdown.no_slices or not with_models:
+    if breakdown.no_slices:
         return layout
-    spare = [column for column in roles.spare if column is not row_id]
+    spare = [column for column in roles.spare if column is not row_id and column not in sliced]
+    if not with_models:
+        # Some range of a numeric feature always straddles the boundary between classes, which is no news.
+        spare = [column for column in spare if not (column.is_numeric or _marks_a_split(column))]
     scanned, unscanned = scanned_slices(spare, truth, roles.models, by_name)
-    return replace(layout, slices=scanned, unscanned=unscanned)
+    return replace(layout, slices=(*layout.slices, *scanned), unscanned=unscanned)
+
+
+def _marks_a_split(column: Column) -> bool:
+    return {label.casefold() for label in column.counts} == {"train", "test"}
 
 
 def _without_copies(columns: Sequence[Column]) -> list[Column]:

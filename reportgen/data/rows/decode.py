@@ -21,6 +21,7 @@ BATCH_ROWS = 1 << 20
 BATCH_CELLS = 1 << 22
 BATCH_BYTES = 64 << 20
 MAX_GROUP_VALUES = 20_000
+MAX_SCORE = 1e50  # a loss's interval takes its third power
 
 # A class per row, a set of labels per row, or booleans of shape (rows, fields).
 Said = Coded[Any] | np.ndarray
@@ -152,6 +153,9 @@ class _Reader:
         finite = np.isfinite(matrix)
         for at in np.flatnonzero(~finite.all(axis=0)):
             self.reject(~finite[:, at], "had no finite score", fields[at].column)
+        if max(matrix.max(initial=0, where=finite), -matrix.min(initial=0, where=finite)) > MAX_SCORE:
+            for column, field in zip(matrix.T, fields, strict=True):
+                self.reject(np.abs(column) > MAX_SCORE, f"had a score beyond ±{MAX_SCORE:g}", field.column)
         return matrix
 
     def amounts(self, field: Field, role: str) -> np.ndarray:
