@@ -9,7 +9,7 @@ import numpy as np
 
 from reportgen.result.base import Estimate
 from reportgen.stats.intervals import Bounds, Z, dice, estimate, proportion, score_type
-from reportgen.stats.tally import Cells, amounts_by, effective_size, remainder, unit_weight
+from reportgen.stats.tally import Cells, amounts_by, bessel, effective_size, remainder, unit_weight
 
 # Past this many rows a jackknife's bias is lost in rounding, and far too small to matter.
 _BIAS_VANISHES = 1e8
@@ -66,6 +66,13 @@ class Confusion:
     @cached_property
     def counts(self) -> Counts:
         return self.amounts.masses()
+
+    def rows_of_true_class(self) -> np.ndarray:
+        """For each cell, the effective number of rows that share its truth."""
+        if not self.multilabel:
+            return effective_size(self.amounts.true)[self.cells.keys // self.size]
+        sides = np.column_stack([effective_size(self.amounts.fp + self.amounts.tn), effective_size(self.amounts.true)])
+        return sides.ravel()[self.cells.keys // 2]
 
     def changed(self, keys: np.ndarray, weight: np.ndarray) -> list[tuple[np.ndarray, Counts]]:
         """For each key alone: the classes that `weight` more in that cell would touch, and their new counts."""
@@ -146,8 +153,9 @@ class ClassSum:
         rows, unit = effective_size(amounts), unit_weight(amounts)
         change = self._change(confusion, confusion.cells.keys, -unit)
         bias = float(rows @ change)
-        variance = float(rows @ change**2) - bias**2 / rows.sum()
-        return Jackknife(-change / unit, max(variance, 0), bias if rows.sum() < _BIAS_VANISHES else 0.0)
+        # Leaving out one of a class's n rows moves its rates n / (n - 1) times as far as that row pulls them.
+        pull = (bias / rows.sum() - change) / np.sqrt(bessel(confusion.rows_of_true_class()))
+        return Jackknife(pull / unit, float(rows @ pull**2), bias if rows.sum() < _BIAS_VANISHES else 0.0)
 
     def estimate(self, confusion: Confusion, bounds: Bounds, design_effect: float) -> Estimate:
         value = self.value(confusion.counts)

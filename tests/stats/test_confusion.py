@@ -22,7 +22,8 @@ def test_the_jackknife_over_cells_equals_leaving_each_row_out(name):
     confusion = Confusion(Cells.count(truth * 4 + predicted, 16, None), 4, multilabel=False)
     jackknife = metrics_for("multiclass", 4)[name].formula.jackknife(confusion)
     without = np.array([ORACLES[name](np.delete(truth, row), np.delete(predicted, row)) for row in range(48)])
-    assert jackknife.variance == pytest.approx(48 * without.var())
+    # Each class has 12 rows.
+    assert jackknife.variance == pytest.approx(48 * without.var() * 11 / 12)
     assert jackknife.bias == pytest.approx((without - ORACLES[name](truth, predicted)).sum(), abs=1e-12)
 
 
