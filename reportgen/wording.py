@@ -1,7 +1,8 @@
 """How numbers and names read, the same in every sentence and table."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 UNDEFINED = "n/a"
 MINUS = "−"
@@ -45,7 +46,8 @@ def percent(share: float | None) -> str:
         return "<0.1%"
     if 0.9995 <= share < 1:
         return ">99.9%"
-    return f"{share:.1%}" if abs(share) < 1 else f"{share:,.0%}"
+    # Rounded as `number` rounds, so that 0.9315 cannot be both 0.931 and 93.2%.
+    return f"{round(share, 3):.1%}" if abs(share) < 1 else f"{share:,.0%}"
 
 
 def count(amount: float) -> str:
@@ -75,6 +77,28 @@ def shortened(text: str, limit: int = 48) -> str:
 
 def quoted(name: str) -> str:
     return f"“{shortened(name)}”"
+
+
+def in_sentence(title: str) -> str:
+    """A metric's title in mid-sentence: 'Recall' loses its capital, 'ROC AUC', 'F1' and 'Brier score' do not."""
+    keeps_capital = not title[1:2].islower() or title.startswith(("Brier", "Cohen", "Hamming"))
+    return title if keeps_capital else title[0].lower() + title[1:]
+
+
+def short_names(names: Iterable[str], limit: int = 48) -> dict[str, str]:
+    """Each name within the limit, and no two alike."""
+    short = {name: shortened(name, limit) for name in names}
+    for text, uses in Counter(short.values()).items():
+        if uses == 1:
+            continue
+        alike = [name for name in short if short[name] == text]
+        differing = (place for place, letters in enumerate(zip(*alike, strict=False)) if len(set(letters)) > 1)
+        start = max(0, next(differing, 0) - limit // 4)
+        tails = ["…" * bool(start) + shortened(name[start:], limit - 1) for name in alike]
+        if len(set(tails)) < uses or set(tails) & set(short.values()):
+            tails = [f"{text} ({place})" for place in range(1, uses + 1)]
+        short.update(zip(alike, tails, strict=True))
+    return short
 
 
 def listing(items: Sequence[str], most: int = 5) -> str:

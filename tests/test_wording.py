@@ -15,6 +15,7 @@ from reportgen import wording
         (wording.number, None, "n/a"),
         (wording.percent, 0.99996, ">99.9%"),
         (wording.percent, 1, "100%"),
+        (wording.percent, 0.9315, "93.1%"),
         (wording.percent, 1e-6, "<0.1%"),
         (wording.signed, -0.00004, "−0.00004"),
         (wording.count, 5300000032, "5,300,000,032"),

@@ -3,7 +3,7 @@
 from typing import Any
 
 from reportgen.render.palette import model_colours
-from reportgen.render.text import row_noun, short_names
+from reportgen.render.text import row_noun
 from reportgen.render.views.appendix import interval_methods
 from reportgen.render.views.classes import class_view
 from reportgen.render.views.comparison import comparison_view
@@ -12,6 +12,7 @@ from reportgen.render.views.slices import slice_view
 from reportgen.render.views.summary import finding_entries, headline_figures
 from reportgen.render.views.threshold import operating_rows, slider
 from reportgen.result.document import Result
+from reportgen.wording import short_names
 
 
 def template_context(result: Result, charts: dict[str, Any]) -> dict[str, Any]:

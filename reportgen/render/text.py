@@ -1,14 +1,12 @@
 """Wording that only the documents need."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
 
 from reportgen.result.base import Estimate
 from reportgen.result.document import Result
-from reportgen.wording import MINUS, number, printable, shortened, signed
+from reportgen.wording import MINUS, number, printable, signed
 
 _RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 RIGHT_TO_LEFT = re.compile(f"[{_RTL}]+(?:[ _-]+[{_RTL}]+)*")
@@ -68,28 +66,6 @@ def row_noun(result: Result) -> str:
 def sentence(text: str) -> str:
     """A phrase made to stand alone."""
     return text[:1].upper() + text[1:] + ("" if text.endswith(".") else ".")
-
-
-def in_sentence(title: str) -> str:
-    """A metric's title in mid-sentence: 'Recall' loses its capital, 'ROC AUC', 'F1' and 'Brier score' do not."""
-    keeps_capital = not title[1:2].islower() or title.startswith(("Brier", "Cohen", "Hamming", "Kolmog", "Matthews"))
-    return title if keeps_capital else title[0].lower() + title[1:]
-
-
-def short_names(names: Iterable[str], limit: int = 48) -> dict[str, str]:
-    """Each name within the limit, and no two alike."""
-    short = {name: shortened(name, limit) for name in names}
-    for text, uses in Counter(short.values()).items():
-        if uses == 1:
-            continue
-        alike = [name for name in short if short[name] == text]
-        differing = (place for place, letters in enumerate(zip(*alike, strict=False)) if len(set(letters)) > 1)
-        start = max(0, next(differing, 0) - limit // 4)
-        tails = ["…" * bool(start) + shortened(name[start:], limit - 1) for name in alike]
-        if len(set(tails)) < uses or set(tails) & set(short.values()):
-            tails = [f"{text} ({place})" for place in range(1, uses + 1)]
-        short.update(zip(alike, tails, strict=True))
-    return short
 
 
 def left_to_right(text: str) -> str:

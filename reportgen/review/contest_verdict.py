@@ -1,10 +1,10 @@
 """The verdict on several models: better, worse, a trade-off, or no telling."""
 
-from reportgen.result.breakdown import Comparison, Ranking
+from reportgen.result.breakdown import Comparison
 from reportgen.result.document import Result
 from reportgen.review.findings.breakdown import direction, flagged_slices, gap_in_words, versus_reference
-from reportgen.review.phrases import change, group_name, metric_name, metric_value
-from reportgen.wording import count, counted, listing, quoted
+from reportgen.review.phrases import change, group_name, metric_name, metric_value, named
+from reportgen.wording import count, counted, listing
 
 # Beside the metric that ranks the models: what else must not get worse.
 _ALSO_WATCHED = {
@@ -17,16 +17,12 @@ _EQUIVALENT, _MUCH = 0.01, 0.1
 
 def contest_verdict(result: Result) -> tuple[str, list[str]]:
     assert result.ranking
-    if result.dataset:
-        tied = result.ranking.leaders[result.ranking.metric].tied
-        headline = "No clear winner among the baselines" if tied else f"{quoted(result.candidate)} leads the baselines"
-        return headline, [_leader(result, result.ranking)]
     headline, sentence = _candidate_against_reference(result, result.ranking.metric)
-    return headline, [sentence, _leader(result, result.ranking) if len(result.models) > 2 else _rows_changed(result)]
+    return headline, [sentence, leader_in_words(result) if len(result.models) > 2 else _rows_changed(result)]
 
 
 def _candidate_against_reference(result: Result, metric: str) -> tuple[str, str]:
-    new, old = quoted(result.candidate), quoted(result.reference or "")
+    new, old = named(result, result.candidate), named(result, result.reference)
     main = versus_reference(result, metric)
     assert main
     overall, evidence = direction(result, main), change(result, metric, main.difference)
@@ -87,13 +83,19 @@ def _rows_changed(result: Result) -> str:
     return f"It fixes {fixed} that the reference gets wrong, and breaks {broken}{weighted}."
 
 
-def _leader(result: Result, ranking: Ranking) -> str:
+def leader_in_words(result: Result) -> str:
+    ranking = result.ranking
+    assert ranking
     leader = ranking.leaders[ranking.metric]
     value = metric_value(result, ranking.metric, result.model(leader.model).metrics[ranking.metric].value)
     kind = "baselines fitted" if result.dataset else "models"
     metric = metric_name(result, ranking.metric)
-    opening = f"Of the {len(result.models)} {kind}, {quoted(leader.model)} leads on {metric} ({value})"
+    opening = f"Of the {len(result.models)} {kind}, {named(result, leader.model)} leads on {metric} ({value})"
     if not leader.tied:
         return f"{opening}, clearly ahead of the rest."
-    rivals = "the others" if len(leader.tied) == len(result.models) - 1 > 1 else listing([*map(quoted, leader.tied)], 2)
+    rivals = (
+        "the others"
+        if len(leader.tied) == len(result.models) - 1 > 1
+        else listing([named(result, each) for each in leader.tied], 2)
+    )
     return f"{opening}, though this data cannot tell it from {rivals}."

@@ -1,15 +1,25 @@
 """Figures as they read inside a sentence."""
 
+from functools import lru_cache
+
 from reportgen.result.base import Estimate
 from reportgen.result.breakdown import Slice
 from reportgen.result.document import Result
-from reportgen.wording import number, percent, shortened, signed
+from reportgen.wording import in_sentence, number, percent, quoted, short_names, shortened, signed
 
 
 def metric_name(result: Result, name: str) -> str:
-    title = result.glossary[name].title.replace("ROC AUC", "AUC")
-    is_proper = title[1].isupper() or title.startswith(("F1", "Brier", "Cohen", "Hamming"))
-    return title if is_proper else title[0].lower() + title[1:]
+    return in_sentence(result.glossary[name].title.replace("ROC AUC", "AUC"))
+
+
+def named(result: Result, name: str | None) -> str:
+    """A class or a model in quotes, kept distinct from the others where long names must be cut."""
+    if name is None or shortened(name) == name:
+        return quoted(name or "")
+    return quoted(_short_names((*result.classes, *(model.name for model in result.models)))[name])
+
+
+_short_names = lru_cache(1)(short_names)
 
 
 def metric_value(result: Result, name: str, value: float | None) -> str:

@@ -2,34 +2,39 @@
 
 from reportgen.result.document import Result
 from reportgen.result.review import Verdict
-from reportgen.review.contest_verdict import contest_verdict
+from reportgen.review.contest_verdict import contest_verdict, leader_in_words
 from reportgen.review.findings.breakdown import flagged_slices, gap_in_words
 from reportgen.review.findings.data import has_one_class, occurring
 from reportgen.review.findings.decisions import better_threshold, cost_of, lagging_classes, ranks_well, shows_skill
 from reportgen.review.findings.scores import auc_of
 from reportgen.review.findings.trend import drop_in_words, flagged_shifts
-from reportgen.review.phrases import capitalised, group_name, metric_name, with_interval
-from reportgen.wording import counted, number, percent, quoted
+from reportgen.review.phrases import capitalised, group_name, metric_name, named, with_interval
+from reportgen.wording import counted, number, percent
 
 # From each AUC upwards: what to call the model, and how it ranks.
 _GRADES = ((0.9, "strong", "very well"), (0.8, "good", "well"), (0.7, "fair", "moderately well"), (0, "weak", "poorly"))
 # An interval this wide spans too many grades to name one.
 _TOO_WIDE = 0.25
+_TOO_LITTLE = "Too little data to judge"
 
 
 def verdict(result: Result) -> Verdict:
     codes = {each.code for each in result.findings if each.model in (None, result.candidate)}
     if broken := _broken(result, codes):
         return broken
-    subject = quoted(result.candidate) if len(result.models) > 1 or result.dataset else "The model"
+    subject = named(result, result.candidate) if len(result.models) > 1 or result.dataset else "The model"
     headline, quality = _quality(result, subject)
-    if len(result.models) > 1:
+    is_contest = len(result.models) > 1 and not result.dataset
+    if is_contest:
         headline, sentences = contest_verdict(result)
-        sentences.append(quality if result.dataset or result.task != "binary" else _decisions(result, codes, subject))
+        is_usable = result.task == "binary" and shows_skill(result)
+        sentences.append(_decisions(result, codes, subject) if is_usable else quality)
+    elif len(result.models) > 1:
+        sentences = [quality, leader_in_words(result), _decisions(result, codes, subject)]
     else:
         sentences = [quality, _decisions(result, codes, "It")]
     if caveat := _caveat(result, codes):
-        headline = caveat[0].format(headline) if shows_skill(result) and len(result.models) == 1 else headline
+        headline = caveat[0].format(headline) if shows_skill(result) and not is_contest else headline
         sentences = [*sentences[:2], caveat[1]]
     if "metric-drop" in codes and (drops := flagged_shifts(result, "metric-drop")):
         drop = f"This run is worse than recent ones: {drop_in_words(result, drops[0])}."
@@ -40,10 +45,11 @@ def verdict(result: Result) -> Verdict:
 def _broken(result: Result, codes: set[str]) -> Verdict | None:
     """Where nothing else is worth saying."""
     model = result.model()
-    whose = f"The scores of {quoted(model.name)}" if len(result.models) > 1 else "The scores"
+    whose = f"The scores of {named(result, model.name)}" if len(result.models) > 1 else "The scores"
     accuracy = with_interval(result, "accuracy", model.metrics["accuracy"])
     if has_one_class(result):
-        first = f"Every row is {quoted(occurring(result)[0])}, so this data cannot show whether the model is good."
+        only = named(result, occurring(result)[0])
+        first = f"Every row is {only}, so this data cannot show whether the model is good."
         return Verdict("Cannot be judged on this data", (first, f"It measures only that class ({accuracy})."))
     if "reversed-scores" in codes:
         first = f"{whose} rank worse than chance ({with_interval(result, 'roc_auc', auc_of(model))})."
@@ -56,20 +62,21 @@ def _broken(result: Result, codes: set[str]) -> Verdict | None:
 
 
 def _quality(result: Result, subject: str) -> tuple[str, str]:
-    model, rows = result.model(), counted(result.input.rows, "row")
-    auc = auc_of(model)
-    if result.task == "binary" and auc.value is not None and auc.low is not None and auc.high is not None:
-        evidence = with_interval(result, "roc_auc", auc)
-        if auc.high - auc.low > _TOO_WIDE:
-            return (
-                "Too little data to judge",
-                f"These {rows} cannot settle how well {_lower(subject)} ranks ({evidence}).",
-            )
-        if auc.low <= 0.5:
-            return "No better than chance", f"{subject} cannot be shown to rank better than chance ({evidence})."
-        grade, how = next((grade, how) for least, grade, how in _GRADES if auc.value >= least)
-        return f"A {grade} model", f"{subject} separates the two classes {how} ({evidence})."
+    """A headline and a sentence: by ranking for two classes with scores, and otherwise by accuracy."""
+    auc = auc_of(result.model())
+    if result.task != "binary" or auc.value is None or auc.low is None or auc.high is None:
+        return _quality_by_accuracy(result, subject)
+    evidence, rows = with_interval(result, "roc_auc", auc), counted(result.input.rows, "row")
+    if auc.high - auc.low > _TOO_WIDE:
+        return _TOO_LITTLE, f"These {rows} cannot settle how well {_lower(subject)} ranks ({evidence})."
+    if auc.low <= 0.5:
+        return "No better than chance", f"{subject} cannot be shown to rank better than chance ({evidence})."
+    grade, how = next((grade, how) for least, grade, how in _GRADES if auc.value >= least)
+    return f"A {grade} model", f"{subject} separates the two classes {how} ({evidence})."
 
+
+def _quality_by_accuracy(result: Result, subject: str) -> tuple[str, str]:
+    model = result.model()
     accuracy, test = model.metrics["accuracy"], model.baseline_test
     done = "gets every label right on" if result.task == "multilabel" else "is right on"
     sentence = (
@@ -81,10 +88,10 @@ def _quality(result: Result, subject: str) -> tuple[str, str]:
         grade = "Far better" if errors_avoided >= 0.6 else "Better" if errors_avoided >= 0.2 else "Slightly better"
         return f"{grade} than guessing", sentence
     if (test.difference.value or 0) >= 0.05:
-        return "Too little data to judge", sentence
-    return "Some signal, but no more accurate than guessing" if shows_skill(
-        result
-    ) else "No better than guessing", sentence
+        return _TOO_LITTLE, sentence
+    if shows_skill(result):
+        return "Some signal, but no more accurate than guessing", sentence
+    return "No better than guessing", sentence
 
 
 def _lower(subject: str) -> str:
@@ -93,7 +100,7 @@ def _lower(subject: str) -> str:
 
 def _guess(result: Result) -> str:
     majority = result.baseline.majority_class
-    return "always guessing " + ("each label’s majority" if majority is None else quoted(majority))
+    return "always guessing " + ("each label’s majority" if majority is None else named(result, majority))
 
 
 def _against_guessing(result: Result) -> str:
@@ -107,7 +114,8 @@ def _decisions(result: Result, codes: set[str], subject: str) -> str:
     if result.task != "binary":
         return _class_range(result)
     now, positive = model.operating_points["in_use"], result.positive_class or ""
-    targets = "positives" if positive.casefold() in ("1", "true", "yes", "positive") else f"{quoted(positive)} rows"
+    is_nameless = positive.casefold() in ("1", "true", "yes", "positive")
+    targets = "positives" if is_nameless else f"{named(result, positive)} rows"
     if model.threshold_text:
         chosen = ", chosen on this data," if model.decided_by == "f1-peak" else ""
         subject = f"At the threshold of {model.threshold_text}{chosen} {_lower(subject)}"
@@ -132,18 +140,17 @@ def _class_range(result: Result) -> str:
     if not names:
         return "No label occurs in the truth."
     macro = f"Macro F1 is {number(model.metrics['macro_f1'].value)}"
+    kind = "labels" if result.task == "multilabel" else "classes"
     if lagging := lagging_classes(result)[0]:
-        worst = model.per_class[lagging[0]]
-        figure = (
-            f"F1 {number(worst.f1.value)}" if result.task == "multilabel" else f"recall {percent(worst.recall.value)}"
-        )
+        worst, name = model.per_class[lagging[0]], named(result, lagging[0])
+        by_f1 = result.task == "multilabel"
+        figure = f"F1 {number(worst.f1.value)}" if by_f1 else f"recall {percent(worst.recall.value)}"
         if len(lagging) == 1:
-            return f"{macro}, and {quoted(lagging[0])} lags far behind the rest ({figure})."
-        return f"{macro}, and {len(lagging):,} classes lag far behind, most clearly {quoted(lagging[0])} ({figure})."
+            return f"{macro}, and {name} lags far behind the rest ({figure})."
+        return f"{macro}, and {len(lagging):,} {kind} lag far behind, most clearly {name} ({figure})."
     recalls = [model.per_class[name].recall.value or 0 for name in names]
     if min(recalls) == max(recalls):
         return f"{macro}, and recall is {percent(recalls[0])} throughout."
-    kind = "labels" if result.task == "multilabel" else "classes"
     few = ", many of them too small to judge" if sum(result.class_balance[n].rows < 10 for n in names) > 2 else ""
     return f"{macro}; recall runs from {percent(min(recalls))} to {percent(max(recalls))} across the {kind}{few}."
 

@@ -1,8 +1,9 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from reportgen.render.text import in_sentence, interval, left_to_right, markdown, score, short_names
+from reportgen.render.text import interval, left_to_right, markdown, score
 from reportgen.result.base import Estimate
+from reportgen.wording import in_sentence, short_names
 
 
 @pytest.mark.parametrize("limit", [8, 14, 48])

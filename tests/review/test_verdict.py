@@ -32,6 +32,12 @@ def test_the_headline_fits_the_data(table, headline):
     assert 2 <= len(verdict.sentences) <= 3
 
 
+def test_long_names_stay_apart():
+    old, new = ("x" * 40 + middle + "y" * 40 for middle in ("old", "new"))
+    sentence = result_of(contest(1.0, 2.0), score=[f"{old}=score_a", f"{new}=score_b"]).verdict.sentences[0]
+    assert 0 < sentence.index("xnewy") < sentence.index("xoldy")
+
+
 def test_sentences_carry_the_numbers():
     text = " ".join(result_of(from_matrix([[50, 5], [14, 31]], ["stay", "churn"])).verdict.sentences)
     assert "right on 81.0% of rows (interval 72.2% to 87.5%), against 55.0% for always guessing “stay”" in text

@@ -9,9 +9,8 @@ from matplotlib.lines import Line2D
 
 from reportgen.render.charts.canvas import REFERENCE, Key, label_line, new_axes, score_scale, unit_scale
 from reportgen.render.palette import ACCENT, FAINT
-from reportgen.render.text import short_names
 from reportgen.result.charts import Curves
-from reportgen.wording import number
+from reportgen.wording import number, short_names
 
 _FEW_THRESHOLDS = 60
 

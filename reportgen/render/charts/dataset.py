@@ -11,10 +11,9 @@ from msgspec.structs import replace
 
 from reportgen.render.charts.canvas import HALF, THIRD, Chart, Key, finish, new_axes
 from reportgen.render.palette import ACCENT, GREY, INK, SERIES
-from reportgen.render.text import short_names
 from reportgen.result.dataset import Dataset, FeatureHistogram, Regions, Scatter
 from reportgen.result.document import Result
-from reportgen.wording import percent, quoted, shortened
+from reportgen.wording import percent, quoted, short_names, shortened
 
 _MOST_OVERLAID = 4  # classes; more get a row each
 _HISTOGRAM_HEIGHT = 88

@@ -15,11 +15,10 @@ from reportgen.render.charts.curves import (
 )
 from reportgen.render.charts.threshold import trade_off
 from reportgen.render.palette import ACCENT, FAINT, GREY, SERIES, model_colours
-from reportgen.render.text import short_names
 from reportgen.render.views.classes import fit_an_axis
 from reportgen.result.document import Result
 from reportgen.result.model import ModelResult
-from reportgen.wording import number, quoted
+from reportgen.wording import number, quoted, short_names
 
 _MOST_COLOURS = 7
 _WEAKEST_COLOURED = 4

@@ -17,12 +17,12 @@ from reportgen.render.charts.canvas import (
 )
 from reportgen.render.charts.curves import Series, key_of, plot_precision_recall, plot_roc
 from reportgen.render.palette import ACCENT, GREY, INK, MUTED, model_colours
-from reportgen.render.text import short_names, with_interval
+from reportgen.render.text import with_interval
 from reportgen.render.views.threshold import binary_curves
 from reportgen.result.charts import Curves
 from reportgen.result.document import Result
 from reportgen.result.model import ModelResult, OperatingPoint
-from reportgen.wording import number, percent, quoted
+from reportgen.wording import number, percent, quoted, short_names
 
 
 def ranking_charts(result: Result) -> list[Chart]:

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 
 from reportgen.render.charts.canvas import REFERENCE, THIRD, Chart, Key, finish, label, mark, new_axes
 from reportgen.render.palette import ACCENT, ALERT, SERIES
-from reportgen.render.text import MONTHS, short_names
+from reportgen.render.text import MONTHS
 from reportgen.result.document import Result
 from reportgen.result.review import Shift, Trend, TrendRun
-from reportgen.wording import counted, number, percent, quoted
+from reportgen.wording import counted, number, percent, quoted, short_names
 
 _MOST_RUNS = 90
 _FEW_RUNS = 20

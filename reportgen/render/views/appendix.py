@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-from reportgen.render.text import in_sentence
 from reportgen.result.base import Estimate
 from reportgen.result.document import Result
-from reportgen.wording import listing
+from reportgen.wording import in_sentence, listing
 
 
 def interval_methods(result: Result) -> list[tuple[str, str]]:

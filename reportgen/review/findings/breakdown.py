@@ -5,8 +5,8 @@ from collections.abc import Callable
 from reportgen.result.breakdown import Comparison, Slice, SliceTest
 from reportgen.result.document import Result
 from reportgen.review.findings.check import Outcome, Raised, check
-from reportgen.review.phrases import capitalised, change, group_name, metric_name, metric_value
-from reportgen.wording import counted, p_value, quoted
+from reportgen.review.phrases import capitalised, change, group_name, metric_name, metric_value, named
+from reportgen.wording import counted, p_value
 
 _ALPHA = 0.05
 
@@ -48,7 +48,7 @@ def candidate_worse(result: Result) -> Outcome:
     if not comparison or direction(result, comparison) >= 0:
         return []
     message = (
-        f"{quoted(result.candidate)} is behind {quoted(result.reference)}: "
+        f"{named(result, result.candidate)} is behind {named(result, result.reference)}: "
         f"{change(result, comparison.metric, comparison.difference)}."
     )
     advice = "Keep the reference, unless the candidate makes up for it in ways that this report cannot see."
@@ -64,7 +64,7 @@ def slice_regression(result: Result) -> Outcome:
             "critical" if abs(test.value - test.against) >= 0.1 else "warning",
             f"The candidate falls behind in {group_name(group)}",
             f"On those {counted(group.rows, 'row')} it has {gap_in_words(result, test)} for "
-            f"{quoted(result.reference or '')} ({p_value(test.p_adjusted)}, allowing for all groups tried).",
+            f"{named(result, result.reference)} ({p_value(test.p_adjusted)}, allowing for all groups tried).",
             "Find out what changed for this group before switching, or keep the reference there.",
             group.model,
             group.column,

@@ -5,6 +5,7 @@ import unicodedata
 
 from reportgen.result.document import Result
 from reportgen.review.findings.check import Outcome, Raised, check
+from reportgen.review.phrases import named
 from reportgen.wording import count, counted, listing, percent, quoted
 
 _IMBALANCE = 3
@@ -26,22 +27,17 @@ def has_one_class(result: Result) -> bool:
 def one_class(result: Result) -> Outcome:
     if not has_one_class(result):
         return None
-    message = f"All {counted(result.input.rows, 'row')} are {quoted(occurring(result)[0])}, so nothing shows whether"
-    return [
-        Raised(
-            "critical",
-            "Only one class occurs",
-            f"{message} the model tells classes apart.",
-            "Evaluate on data that holds every class, and check any filter that made this file.",
-        )
-    ]
+    rows, only = counted(result.input.rows, "row"), named(result, occurring(result)[0])
+    message = f"All {rows} are {only}, so nothing shows whether the model tells classes apart."
+    advice = "Evaluate on data that holds every class, and check any filter that made this file."
+    return [Raised("critical", "Only one class occurs", message, advice)]
 
 
 @check(
     "class-absent", "data", "Every class that the model knows occurs in the data.", ("one-class", "lookalike-labels")
 )
 def class_absent(result: Result) -> Outcome:
-    absent = [quoted(name) for name, share in result.class_balance.items() if not share.support]
+    absent = [named(result, name) for name, share in result.class_balance.items() if not share.support]
     if not absent:
         return []
     return [
@@ -76,7 +72,7 @@ def lookalike_labels(result: Result) -> Outcome:
         letters = "".join(each for each in name.casefold() if unicodedata.category(each)[0] not in "PZ")
         # A sign or a decimal point makes another number, not another spelling.
         if letters and not re.fullmatch(r"[-+]?\d*[.,]?\d+", name):
-            spellings.setdefault(letters, []).append(quoted(name))
+            spellings.setdefault(letters, []).append(named(result, name))
     alike = [" / ".join(names[:4]) for names in spellings.values() if len(names) > 1]
     if not alike:
         return []
@@ -99,7 +95,7 @@ def missing_like_labels(result: Result) -> Outcome:
         Raised(
             "warning",
             "Labels that may mean “missing” count as classes",
-            f"{listing([quoted(name) for name in names])}, the truth of {counted(rows, 'row')}, "
+            f"{listing([named(result, name) for name in names])}, the truth of {counted(rows, 'row')}, "
             f"{'is' if len(names) == 1 else 'are'} evaluated like any other class.",
             "If those rows have no label, leave their cells empty.",
         )
@@ -143,7 +139,7 @@ def few_examples(result: Result) -> Outcome:
         Raised(
             "warning" if rows[small[0]] < _VERY_FEW_ROWS else "note",
             "Too few rows to trust " + ("some classes’ figures" if len(small) > 1 else "one class’s figures"),
-            f"{others if len(small) > 1 else ''}{quoted(small[0])} has {counted(rows[small[0]], 'row')}, so its "
+            f"{others if len(small) > 1 else ''}{named(result, small[0])} has {counted(rows[small[0]], 'row')}, so its "
             f"recall could be anything from {percent(recall.low)} to {percent(recall.high)}.",
             "Go by the intervals, and collect more rows of the small classes.",
         )
@@ -157,7 +153,7 @@ def class_imbalance(result: Result) -> Outcome:
         skewed = [name for name in names if abs(balance[name].share - 0.5) >= 0.5 - 1 / (_IMBALANCE + 1)]
         message = (
             f"{count(len(skewed))} of {counted(len(balance), 'label')} are on at most a quarter of the rows, or on "
-            f"nearly all: {listing([f'{quoted(name)} {percent(balance[name].share)}' for name in skewed], 2)}."
+            f"nearly all: {listing([f'{named(result, name)} {percent(balance[name].share)}' for name in skewed], 2)}."
         )
         advice = "Hamming loss and exact match reward silence here; go by each label’s precision and recall."
         return [Raised("note", "The labels are imbalanced", message, advice)] if skewed else []
@@ -171,7 +167,7 @@ def class_imbalance(result: Result) -> Outcome:
         Raised(
             "note",
             "The classes are imbalanced",
-            f"{quoted(names[-1])} is {percent(largest.share)} of the data and {quoted(names[0])} "
+            f"{named(result, names[-1])} is {percent(largest.share)} of the data and {named(result, names[0])} "
             f"{percent(smallest.share)}, so accuracy mostly reflects the larger.",
             f"Go by {better}.",
         )

@@ -10,9 +10,9 @@ from reportgen.result.review import Severity
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.findings.data import has_one_class, occurring
 from reportgen.review.findings.scores import auc_of
-from reportgen.review.phrases import metric_name
+from reportgen.review.phrases import metric_name, named
 from reportgen.stats.intervals import Z, reaches, wilson
-from reportgen.wording import count, counted, listing, number, p_value, percent, quoted
+from reportgen.wording import count, counted, listing, number, p_value, percent
 
 _BROKEN = ("one-class", "reversed-scores", "constant-scores")
 _RANKS_WELL = 0.7
@@ -37,7 +37,7 @@ def baseline_not_beaten(result: Result) -> Outcome:
     model = result.model()
     if model.baseline_test.beaten:
         return []
-    guess = quoted(result.baseline.majority_class) if result.baseline.majority_class else "each label’s majority"
+    guess = named(result, result.baseline.majority_class) if result.baseline.majority_class else "each label’s majority"
     message = (
         f"Its {metric_name(result, 'accuracy')} is {percent(model.metrics['accuracy'].value)}, and always guessing "
         f"{guess} gets {percent(result.baseline.accuracy.value)} ({p_value(model.baseline_test.p_value)})."
@@ -144,7 +144,7 @@ def class_never_predicted(result: Result) -> Outcome:
         Raised(
             "critical" if result.task == "binary" and not ranks_well(result) else "warning",
             f"{counted(len(ignored), 'class is', 'classes are')} never predicted",
-            f"The model never answers {listing([quoted(name) for name in ignored], 3)}, the truth of "
+            f"The model never answers {listing([named(result, name) for name in ignored], 3)}, the truth of "
             f"{counted(rows, 'row')}.",
             "Move the threshold (--threshold)." if ranks_well(result) else "Check the training data, and its balance.",
             result.candidate,
@@ -187,15 +187,15 @@ def weak_class(result: Result) -> Outcome:
     worst, is_binary = per_class[lagging[0]], result.task == "binary"
     name, figure, shown = ("F1", worst.f1, number) if result.task == "multilabel" else ("Recall", worst.recall, percent)
     message = (
-        f"{name} of {quoted(lagging[0])} is {shown(figure.value)} (interval {shown(figure.low)} to "
+        f"{name} of {named(result, lagging[0])} is {shown(figure.value)} (interval {shown(figure.low)} to "
         f"{shown(figure.high)}), against {shown(typical)} for the {'other' if is_binary else 'typical'} class."
     )
     if lagging[1:]:
-        message += f" Also far behind: {listing([quoted(each) for each in lagging[1:]], 3)}."
+        message += f" Also far behind: {listing([named(result, each) for each in lagging[1:]], 3)}."
     return [
         Raised(
             "warning",
-            f"{quoted(lagging[0])} lags far behind"
+            f"{named(result, lagging[0])} lags far behind"
             if len(lagging) == 1
             else f"{len(lagging):,} classes lag far behind",
             message,
@@ -213,16 +213,17 @@ def confused_classes(result: Result) -> Outcome:
     shares: dict[tuple[str, ...], float] = defaultdict(float)
     for pair in model.confused_pairs:
         shares[tuple(sorted((pair.true, pair.predicted)))] += pair.share_of_errors
-    error_rate = 1 - (model.metrics["accuracy"].value or 0)
+    if not shares:
+        return []
+    one, other = pair_names = max(shares, key=shares.__getitem__)
+    share, error_rate = min(shares[pair_names], 1), 1 - (model.metrics["accuracy"].value or 0)
     errors = error_rate * (result.input.effective_rows or result.input.rows)
-    for (one, other), share in sorted(shares.items(), key=lambda item: -item[1])[:1]:
-        # Large classes meet in many errors by size alone.
-        by_size = 2 * balance[one].share * balance[other].share / (1 - sum(each.share**2 for each in balance.values()))
-        rate = share * error_rate / (balance[one].share + balance[other].share)
-        if share >= 0.25 and rate >= 0.05 and share * errors >= 10 and wilson(min(share, 1), errors)[0] > 1.5 * by_size:
-            message = f"Mixing up {quoted(one)} and {quoted(other)} makes {percent(min(share, 1))} of all errors" + (
-                "." if result.input.effective_rows else f" ({count(round(share * errors))} of {count(round(errors))})."
-            )
-            advice = "Check that their labels are consistent, and look for a feature that separates them."
-            return [Raised("note", "Two classes are often confused", message, advice, model.name)]
-    return []
+    # Large classes meet in many errors by size alone.
+    by_size = 2 * balance[one].share * balance[other].share / (1 - sum(each.share**2 for each in balance.values()))
+    of_their_rows = share * error_rate / (balance[one].share + balance[other].share)
+    if share < 0.25 or of_their_rows < 0.05 or share * errors < 10 or wilson(share, errors)[0] <= 1.5 * by_size:
+        return []
+    rows = "" if result.input.effective_rows else f" ({count(round(share * errors))} of {count(round(errors))})"
+    message = f"Mixing up {named(result, one)} and {named(result, other)} makes {percent(share)} of all errors{rows}."
+    advice = "Check that their labels are consistent, and look for a feature that separates them."
+    return [Raised("note", "Two classes are often confused", message, advice, model.name)]

@@ -7,8 +7,9 @@ from reportgen.result.document import Result
 from reportgen.result.model import ModelResult
 from reportgen.result.review import Severity
 from reportgen.review.findings.check import Outcome, Raised, check
-from reportgen.review.phrases import capitalised, with_interval
-from reportgen.wording import counted, number, percent, quoted
+from reportgen.review.findings.data import has_one_class
+from reportgen.review.phrases import capitalised, named, with_interval
+from reportgen.wording import counted, number, percent
 
 _ALPHA = 0.01
 # Calibration error beyond noise that matters: this much, or this share of a rare class's rate.
@@ -27,12 +28,13 @@ def _each_scored(
     advice: str,
     evidence: Callable[[ModelResult], str | None],
 ) -> Outcome:
-    scored = [model for model in result.models if model.scores]
+    # Fitted here, scores cannot have been exported wrongly; and cross-validation puts a useless model below 0.5.
+    scored = [model for model in result.models if model.scores and not result.dataset]
     raised = [
         Raised(
             "warning" if severity == "critical" and model.name != result.candidate else severity,
             title,
-            f"For {quoted(model.name)}, {message}" if len(result.models) > 1 else capitalised(message),
+            f"For {named(result, model.name)}, {message}" if len(result.models) > 1 else capitalised(message),
             advice,
             model.name,
         )
@@ -48,6 +50,9 @@ def _is_constant(model: ModelResult) -> bool:
 
 @check("reversed-scores", "ranking", "Scores point the right way.")
 def reversed_scores(result: Result) -> Outcome:
+    if auc_of(result.model()).value is None and len(result.models) == 1:
+        return None
+
     def evidence(model: ModelResult) -> str | None:
         auc = auc_of(model)
         if auc.high is None or auc.high >= 0.5:
@@ -55,7 +60,7 @@ def reversed_scores(result: Result) -> Outcome:
         return f"rows of a class score lower for it than other rows do ({with_interval(result, 'roc_auc', auc)})."
 
     advice = (
-        f"Check whether they belong to the class other than {quoted(result.positive_class)}; if so, use --positive."
+        f"If they are not the scores of {named(result, result.positive_class)}, name the other class with --positive."
         if result.positive_class
         else "Check which column belongs to which class (--class-score), and that larger means more likely."
     )
@@ -96,15 +101,15 @@ def not_normalised(result: Result) -> Outcome:
     return _each_scored(result, "warning", "Per-class scores do not sum to 1", advice, evidence)
 
 
-@check("suspiciously-perfect", "classes", "The results are not too good to be true.")
+@check("suspiciously-perfect", "classes", "The results are not too good to be true.", ("label-giveaway",))
 def suspiciously_perfect(result: Result) -> Outcome:
-    if result.dataset and result.dataset.credit:
+    if has_one_class(result) or (result.dataset and result.dataset.credit):
         return None
     metrics = result.model().metrics
     auc, balanced = auc_of(result.model()), metrics["balanced_accuracy"]
     if result.task != "multiclass" and (auc.value or 0) >= 0.999 and (auc.low or 0) >= 0.95:
         name = "roc_auc"
-    elif (balanced.value or 0) >= 0.998 and (balanced.low or 0) >= 0.9 and metrics["mcc"].value is not None:
+    elif (balanced.value or 0) >= 0.998 and (balanced.low or 0) >= 0.93 and metrics["mcc"].value is not None:
         name = "balanced_accuracy"
     else:
         return []
