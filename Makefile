@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint example
 
 demo: .venv/.installed
 	$(BIN)/reportgen build sample_data/churn.csv
@@ -14,6 +14,13 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Needs Pango, and pdftoppm from poppler.
+example: .venv/.installed
+	SOURCE_DATE_EPOCH=1798200000 $(BIN)/reportgen build sample_data/two-models.csv --title 'Churn: challenger against champion' \
+		--score champion=score_champion --score challenger=score_challenger -o docs/example.pdf --quiet
+	pdftoppm -png -r 110 -singlefile -H 900 docs/example.pdf docs/first-page
+	$(BIN)/reportgen schema > docs/result.schema.json
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

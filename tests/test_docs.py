@@ -1,0 +1,58 @@
+"""The manual is run, and is checked against the declarations that it describes."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from reportgen.options.parse import DECLARED
+from reportgen.review.findings import CHECKS
+from reportgen.stats.metrics import METRICS
+
+ROOT = Path(__file__).parents[1]
+PAGES = {
+    path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
+    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+}
+
+
+def examples(text):
+    for kind, block in re.findall(r"^```(console|python)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
+        if kind == "python":
+            yield [sys.executable, "-c", block]
+        for line in block.replace("\\\n", "").splitlines() if kind == "console" else ():
+            if line.startswith("$ "):
+                yield ["sh", "-c", f'reportgen() {{ {shlex.quote(sys.executable)} -m reportgen "$@"; }}; {line[2:]}']
+
+
+@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if any(examples(text))])
+def test_the_examples_run(page, tmp_path):
+    shutil.copytree(ROOT / "sample_data", tmp_path / "sample_data")
+    for command in examples(PAGES[page]):
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, env=os.environ)
+        if "Pango" in done.stderr:
+            pytest.skip("needs Pango")
+        assert done.returncode == 0, f"{command[-1]}\n{done.stderr}"
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)", PAGES[page]):
+        path = (ROOT / page).parent / target if target else ROOT / page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_every_metric_finding_and_option_is_described():
+    manual = "".join(PAGES.values())
+    assert not [each.name for each in METRICS if f"`{each.name}`" not in PAGES["docs/result.md"]]
+    assert not [code for code in CHECKS if f"`{code}`" not in PAGES["docs/findings.md"]]
+    assert not [each.flag for each in DECLARED.values() if each.flag not in manual and each.group != "review"]
+    assert not [name for name, each in DECLARED.items() if each.group == "review" and name not in manual]
