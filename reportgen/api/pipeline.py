@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from reportgen.analysis.analyse import analyse
 from reportgen.api.destinations import dated, refuse_overwriting
+from reportgen.api.preload import preloading
 from reportgen.api.provenance import created_now, provenance
 from reportgen.api.sources import Progress, open_source, predictions_of
 from reportgen.atomic import write_files
@@ -47,7 +48,9 @@ def run(sources: Sequence[object], options: Options, progress: Progress, *, defa
         earlier_positive = history.positive_class if history else None
         predictions, dataset = predictions_of(source, options, gated, earlier_positive, cleanup, progress)
         names = [os.fspath(each) if isinstance(each, str | os.PathLike) else "TABLE" for each in sources]
-        result = analyse(predictions, options.decision, dataset, provenance(created, names, options, bool(dataset)))
+        origin = provenance(created, names, options, bool(dataset))
+        with preloading(outputs):
+            result = analyse(predictions, options.decision, dataset, origin)
 
     title = options.output.title or (f"Evaluation of {stated.model_name}" if stated.model_name else result.title)
     result = judge(

@@ -1,5 +1,6 @@
 """The commands and their exit codes. Each imports its work only when it runs."""
 
+import gc
 import io
 import sys
 from pathlib import Path
@@ -125,6 +126,10 @@ def schema() -> None:
 
 
 def main() -> None:
+    # Imports make many objects and little garbage: searching them took a sixth of a small run.
+    gc.set_threshold(200_000)
+    # NumPy waits this long for a thread that imports, after each of its calls.
+    sys.setswitchinterval(0.0002)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -133,3 +138,5 @@ def main() -> None:
     except ReportgenError as error:
         print(*map(printable, f"Error: {error}".split("\n")), sep="\n", file=sys.stderr)
         sys.exit(BAD_INPUT)
+    finally:
+        gc.freeze()

@@ -4,7 +4,7 @@ import math
 from statistics import NormalDist
 
 import numpy as np
-from scipy.special import gammaincinv
+import scipy
 
 from reportgen.result.base import Estimate
 from reportgen.stats.tally import Moments, effective_size, remainder
@@ -79,7 +79,7 @@ def mean_loss(moments: Moments, bad_row: float) -> Estimate:
 def _gamma_quantile(mean: float, variance: float, share: float) -> float:
     if mean <= 0 or variance <= 1e-20 * mean**2:
         return mean
-    return float(gammaincinv(mean * mean / variance, share)) * variance / mean
+    return float(scipy.special.gammaincinv(mean * mean / variance, share)) * variance / mean
 
 
 def score_type(value: float, variance: float, bias: float, down: float, up: float) -> Bounds:

@@ -34,7 +34,7 @@ class ScoreTally:
     ) -> Self:
         # Adding zero turns -0.0 into 0.0.
         ordered = np.sort(scores) + 0.0
-        starts = _starts(ordered)
+        starts = np.flatnonzero(_is_new(ordered))
         distinct = ordered[starts]
         if rows is None:
             positive = amounts_by(np.searchsorted(distinct, np.sort(scores[is_positive])), len(distinct), None)
@@ -59,20 +59,21 @@ class ScoreTally:
 
     def _merged(self) -> Self:
         bits = self.dropped_bits
-        starts = _starts(self._keys() >> bits if bits else self.lowest)
-        if len(starts) > self.cap:
+        is_new = _is_new(self._keys() >> bits if bits else self.lowest)
+        if np.count_nonzero(is_new) > self.cap:
             keys = self._keys()
             steps = (keys[1:] ^ keys[:-1]).view(np.uint64)
             bits = max(int(np.partition(steps, -self.cap)[-self.cap]).bit_length(), 1)
-            starts = _starts(keys >> bits)
-        if not len(starts):
+            is_new = _is_new(keys >> bits)
+        if not len(is_new):
             return self
+        starts, index = np.flatnonzero(is_new), np.cumsum(is_new) - 1
         return replace(
             self,
-            lowest=self.lowest[starts],
-            highest=np.maximum.reduceat(self.highest, starts),
-            positive=np.add.reduceat(self.positive, starts, axis=1),
-            negative=np.add.reduceat(self.negative, starts, axis=1),
+            lowest=self.lowest.take(starts),
+            highest=np.maximum.accumulate(self.highest).take(np.append(starts[1:], 0) - 1),
+            positive=amounts_by(index, len(starts), self.positive),
+            negative=amounts_by(index, len(starts), self.negative),
             dropped_bits=bits,
         )
 
@@ -96,10 +97,10 @@ class ScoreTally:
 _MIRROR = 2 * np.float64(0.5).view(np.int64)
 
 
-def _starts(ordered: np.ndarray) -> np.ndarray:
+def _is_new(ordered: np.ndarray) -> np.ndarray:
     is_new = np.ones(len(ordered), bool)
     is_new[1:] = ordered[1:] != ordered[:-1]
-    return np.flatnonzero(is_new)
+    return is_new
 
 
 def locate(edges: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import betainc, ndtr
+import scipy
 
 from reportgen.result.base import Estimate
 from reportgen.stats.intervals import Z, reaches
@@ -14,7 +14,7 @@ from reportgen.stats.tally import unit_weight
 def sign_test(wins: np.ndarray, losses: np.ndarray) -> float:
     """Exact, one-sided: the chance of at least this many wins if a win and a loss were equally likely."""
     unit = unit_weight(wins + losses)
-    return float(betainc(wins[0] / unit, losses[0] / unit + 1, 0.5)) if wins[0] > 0 else 1.0
+    return float(scipy.special.betainc(wins[0] / unit, losses[0] / unit + 1, 0.5)) if wins[0] > 0 else 1.0
 
 
 def mcnemar(wins: np.ndarray, losses: np.ndarray) -> float:
@@ -23,7 +23,7 @@ def mcnemar(wins: np.ndarray, losses: np.ndarray) -> float:
 
 def below_zero(value: float, variance: float) -> float:
     """One-sided. Without any variance there is no evidence to weigh."""
-    return float(ndtr(value / math.sqrt(variance))) if variance > 0 else 1.0
+    return float(scipy.special.ndtr(value / math.sqrt(variance))) if variance > 0 else 1.0
 
 
 def differs_from_zero(difference: Estimate) -> float | None:

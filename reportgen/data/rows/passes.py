@@ -2,6 +2,7 @@
 
 import pickle
 import tempfile
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
@@ -20,6 +21,7 @@ from reportgen.data.tables.table import Table
 from reportgen.errors import ReportgenError
 
 MEMORY_BYTES = 128 << 20
+COUNTING_THREADS = 2  # each holds a batch and its temporaries, so more would raise the peak memory
 
 Progress = Callable[[int], None]
 
@@ -105,8 +107,15 @@ class LocalPasses:
 
     def reduce(self, meaning: Meaning, count: Callable[[Batch], T]) -> T | None:
         def tallies() -> Iterator[T]:
-            for rows in self._decoded():
-                yield from map(count, meaning.batches(rows))
-                self._progress(len(rows))
+            counting: deque[Future[T]] = deque()
+            with ThreadPoolExecutor(COUNTING_THREADS) as pool:
+                for rows in self._decoded():
+                    for batch in meaning.batches(rows):
+                        counting.append(pool.submit(count, batch))
+                        if len(counting) == COUNTING_THREADS:
+                            yield counting.popleft().result()
+                    self._progress(len(rows))
+                while counting:
+                    yield counting.popleft().result()
 
         return added(tallies())
