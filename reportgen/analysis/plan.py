@@ -14,7 +14,7 @@ from reportgen.stats.metrics import Metric, OfCalibration, RankMean, metrics_for
 _SCANNED_METRICS = {"accuracy", "balanced_accuracy", "precision", "recall", "fpr", "hamming_loss", "roc_auc"}
 _RANKED_CLASSES_IN_SLICES = 20
 # Score bins for slices: per ranking at least, at most, and for all groups and models together.
-_SLICE_BINS = 1 << 11, 1 << 16, 1 << 22
+_SLICE_BINS = 1 << 11, 1 << 16, 1 << 21
 _NOT_PROBABILITIES = "the scores are not probabilities"
 
 

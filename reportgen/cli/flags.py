@@ -36,7 +36,7 @@ def _flag(option: Declared, described: Help) -> inspect.Parameter:
     flag = typer.Option(
         *filter(None, (described.short, option.flag)),
         help=described.text + (" Repeatable." if option.repeats else ""),
-        metavar=described.metavar,
+        metavar=" " if kind is bool else described.metavar,
         rich_help_panel=_PANELS[option.group],
     )
     annotation: Any = Annotated[kind | None, flag]
