@@ -102,6 +102,12 @@ def memory(_):
     print(f"100 million rows: {large} (target 1 GB); {large.seconds / small.seconds:.1f}× the time of ten million")
 
 
+def cluster(_):
+    source = data("parts", 20, MILLION)
+    alone, spread = build(source), build(source, "--scheduler", "local")
+    print(f"20 million rows in 20 parts: {alone.seconds:.1f} s in one process, {spread.seconds:.1f} s on local Dask")
+
+
 def classes(_):
     source = data("classes", 50_000, 1000)
     cost, size = build(source), Path("report.html").stat().st_size
@@ -114,7 +120,7 @@ def fitting(_):
 
 STUDIES = {
     each.__name__.removeprefix("against_"): each
-    for each in (against_plain, fixed_costs, two_models, memory, classes, fitting)
+    for each in (against_plain, fixed_costs, two_models, memory, cluster, classes, fitting)
 }
 
 

@@ -48,6 +48,17 @@ def contest(rows):
     return write_csv(f"contest-{rows}.csv", rows, columns)
 
 
+def parts(count, rows):
+    folder, random = Path(f"parts-{count}-{rows}"), np.random.default_rng(0)
+    if not folder.exists():
+        folder.mkdir()
+        for number in range(count):
+            truth = (random.random(rows) < 0.1).astype(int)
+            table = pa.table({"y_true": truth, "y_score": scores(random, truth)})
+            parquet.write_table(table, folder / f"{number}.parquet")
+    return str(folder)
+
+
 def classes(rows, count):
     name, random = f"classes-{rows}-{count}.parquet", np.random.default_rng(0)
     if not Path(name).exists():

@@ -57,7 +57,7 @@ def check_options(description: Description, options: DecisionOptions) -> None:
     if options.threshold is not None and len(by_scale) > 1:
         raise ReportgenError(
             f"One --threshold cannot suit {listing([*by_scale.values()])}, whose scores are on different scales. "
-            "Leave it out, or evaluate them one at a time."
+            "Leave it out, or keep to models of one scale (--score, or --model where they are fitted)."
         )
     for model in description.models:
         if model.scale == "probability" and options.threshold is not None and not 0 <= options.threshold <= 1:
