@@ -43,7 +43,7 @@ class FeatureSet:
 
 
 def find_column(frame: pd.DataFrame, typed: str, option: str) -> str:
-    return find(typed, frame.columns, option, "the table, without its label, id, weight and count,")
+    return find(typed, frame.columns, option, "the table, without its label, id, weight, count and split,")
 
 
 def read_words_as_gaps(frame: pd.DataFrame, keep: str | None) -> tuple[pd.DataFrame, dict[str, pd.Series]]:

@@ -11,15 +11,16 @@ from reportgen.data.examples import Examples
 from reportgen.data.predictions import Predictions
 from reportgen.errors import ReportgenError
 from reportgen.fitting import checks
+from reportgen.fitting.cases import Cases, cases_by_content, cases_by_id
 from reportgen.fitting.encoding import Recipe
-from reportgen.fitting.features import choose_features, find_column, read_words_as_gaps, summarise_features
+from reportgen.fitting.features import FeatureSet, choose_features, find_column, read_words_as_gaps, summarise_features
 from reportgen.fitting.heldout import best_balanced_accuracy, held_out_predictions, summarise_model
 from reportgen.fitting.models import Model, build_models, default_specs
 from reportgen.fitting.planes import decision_regions, has_plane
 from reportgen.fitting.profile import profile_features
-from reportgen.fitting.protocol import data_caveats, describe_protocol, fitting_assumptions
+from reportgen.fitting.protocol import describe_protocol, fitting_assumptions, gap_caveats
 from reportgen.fitting.separability import probe, separability
-from reportgen.fitting.splits import Plan, Rows, make_plan
+from reportgen.fitting.splits import Plan, Rows, can_keep_together, make_plan
 from reportgen.fitting.training import Table, fit_all
 from reportgen.options import FittingOptions
 from reportgen.result.dataset import Dataset, FailedModel
@@ -49,7 +50,9 @@ def fit_lineup(
     recipe = Recipe(
         features, options.seed or 0, not options.no_scale, options.reduce, options.components or 2, options.rebalance
     )
-    plan = make_plan(truth, classes, options, marks)
+    cases = _find_cases(examples, sources, table, features)
+    whole_cases = cases if cases and can_keep_together(cases, truth, options) else None
+    plan = make_plan(truth, classes, options, marks, whole_cases)
     models = _choose_models(options, recipe, table, plan)
 
     fits = fit_all(table, plan.splits, recipe, models, keep_first=has_plane(recipe), progress=progress)
@@ -58,10 +61,12 @@ def fit_lineup(
         raise ReportgenError(printable(f"No model could be fitted. {reasons}"))
     models = [model for model in models if model.name in fits.by_model]
 
-    probes = probe(table, classes, features, recipe.seed, best_balanced_accuracy(fits, table, plan))
+    # These cross-validate by themselves, so they get one row of each case.
+    distinct = table.take(np.sort(whole_cases.representatives(recipe.seed))) if whole_cases else table
+    probes = probe(distinct, classes, features, recipe.seed, best_balanced_accuracy(fits, table, plan))
     with threadpool_limits(1):
         # A toy's coordinate may well separate its classes, and that is no leak.
-        profile = profile_features(table, classes, recipe, seek_giveaways=builtin is None)
+        profile = profile_features(distinct, classes, recipe, seek_giveaways=builtin is None)
         regions = decision_regions(table, fits, models, recipe) if has_plane(recipe) else None
     dataset = Dataset(
         separability=separability(probes) if probes else None,
@@ -69,7 +74,7 @@ def fit_lineup(
         rows=len(truth),
         class_rows=dict(zip(classes, np.bincount(truth).tolist(), strict=True)),
         features=summarise_features(frame, features, left_out),
-        protocol=describe_protocol(table, plan, recipe, fits.encoder, models, examples.batch.count is not None),
+        protocol=describe_protocol(table, plan, recipe, fits.encoder, models, cases, examples.batch.count is not None),
         models=tuple(summarise_model(model, fits.by_model[model.name], table, plan) for model in models),
         profile=profile,
         failed=tuple(FailedModel(*failure) for failure in fits.failures.items()),
@@ -78,7 +83,9 @@ def fit_lineup(
     )
     assumptions = fitting_assumptions([*fits.by_model], bool(options.model), plan, recipe, left_out)
     words = {name: cells for name, cells in words.items() if name in features.numeric}
-    assumptions += data_caveats(words, examples.description.input.duplicates, plan)
+    assumptions += gap_caveats(words)
+    if whole_cases and plan.validation in ("cv", "holdout"):
+        assumptions.append(f"Rows that {whole_cases.alike} stay on one side of every split (--split to choose).")
     assumed = replace(examples.description, assumptions=(*assumptions, *examples.description.assumptions))
     return held_out_predictions(replace(examples, description=assumed), sources, plan, fits, features.text), dataset
 
@@ -93,6 +100,13 @@ def _rows_to_fit(examples: Examples) -> Rows:
         only = quoted(description.classes[present[0]])
         raise ReportgenError(f"Every row is of class {only}, so there is nothing for a model to learn. Check --label.")
     return np.repeat(np.arange(len(counts)), counts.astype(np.intp))
+
+
+def _find_cases(examples: Examples, sources: Rows, table: Table, features: FeatureSet) -> Cases | None:
+    if not (repeated := examples.description.input.duplicates):
+        return cases_by_content(table.frame, table.truth, features)
+    ids = [reference.id for reference in examples.cite(examples.batch.positions.tolist())]
+    return cases_by_id([ids[row] for row in sources], repeated.column)
 
 
 def _choose_models(options: FittingOptions, recipe: Recipe, table: Table, plan: Plan) -> list[Model]:

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
+from reportgen.fitting.cases import Cases
 from reportgen.fitting.encoding import MOST_CATEGORIES, Encoder, Recipe
 from reportgen.fitting.models import Model
 from reportgen.fitting.splits import Plan
 from reportgen.fitting.training import Table
 from reportgen.result.dataset import Protocol, Step
-from reportgen.result.input import Duplicates
 from reportgen.wording import count, counted, listing, percent, quoted
 
 _REBALANCING = {
@@ -21,12 +22,20 @@ _REBALANCING = {
 
 
 def describe_protocol(
-    table: Table, plan: Plan, recipe: Recipe, encoder: Encoder, models: Sequence[Model], counted_rows: bool
+    table: Table,
+    plan: Plan,
+    recipe: Recipe,
+    encoder: Encoder,
+    models: Sequence[Model],
+    cases: Cases | None,
+    counted_rows: bool,
 ) -> Protocol:
     features = recipe.features
     steps = {"Validation": _validation(plan, recipe.seed)}
     if counted_rows:
         steps["Counts"] = "Each row is repeated as often as its count says, before the rows are split."
+    if cases:
+        steps |= _case_steps(cases, plan)
     if table.weight is not None:
         steps["Weights"] = "The weights apply in fitting, scaled to a mean of 1, as well as in judging."
     if features.numeric:
@@ -81,18 +90,26 @@ def fitting_assumptions(
     ]
 
 
-def data_caveats(words: dict[str, pd.Series], duplicates: Duplicates | None, plan: Plan) -> list[str]:
-    sentences = [
+def gap_caveats(words: dict[str, pd.Series]) -> list[str]:
+    return [
         f"{quoted(name)} is taken for numbers, "
         f"with gaps for {counted(len(cells), 'cell')} such as {quoted(cells.iloc[0])}."
         for name, cells in words.items()
     ]
-    if duplicates and plan.validation in ("cv", "holdout"):
-        sentences.append(
-            f"Rows that share a value of {quoted(duplicates.column)} are split like any others, which flatters "
-            "the models if such rows are alike (--split to keep them together)."
-        )
-    return sentences
+
+
+def _case_steps(cases: Cases, plan: Plan) -> dict[str, str]:
+    """Findings know these steps by name."""
+    rows, distinct = count(len(cases.of_row)), counted(cases.of_row.max() + 1, "case")
+    steps = {"Recurring rows": f"Some rows {cases.alike}: the {rows} rows are {distinct}."}
+    if plan.validation == "training":
+        return steps
+    if seen := sum(np.isin(cases.of_row[split.test], cases.of_row[split.train]).sum() for split in plan.repeats[0]):
+        held_out = counted(seen, "held-out row has", "held-out rows have")
+        return steps | {
+            "Leakage": f"Rows that {cases.alike} lie on both sides: {held_out} a twin among the training rows."
+        }
+    return {name: f"{text} Each case stays on one side of every split." for name, text in steps.items()}
 
 
 def _validation(plan: Plan, seed: int) -> str:

@@ -1,7 +1,7 @@
 """Which rows each model is fitted to, and which it is judged on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.model_selection import RepeatedStratifiedKFold
 
 from reportgen.errors import ReportgenError
+from reportgen.fitting.cases import Cases
 from reportgen.fitting.features import SPLIT_MARKS
 from reportgen.options import FittingOptions
 from reportgen.result.dataset import Validation
@@ -36,13 +37,37 @@ class Plan:
         return [split for repeat in self.repeats for split in repeat]
 
 
-def make_plan(truth: np.ndarray, classes: Sequence[str], options: FittingOptions, marks: pd.Series | None) -> Plan:
-    """`marks` is the --split column. Every class is among the training rows of every split."""
+def can_keep_together(cases: Cases, truth: np.ndarray, options: FittingOptions) -> bool:
+    """Whether every class has cases enough for each split."""
+    sizes = np.bincount(truth[cases.representatives(options.seed or 0)], minlength=truth.max() + 1)
+    return bool(sizes.min() >= (options.folds or 2))
+
+
+def make_plan(
+    truth: np.ndarray,
+    classes: Sequence[str],
+    options: FittingOptions,
+    marks: pd.Series | None,
+    cases: Cases | None = None,
+) -> Plan:
+    """`marks` is the --split column. Every class is among the training rows of every split, and no case is divided."""
     if marks is not None:
         return _given_split(truth, classes, marks)
     if options.validate == "training":
         rows = np.arange(len(truth))
         return Plan("training", [[Split(rows, rows)]], f"on the same {count(len(rows))} rows that they were fitted to")
+    if cases is None:
+        return _drawn_plan(truth, classes, options, "row")
+    plan = _drawn_plan(truth[cases.representatives(options.seed or 0)], classes, options, "case")
+
+    def of_rows(split: Split) -> Split:
+        is_test = np.isin(cases.of_row, split.test)
+        return Split(np.flatnonzero(~is_test), np.flatnonzero(is_test))
+
+    return replace(plan, repeats=[[*map(of_rows, splits)] for splits in plan.repeats])
+
+
+def _drawn_plan(truth: np.ndarray, classes: Sequence[str], options: FittingOptions, unit: str) -> Plan:
     sizes = np.bincount(truth, minlength=len(classes))
     if sizes.min() < 2:
         raise ReportgenError(
@@ -50,7 +75,7 @@ def make_plan(truth: np.ndarray, classes: Sequence[str], options: FittingOptions
             "to be tested on. Add rows, merge or remove such classes, or use --validate training."
         )
     if options.validate == "holdout" or options.test_size is not None:
-        return _holdout(truth, sizes, options)
+        return _holdout(truth, sizes, options, unit)
     folds = options.folds or min(FOLDS, int(sizes.min()))
     if sizes.min() < folds:
         raise ReportgenError(
@@ -59,7 +84,7 @@ def make_plan(truth: np.ndarray, classes: Sequence[str], options: FittingOptions
         )
     summary = f"by stratified {folds}-fold cross-validation"
     if not options.folds and folds < FOLDS:
-        summary += f" (not {FOLDS}-fold, as {_small_classes(sizes, classes, folds + 1)})"
+        summary += f" (not {FOLDS}-fold, as {_small_classes(sizes, classes, folds + 1, unit)})"
     return Plan("cv", stratified_folds(truth, folds, options.repeats or 1, options.seed or 0), summary)
 
 
@@ -83,19 +108,19 @@ def sample_in_proportion(truth: np.ndarray, rows: int, seed: int) -> Rows:
     return sample_by_class(truth, np.maximum(sizes * rows // len(truth), floor), np.random.default_rng(seed))
 
 
-def _small_classes(sizes: np.ndarray, classes: Sequence[str], least: int) -> str:
+def _small_classes(sizes: np.ndarray, classes: Sequence[str], least: int, unit: str = "row") -> str:
     small = [index for index in np.argsort(sizes, kind="stable") if sizes[index] < least]
-    return listing([f"class {quoted(classes[index])} has {counted(sizes[index], 'row')}" for index in small], 3)
+    return listing([f"class {quoted(classes[index])} has {counted(sizes[index], unit)}" for index in small], 3)
 
 
-def _holdout(truth: np.ndarray, sizes: np.ndarray, options: FittingOptions) -> Plan:
+def _holdout(truth: np.ndarray, sizes: np.ndarray, options: FittingOptions, unit: str) -> Plan:
     # Unlike scikit-learn's splitter, this leaves even the rarest class a row on either side.
     held_out = np.clip(np.round(sizes * (options.test_size or TEST_SIZE)), 1, sizes - 1)
     random = np.random.default_rng(options.seed or 0)
     tests = [sample_by_class(truth, held_out, random) for _ in range(options.repeats or 1)]
     repeats = [[Split(np.delete(np.arange(len(truth)), test), test)] for test in tests]
     share = percent(len(tests[0]) / len(truth))
-    return Plan("holdout", repeats, f"on a stratified holdout of {counted(len(tests[0]), 'row')} ({share})")
+    return Plan("holdout", repeats, f"on a stratified holdout of {counted(len(tests[0]), unit)} ({share})")
 
 
 def _given_split(truth: np.ndarray, classes: Sequence[str], marks: pd.Series) -> Plan:

@@ -89,7 +89,7 @@ def test_points_lie_in_the_region_of_their_class(fit, reduce):
 
 def test_a_small_sample_does_not_overrule_the_line_up(fit):
     codes = np.arange(6_000) % 1_000  # a sample of 2,000 rows leaves many of them unseen
-    frame = pd.DataFrame({"note": [f"the code was c{code}" for code in codes], "y": codes % 2})
+    frame = pd.DataFrame({"note": [f"note n{row} had code c{code}" for row, code in enumerate(codes)], "y": codes % 2})
     _, _, dataset = fit(frame, "naive-bayes", text="note", probe=True)
     assert (dataset.separability, dataset.probes.rows) == ("linear", 6_000)
 
