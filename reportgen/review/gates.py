@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from reportgen.errors import ReportgenError, did_you_mean
 from reportgen.options import JobOptions
@@ -14,12 +15,12 @@ from reportgen.result.model import ModelResult
 from reportgen.result.review import Gate, GateGroup
 from reportgen.review.findings import CHECKS, SEVERITIES
 from reportgen.stats.metrics import METRICS, OfCalibration, Rate, RowMean
-from reportgen.wording import counted, listing, quoted
+from reportgen.wording import counted, in_sentence, listing, quoted
 
 _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "==": operator.eq}
 _RULE = re.compile(
     r"(?P<metric>\w+)\s*(?:\[(?P<of_class>.+)\])?\s*(?:\.(?P<bound>\w+))?\s*(?P<operator>[<>=]=|[<>])\s*"
-    r"(?P<limit>[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(?P<percent>%)?(?:\s+by\s+(?P<column>.+))?",
+    r"(?P<limit>[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)\s*(?P<percent>%)?(?:\s+by\s+(?P<column>.+))?",
     re.IGNORECASE,
 )
 _PER_CLASS = ("support", "precision", "recall", "f1", "specificity", "roc_auc", "average_precision")
@@ -84,7 +85,7 @@ def _parse(text: str) -> Rule:
         raise refuse(f"{metric} has no interval. Leave out .{bound}.")
     if match["column"] and is_calibration:
         raise refuse(f"{metric} is too noisy to compute by group. Gate on brier or log_loss instead.")
-    limit = float(match["limit"] + "e-2") if match["percent"] and "e" not in match["limit"] else float(match["limit"])
+    limit = float(Decimal(match["limit"]) / 100 if match["percent"] else match["limit"])
     if entries and not any(each.bounds[0] <= limit <= each.bounds[1] for each in entries):
         low, high = entries[-1].bounds
         raise refuse(f"{metric} lies between {low:g} and {high:g}. Write a share as 0.8 or 80%.")
@@ -101,6 +102,8 @@ def _overall(result: Result, rule: Rule) -> Gate:
     figure = _figure(result, result.model(), rule)
     observed = getattr(figure, rule.bound)
     detail = f"undefined: {figure.reason}" if observed is None else f"observed {_digits(observed, rule)}"
+    if rule.metric in ("precision", "npv") and observed is not None and result.decision and result.decision.prevalence:
+        detail += " on this data’s class mix, not at --prevalence"
     return Gate(rule.text, rule.holds(observed), detail, observed)
 
 
@@ -139,14 +142,27 @@ def _is_large(result: Result, group: Slice, rule: Rule) -> bool:
     """In the rows that this very metric rests on: a false-positive rate needs no positives."""
     if rule.metric == "support":
         return True
-    if rule.of_class and (own := group.per_class.get(_match(rule.of_class, result.classes) or "")):
-        rows_per_weight = group.rows / (own.tp + own.fp + own.fn + own.tn)
-        return (own.fp + own.tn if rule.metric == "specificity" else own.support) * rows_per_weight >= _FEWEST_IN_CLASS
     formula = next((each.formula for each in METRICS if each.name == rule.metric and result.task in each.tasks), None)
-    if isinstance(formula, Rate) and group.positives is not None:
-        of_negatives = {formula.hits, *formula.misses} <= {"tn", "fp", "fn"} and "tn" in (formula.hits, *formula.misses)
-        return (group.rows - group.positives if of_negatives else group.positives) >= _FEWEST_IN_CLASS
-    return group.judged or (isinstance(formula, RowMean) and group.rows >= _FEWEST_ROWS)
+    is_binary_rate = isinstance(formula, Rate) and result.task == "binary"
+    name = _match(rule.of_class, result.classes) if rule.of_class else result.positive_class if is_binary_rate else None
+    if name is None or name not in group.per_class:
+        return group.judged or (isinstance(formula, RowMean) and group.rows >= _FEWEST_ROWS)
+    own, whole = group.per_class[name], result.class_balance[name]
+    if group.positives is not None:
+        members: float = group.positives if name == result.positive_class else group.rows - group.positives
+    else:  # under weights, an estimate
+        members = own.support * whole.rows / whole.support if whole.support else 0
+    others = group.rows - members
+    flagged = (members * own.tp / own.support if own.tp else 0) + (others * own.fp / (own.fp + own.tn) if own.fp else 0)
+    rests_on = {
+        "precision": max(members, flagged),
+        "f1": max(members, flagged),
+        "npv": max(others, group.rows - flagged),
+        "specificity": others,
+        "fpr": others,
+        "roc_auc": min(members, others),
+    }
+    return round(rests_on.get(rule.metric, members), 6) >= _FEWEST_IN_CLASS
 
 
 def _figure(result: Result, source: ModelResult | Slice, rule: Rule) -> Estimate:
@@ -194,9 +210,8 @@ def _without_finding(result: Result, code: str) -> Gate:
         detail = f"raised: {listing([*dict.fromkeys(each.code for each in raised)], 3)}" if raised else "none raised"
     else:
         raised = [each for each in result.findings if each.code == code]
-        detail = (
-            f"raised: {listing([each.title[0].lower() + each.title[1:] for each in raised], 1)}"
-            if raised
-            else "not raised"
-        )
+        passed = CHECKS[code].passed
+        detail = "does not apply to this run" if passed and passed not in result.checks_passed else "not raised"
+        if raised:
+            detail = f"raised: {listing([in_sentence(each.title) for each in raised], 1)}"
     return Gate(f"fail-on {code}", not raised, detail)

@@ -1,5 +1,6 @@
 """Figures as they read inside a sentence."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 from reportgen.result.base import Estimate
@@ -44,3 +45,22 @@ def group_name(group: Slice) -> str:
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def in_mid_sentence(text: str) -> str:
+    return text[:1].lower() + text[1:]
+
+
+def class_words(result: Result) -> tuple[str, str]:
+    return ("label", "labels") if result.task == "multilabel" else ("class", "classes")
+
+
+def guessing(result: Result) -> str:
+    majority = result.baseline.majority_class
+    return "always guessing " + ("each label’s majority" if majority is None else named(result, majority))
+
+
+def any_of(result: Result, names: Sequence[str]) -> str:
+    """After a negation: '“a”, “b” or 7 more'."""
+    *first, last = [*(named(result, name) for name in names[:3]), *([f"{len(names) - 3:,} more"] if names[3:] else [])]
+    return f"{', '.join(first)} or {last}" if first else last

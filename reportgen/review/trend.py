@@ -37,14 +37,14 @@ class _Change:
 
 
 def trend(result: Result, history: History) -> Trend:
-    run = Run.of(result)
-    reasons = [(each, _why_apart(each, run)) for each in history.before(run)]
+    run, is_fitted = Run.of(result), result.dataset is not None
+    reasons = [(each, _why_apart(each, run, is_fitted)) for each in history.before(run)]
     earlier = [each for each, reason in reasons if reason is None]
     watched = {name: result.glossary[name] for name in result.headline_metrics}
     changes: dict[Code, list[_Change]] = {}
     if earlier:
         changes["metric-drop"] = list(_drops(run, _reference(earlier, "metric-drop"), watched))
-        changes["score-drift"] = list(_drift(run, _reference(earlier, "score-drift")))
+        changes["score-drift"] = list(_drift(run, _reference(earlier, "score-drift"), is_fitted))
         changes["class-mix-shift"] = list(_mix_changes(run, _reference(earlier, "class-mix-shift")))
     shifts = tuple(
         Shift(code, each.subject, each.value, each.reference, adjusted, each.matters and adjusted < _ALPHA)
@@ -63,16 +63,25 @@ def trend(result: Result, history: History) -> Trend:
     )
 
 
-def _why_apart(earlier: Run, run: Run) -> str | None:
-    old, new = earlier.class_balance.keys(), run.class_balance.keys()
-    # Of many classes, a few rare ones are missing on any given day.
-    if earlier.task != run.task or len(old & new) <= 0.95 * len(old | new):
+def _why_apart(earlier: Run, run: Run, is_fitted: bool) -> str | None:
+    if earlier.task != run.task or _differ_in_classes(earlier, run):
         return "had other classes"
     if earlier.positive_class != run.positive_class:
         return f"had another positive class ({quoted(earlier.positive_class or '')})"
-    if (setting := _fixed_threshold(earlier)) != _fixed_threshold(run):
+    # The leader of a fitted line-up may give margins one night and probabilities the next.
+    is_default = earlier.model.decided_by == run.model.decided_by == "default"
+    if (setting := _fixed_threshold(earlier)) != _fixed_threshold(run) and not (is_fitted and is_default):
         return "had no fixed threshold" if setting is None else f"used another threshold ({setting:g})"
+    if (earlier.input.effective_rows is None) != (run.input.effective_rows is None):
+        return "had no weights" if run.input.effective_rows else "had weights"
     return None
+
+
+def _differ_in_classes(*runs: Run) -> bool:
+    """A rare class is missing on some days, and a stray prediction adds one. Neither makes another task."""
+    old, new = (run.class_balance.keys() for run in runs)
+    shares = (sum(run.class_balance[name].share for name in run.class_balance.keys() - (old & new)) for run in runs)
+    return len(old & new) <= 0.95 * len(old | new) and max(shares) >= 0.01
 
 
 def _fixed_threshold(run: Run) -> float | None:
@@ -109,8 +118,9 @@ def _drops(run: Run, reference: Sequence[Run], watched: dict[str, MetricInfo]) -
         yield _Change(name, figure.value, usual, below_zero(gain, variance), matters)
 
 
-def _drift(run: Run, reference: Sequence[Run]) -> Iterator[_Change]:
-    known = [(each.model.scores, each.size) for each in reference if each.model.scores]
+def _drift(run: Run, reference: Sequence[Run], is_fitted: bool) -> Iterator[_Change]:
+    alike = [each for each in reference if not is_fitted or each.candidate == run.candidate]
+    known = [(each.model.scores, each.size) for each in alike if each.model.scores]
     if not run.model.scores or not known:
         return
     profiles, sizes = zip(*known, strict=True)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from reportgen import ReportgenError
-from tests.simulate import binary, codes, from_matrix, multiclass, multilabel, result_of
+from tests.simulate import binary, codes, from_matrix, multiclass, multilabel, probabilities, result_of
 
 HEALTHY = binary(2000, rate=0.45)
 HEALTHY_CLASSES = from_matrix([[180, 10, 10], [10, 180, 10], [10, 10, 180]])
@@ -37,6 +37,11 @@ CASES = {
     "hard-scores": (scored(np.round), scored(lambda scores: scores.round(1))),
     "reversed-scores": (scored(lambda scores: 1 - scores), scored(lambda scores: scores.to_numpy()[::-1])),
     "probabilities-not-normalised": (multiclass().assign(prob_0=lambda table: table.prob_0 / 2), multiclass().round(3)),
+    "mismatched-predictions": (from_matrix([[20, 180], [170, 30]]), from_matrix([[95, 105], [105, 95]])),
+    "uneven-weights": (
+        HEALTHY.assign(sample_weight=np.where(HEALTHY.index < 20, 1000, 1)),
+        HEALTHY.assign(sample_weight=np.where(HEALTHY.y_true, 1, 50)),
+    ),
     "miscalibrated": (scored(np.sqrt), scored(lambda scores: scores * 0.98, binary(200_000))),
     "threshold-suboptimal": (binary(5000, 1.2, rate=0.1), HEALTHY),
     "suspiciously-perfect": (binary(distance=7), binary(12, distance=7)),
@@ -78,7 +83,7 @@ def test_not_beating_the_baseline_is_mild_where_only_the_threshold_is_at_fault()
 def test_effects_point_to_their_cause():
     causes = {each.code: each.follows_from for each in result_of(CASES["reversed-scores"][0]).findings}
     assert causes["reversed-scores"] is None
-    assert causes["miscalibrated"] == causes["baseline-not-beaten"] == "reversed-scores"
+    assert causes["baseline-not-beaten"] == "reversed-scores"
 
 
 def test_with_costs_the_threshold_is_judged_by_cost():
@@ -111,3 +116,53 @@ def test_a_muted_finding_keeps_its_reason_and_trips_nothing():
     assert "miscalibrated" not in result.gates[0].detail
     with pytest.raises(ReportgenError, match="Did you mean 'miscalibrated'"):
         result_of(HEALTHY, mute={"miscalibration": "why"})
+
+
+def causes(result):
+    return {(each.code, each.value): each.follows_from for each in result.findings}
+
+
+def test_a_rare_class_under_the_default_threshold_is_one_story():
+    assert causes(result_of(binary(5000, 0.55, 0.05))) == {
+        ("threshold-suboptimal", None): None,
+        ("class-never-predicted", None): "threshold-suboptimal",
+        ("baseline-not-beaten", None): "threshold-suboptimal",
+        ("class-imbalance", None): None,
+    }
+
+
+def test_a_regression_explains_weakness_only_in_its_own_group():
+    random = np.random.default_rng(0)
+    truth, region = random.random(8000) < 0.3, random.choice(list("nesw"), 8000)
+    old = probabilities(random, truth, np.where(region == "n", 0.5, 2.2))
+    new = probabilities(random, truth, np.where(np.isin(region, ["n", "w"]), 0.5, 2.2))
+    result = result_of(pd.DataFrame({"y_true": truth, "score_old": old, "score_new": new, "region": region}))
+    assert (causes(result)["weak-slice", "w"], causes(result)["weak-slice", "n"]) == ("slice-regression", None)
+    assert all(f"region {each.value}" in each.message for each in result.findings if each.code == "weak-slice")
+
+
+def test_flagging_every_row_is_not_offered_as_a_better_threshold():
+    assert "threshold-suboptimal" not in codes(result_of(binary(50_000, 0.1)))
+
+
+@pytest.mark.parametrize("aim", [{"budget": 0.02}, {"min_precision": 0.5}, {"prevalence": 0.5}])
+def test_the_f1_peak_is_not_urged_on_someone_with_another_aim(aim):
+    assert "threshold-suboptimal" not in codes(result_of(CASES["threshold-suboptimal"][0], **aim))
+
+
+def test_two_swapped_score_columns_are_named():
+    swapped = multiclass().rename(columns={"prob_0": "prob_1", "prob_1": "prob_0"})
+    (finding,) = (each for each in result_of(swapped).findings if not each.follows_from)
+    assert (finding.code, finding.severity) == ("reversed-scores", "warning")
+    assert [f"“{name}”" in finding.message for name in "0123"] == [True, True, False, False]
+
+
+def test_predictions_out_of_step_with_good_scores():
+    labels = (HEALTHY.y_score >= 0.5).astype(int).to_numpy()
+    assert "mismatched-predictions" in codes(result_of(HEALTHY.assign(y_pred=labels[::-1])))
+    assert "mismatched-predictions" not in codes(result_of(HEALTHY.assign(y_pred=(HEALTHY.y_score > 0.999) * 1)))
+
+
+def test_precision_and_recall_are_not_advised_for_a_positive_majority():
+    (finding,) = result_of(from_matrix([[90, 10], [20, 380]])).findings
+    assert finding.advice.startswith("Go by balanced accuracy")

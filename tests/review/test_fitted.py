@@ -4,7 +4,7 @@ import pytest
 
 import reportgen
 
-CODES = {"evaluated-on-training-data", "label-giveaway", "model-failed", "not-converged", "overfit"}
+CODES = {"evaluated-on-training-data", "label-giveaway", "model-failed", "not-converged", "overfit", "split-leakage"}
 RANDOM = np.random.default_rng(0)
 LABEL = np.arange(120) % 2
 TABLE = pd.DataFrame({"height": LABEL + RANDOM.normal(size=120), "width": RANDOM.normal(size=120), "label": LABEL})
@@ -48,9 +48,26 @@ def test_a_failed_model_is_named_with_its_reason():
 
 
 def test_a_giveaway_is_named():
-    finding = findings(TABLE.assign(refund=LABEL * 19.5), model="logistic")["label-giveaway"]
-    assert (finding["severity"], finding["column"]) == ("critical", "refund")
+    result = reportgen.evaluate(TABLE.assign(refund=LABEL * 19.5), model="logistic").result
+    assert (result.findings[0].severity, result.findings[0].column) == ("critical", "refund")
+    assert "“refund”" in result.verdict.sentences[-1]
 
 
 def test_a_toy_that_one_coordinate_separates_is_no_leak():
     assert findings("blobs", model="logistic", noise=0.1) == {}
+
+
+def test_a_given_split_that_divides_cases_is_flagged():
+    visits = pd.concat([TABLE.assign(id=range(120))] * 2, ignore_index=True)
+    by_row, by_id = (np.where(each % 7 < 2, "test", "train") for each in (visits.index, visits.id))
+    leak = findings(visits.assign(part=by_row), model="logistic", split="part")["split-leakage"]
+    twins = visits.id[by_row == "test"].isin(visits.id[by_row == "train"]).sum()
+    assert f"{twins} held-out rows have a twin" in leak["message"]
+    assert findings(visits.assign(part=by_id), model="logistic", split="part") == {}
+
+
+def test_dropped_rows_are_a_share_of_the_whole_table():
+    result = reportgen.evaluate(
+        TABLE.assign(label=TABLE.label.mask(TABLE.index < 12)), model="lda", test_size=0.2
+    ).result
+    assert "10.0% of the input" in next(each.message for each in result.findings if each.code == "rows-dropped")

@@ -20,6 +20,7 @@ def gate(table, rule, **options):
         ("accuracy >= 0.81", True),
         ("accuracy > 0.81", False),
         ("accuracy>=81%", True),
+        ("accuracy >= 8.1e1%", True),
         ("recall >= 0.689", False),
         ("recall[no] > 0.9", True),
         ("Recall[ No ].low > 0.9", False),
@@ -94,3 +95,23 @@ def test_gates_judge_the_last_model():
 @pytest.mark.parametrize(("fail_on", "passed"), [("class-imbalance", False), ("note", False), ("warning", True)])
 def test_fail_on_takes_a_code_or_a_severity_and_worse(fail_on, passed):
     assert evaluate(from_matrix([[380, 20], [10, 90]]), fail_on=fail_on).passed is passed
+
+
+def regions(**matrices):
+    return pd.concat([from_matrix(each).assign(region=name) for name, each in matrices.items()], ignore_index=True)
+
+
+def test_a_flood_of_false_flags_is_judged_though_positives_are_few():
+    found = gate(regions(north=[[50, 5], [5, 45]], south=[[10, 198], [1, 2]]), "precision >= 0.5 by region")
+    assert (found.passed, found.observed) == (False, 0.01)
+
+
+def test_light_rows_count_towards_a_group_s_size():
+    table = regions(north=[[50, 5], [5, 45]], south=[[50, 5], [40, 10]])
+    found = gate(table.assign(sample_weight=np.where(table.y_true == "1", 1, 100)), "recall[1] >= 0.5 by region")
+    assert (found.passed, found.observed) == (False, pytest.approx(0.2))
+
+
+def test_a_finding_that_was_not_looked_for_is_not_called_absent():
+    details = [each.detail for each in result_of(TEXTBOOK, fail_on=["miscalibrated", "class-imbalance"]).gates]
+    assert details == ["does not apply to this run", "not raised"]

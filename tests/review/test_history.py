@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import reportgen
-from tests.simulate import binary, codes, result_of
+from tests.simulate import binary, codes, from_matrix, probabilities, result_of
 
 ALARMS = {"metric-drop", "score-drift", "class-mix-shift"}
 
@@ -55,6 +55,34 @@ def test_scores_that_shift(runs):
 
 def test_a_class_mix_that_shifts(runs):
     assert "class-mix-shift" in codes(result_of(binary(3000, rate=0.42, seed=3), history=runs))
+
+
+def test_a_change_of_mix_alone_is_not_blamed_on_the_model(runs):
+    table = binary(3000, rate=0.12, seed=3)
+    result = result_of(table.assign(y_score=probabilities(np.random.default_rng(9), table.y_true)), history=runs)
+    drop = next(each for each in result.findings if each.code == "metric-drop")
+    assert (drop.severity, drop.follows_from) == ("warning", "class-mix-shift")
+    assert night(runs, 4, distance=1.2).findings[0].severity == "critical"
+
+
+def test_a_stray_prediction_does_not_hide_a_drop(tmp_path):
+    result_of(from_matrix([[900, 50, 50], [50, 900, 50], [50, 50, 900]]), history=tmp_path)
+    worse = from_matrix([[500, 500, 0, 1], [0, 500, 500, 0], [500, 0, 500, 0], [0, 0, 0, 0]])
+    assert "metric-drop" in codes(result_of(worse, history=tmp_path))
+    assert "history-set-apart" in codes(result_of(from_matrix(np.eye(5, dtype=int) * 90 + 5), history=tmp_path))
+
+
+def test_a_run_that_nothing_compares_with_says_so(runs):
+    assert "history-set-apart" in codes(
+        result_of(binary(seed=3).assign(sample_weight=np.arange(600) + 1), history=runs)
+    )
+    assert "history-set-apart" in codes(night(runs, 4, threshold=0.2))
+    assert "history-set-apart" not in codes(night(runs, 5, threshold=0.2))
+
+
+def test_a_line_up_keeps_its_trend_when_the_leader_s_scale_changes(tmp_path):
+    result_of("moons", model="svm", history=tmp_path)
+    assert codes(result_of("moons", model="logistic", noise=5, history=tmp_path)) & ALARMS == {"metric-drop"}
 
 
 def test_a_retry_is_not_a_new_point_and_gets_the_same_answer(runs):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.analysis.test_comparison import contest
-from tests.simulate import binary, from_matrix, result_of
+from tests.simulate import binary, from_matrix, multilabel, result_of
 
 SAME = contest(2.0, rows=5000)
 
@@ -24,6 +24,17 @@ SAME = contest(2.0, rows=5000)
         (contest(1.5, 1.5, rows=200), "This data cannot tell which is better"),
         (SAME.assign(score_b=SAME.score_a), "The two are practically the same"),
         (contest(1.5, 2.5).assign(score_b=lambda table: table.score_b / 1.9), "A trade-off"),
+        (binary(1000, 3, 0.003), "Too little data to judge"),
+        (binary(50_000, 0.1), "Barely better than chance"),
+        (from_matrix([[20, 180], [170, 30]]), "The predictions do not match the truth"),
+        (from_matrix([[9000, 900], [5, 95]]), "Tells the classes apart"),
+        (from_matrix([[90, 10, 0], [10, 90, 0], [30, 30, 0]]), "Better than guessing, but not for every class"),
+        (SAME.assign(score_b=SAME.score_a + (SAME.y_true - SAME.score_a) / 2000), "The two are practically the same"),
+        (SAME.assign(score_b=0.5 + (SAME.score_a - 0.5) / 10), "The candidate is worse in one respect"),
+        (contest(2.0, 2.0).assign(score_a=lambda table: 1 - table.score_a), "The reference needs a look"),
+        (contest(5.0, 2.0), "The reference needs a look"),
+        (contest(2.0, 5.0), "Too good to take on trust"),
+        (contest(1.0, 3.0, 2.0), "The candidate beats the reference, but is not the best"),
     ],
 )
 def test_the_headline_fits_the_data(table, headline):
@@ -42,3 +53,28 @@ def test_sentences_carry_the_numbers():
     text = " ".join(result_of(from_matrix([[50, 5], [14, 31]], ["stay", "churn"])).verdict.sentences)
     assert "right on 81.0% of rows (interval 72.2% to 87.5%), against 55.0% for always guessing “stay”" in text
     assert "finds 68.9% of the “churn” rows, and 86.1% of its flags are right" in text
+
+
+def test_many_labels_are_not_judged_by_exact_match():
+    result = result_of(multilabel(500, [f"tag{each}" for each in range(40)], 2.5), multilabel=True)
+    assert result.model().metrics["accuracy"].value < 0.05
+    assert result.verdict.headline == "Far better than guessing"
+
+
+def test_rows_without_any_label_cannot_judge_a_model():
+    result = result_of(multilabel().assign(true_a=0, true_b=0, true_c=0), multilabel=True)
+    assert result.verdict.headline == "Cannot be judged on this data"
+
+
+def test_precision_is_restated_for_production():
+    # 0.01 · 0.8 / (0.01 · 0.8 + 0.99 · 0.1)
+    sentences = result_of(from_matrix([[90, 10], [20, 80]]), prevalence=0.01).verdict.sentences
+    assert "88.9% of its flags are right (7.5% at a prevalence of 1%)" in sentences[1]
+
+
+def test_a_budget_gets_its_answer():
+    table = binary(1000)
+    flagged = table.nlargest(100, "y_score")
+    sentence = result_of(table, budget=0.1).verdict.sentences[2]
+    assert sentence.startswith("To flag at most 10% of rows, use a threshold of")
+    assert f"finds {flagged.y_true.sum() / table.y_true.sum():.1%} of the positives" in sentence

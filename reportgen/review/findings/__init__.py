@@ -7,14 +7,14 @@ from msgspec.structs import replace
 
 from reportgen.result.document import Result
 from reportgen.result.review import MutedFinding, Severity
-from reportgen.review.findings import breakdown, data, decisions, fitted, scores, trend
-from reportgen.review.findings.check import Check
+from reportgen.review.findings import breakdown, classes, data, fitted, scores, thresholds, trend
+from reportgen.review.findings.check import Check, Raised
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 # Findings of one severity are listed in this order.
 CHECKS = {
     each.code: each
-    for module in (fitted, scores, trend, breakdown, decisions, data)
+    for module in (fitted, scores, trend, breakdown, thresholds, classes, data)
     for each in vars(module).values()
     if isinstance(each, Check)
 }
@@ -25,20 +25,26 @@ def with_findings(result: Result, mute: Mapping[str, str]) -> Result:
     findings = []
     for code, outcome in outcomes.items():
         for raised in outcome or ():
-            # A cause must be about the same model, and no milder, or it would hide its effect.
             causes = (
                 cause
                 for cause in CHECKS[code].causes
-                for other in (() if cause in mute else outcomes[cause] or ())
-                if other.model in (None, result.candidate)
-                and SEVERITIES.index(other.severity) <= SEVERITIES.index(raised.severity)
+                if cause not in mute and any(_explains(other, raised, result) for other in outcomes[cause] or ())
             )
             findings.append(CHECKS[code].finding(raised, next(causes, None)))
-    findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
+    findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), finding.follows_from is not None))
     passed = (CHECKS[code].passed for code, outcome in outcomes.items() if outcome is not None and not outcome)
     return replace(
         result,
         findings=tuple(finding for finding in findings if finding.code not in mute),
         muted_findings=tuple(MutedFinding(each, mute[each.code]) for each in findings if each.code in mute),
         checks_passed=tuple(filter(None, passed)),
+    )
+
+
+def _explains(cause: Raised, effect: Raised, result: Result) -> bool:
+    """A cause must be about the same model and group, and no milder, or it would hide its effect."""
+    return (
+        (cause.model is None or cause.model == (effect.model or result.candidate))
+        and (cause.value is None or (cause.column, cause.value) == (effect.column, effect.value))
+        and SEVERITIES.index(cause.severity) <= SEVERITIES.index(effect.severity)
     )

@@ -5,30 +5,22 @@ import unicodedata
 
 from reportgen.result.document import Result
 from reportgen.review.findings.check import Outcome, Raised, check
-from reportgen.review.phrases import named
+from reportgen.review.phrases import any_of, class_words, named
+from reportgen.review.standing import has_one_class, occurring, protocol_step
 from reportgen.wording import count, counted, listing, percent, quoted
 
 _IMBALANCE = 3
 _FEW_ROWS, _VERY_FEW_ROWS = 30, 10
 _MANY_DROPPED = 0.01
-
-
-def occurring(result: Result) -> list[str]:
-    """The classes in the truth, smallest first."""
-    balance = result.class_balance
-    return sorted((name for name in balance if balance[name].support), key=lambda name: balance[name].support)
-
-
-def has_one_class(result: Result) -> bool:
-    return result.task != "multilabel" and len(occurring(result)) == 1
+_UNEVEN_WEIGHTS = 10
 
 
 @check("one-class", "data")
 def one_class(result: Result) -> Outcome:
     if not has_one_class(result):
         return None
-    rows, only = counted(result.input.rows, "row"), named(result, occurring(result)[0])
-    message = f"All {rows} are {only}, so nothing shows whether the model tells classes apart."
+    only = named(result, occurring(result)[0])
+    message = f"Every row is {only}, so nothing shows whether the model tells classes apart."
     advice = "Evaluate on data that holds every class, and check any filter that made this file."
     return [Raised("critical", "Only one class occurs", message, advice)]
 
@@ -37,32 +29,29 @@ def one_class(result: Result) -> Outcome:
     "class-absent", "data", "Every class that the model knows occurs in the data.", ("one-class", "lookalike-labels")
 )
 def class_absent(result: Result) -> Outcome:
-    absent = [named(result, name) for name, share in result.class_balance.items() if not share.support]
+    absent = [name for name, share in result.class_balance.items() if not share.support]
     if not absent:
         return []
     return [
         Raised(
             "warning",
-            f"{counted(len(absent), 'class has', 'classes have')} no rows",
-            f"The truth never holds {listing(absent, 3)}. Recall is undefined there, and macro means leave that out.",
-            "Add rows for every class, or check that the truth and the predictions spell it alike.",
+            f"{counted(len(absent), *class_words(result))} {'have' if absent[1:] else 'has'} no rows",
+            f"The truth never holds {any_of(result, absent)}. Recall is undefined there, and left out of macro means.",
+            f"Add rows for every {class_words(result)[0]}, or check that the truth and the predictions spell it alike.",
         )
     ]
 
 
 @check("duplicate-ids", "data")
 def duplicate_ids(result: Result) -> Outcome:
-    if not (found := result.input.duplicates):
-        return None
-    return [
-        Raised(
-            "warning",
-            "Rows recur, so the intervals are too narrow",
+    message, advice = protocol_step(result, "Recurring rows"), "Keep one row per case, or allow for wider intervals."
+    if not message and (found := result.input.duplicates):
+        message = (
             f"{quoted(found.column)} has {counted(found.ids, 'distinct value')} and {counted(found.rows, 'repeat')}, "
-            f"such as {listing([quoted(each) for each in found.examples[:3]])}. Each repeat counts as a new row.",
-            "Keep one row per case: one resample and one tuning setting.",
+            f"such as {listing([quoted(each) for each in found.examples[:3]])}. Each repeat counts as a new row."
         )
-    ]
+        advice = "Keep one row per case. If the file holds several resamples or tuning settings, filter it to one."
+    return [Raised("warning", "Rows recur, so the intervals are too narrow", message, advice)] if message else []
 
 
 @check("lookalike-labels", "data", "No two class names differ only in case or punctuation.")
@@ -115,7 +104,7 @@ def rows_dropped(result: Result) -> Outcome:
     dropped = result.input.rows_dropped
     if not dropped:
         return []
-    share = dropped / (dropped + result.input.rows)
+    share = dropped / (dropped + (result.dataset or result.input).rows)
     reasons = [f"{count(each.rows)} {each.reason}" for each in result.input.dropped]
     return [
         Raised(
@@ -127,6 +116,16 @@ def rows_dropped(result: Result) -> Outcome:
     ]
 
 
+@check("uneven-weights", "data", "No small set of rows carries most of the weight.")
+def uneven_weights(result: Result) -> Outcome:
+    rows, effective = result.input.rows, result.input.effective_rows
+    if not effective or rows < _UNEVEN_WEIGHTS * effective:
+        return [] if effective else None
+    message = f"The {count(rows)} weighted rows tell as much as {count(round(effective))} equal ones would."
+    advice = "Check that the column holds sampling weights, and look for outliers in it."
+    return [Raised("warning", "A few rows carry most of the weight", message, advice)]
+
+
 @check("few-examples", "classes", f"Every class has at least {_FEW_ROWS} rows.", ("one-class",))
 def few_examples(result: Result) -> Outcome:
     rows = {name: result.class_balance[name].rows for name in occurring(result)}
@@ -134,14 +133,18 @@ def few_examples(result: Result) -> Outcome:
     if not small:
         return []
     recall = result.model().per_class[small[0]].recall
-    others = f"{count(len(small))} of {counted(len(rows), 'class', 'classes')} have under {_FEW_ROWS} rows. "
+    smallest, (kind, kinds) = named(result, small[0]), class_words(result)
+    how_many = f"{count(len(small))} of {count(len(rows))}"
+    if len(small) == len(rows):
+        how_many = "Both" if len(rows) == 2 else f"All {count(len(rows))}"
+    others = f"{how_many} {kinds} have under {_FEW_ROWS} rows. " if small[1:] else ""
     return [
         Raised(
             "warning" if rows[small[0]] < _VERY_FEW_ROWS else "note",
-            "Too few rows to trust " + ("some classes’ figures" if len(small) > 1 else "one class’s figures"),
-            f"{others if len(small) > 1 else ''}{named(result, small[0])} has {counted(rows[small[0]], 'row')}, so its "
-            f"recall could be anything from {percent(recall.low)} to {percent(recall.high)}.",
-            "Go by the intervals, and collect more rows of the small classes.",
+            f"Too few rows to trust the figures {f'per {kind}' if small[1:] else f'for {smallest}'}",
+            f"{others}{smallest} has {counted(rows[small[0]], 'row')}, so its recall could be anything from "
+            f"{percent(recall.low)} to {percent(recall.high)}.",
+            f"Go by the intervals, and collect more rows of {f'the small {kinds}' if small[1:] else 'it'}.",
         )
     ]
 
@@ -151,9 +154,10 @@ def class_imbalance(result: Result) -> Outcome:
     names, balance = occurring(result), result.class_balance
     if result.task == "multilabel":
         skewed = [name for name in names if abs(balance[name].share - 0.5) >= 0.5 - 1 / (_IMBALANCE + 1)]
+        shares = [f"{named(result, name)} {percent(balance[name].share)}" for name in skewed]
         message = (
-            f"{count(len(skewed))} of {counted(len(balance), 'label')} are on at most a quarter of the rows, or on "
-            f"nearly all: {listing([f'{named(result, name)} {percent(balance[name].share)}' for name in skewed], 2)}."
+            f"{count(len(skewed))} of {counted(len(balance), 'label')} {'are' if skewed[1:] else 'is'} on at most a "
+            f"quarter of the rows, or on at least three quarters: {listing(shares, 2)}."
         )
         advice = "Hamming loss and exact match reward silence here; go by each label’s precision and recall."
         return [Raised("note", "The labels are imbalanced", message, advice)] if skewed else []
@@ -163,6 +167,8 @@ def class_imbalance(result: Result) -> Outcome:
     if largest.support < _IMBALANCE * smallest.support:
         return []
     better = "precision and recall" if result.task == "binary" else "balanced accuracy and macro F1"
+    if names[-1] == result.positive_class:
+        better = "balanced accuracy, as precision and recall describe the larger class too (--positive)"
     return [
         Raised(
             "note",

@@ -4,6 +4,7 @@ from reportgen.result.dataset import FittedModel
 from reportgen.result.document import Result
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.phrases import metric_name, metric_value
+from reportgen.review.standing import protocol_step
 from reportgen.wording import count, counted, listing, percent, quoted
 
 _GAP_MATTERS = 0.1
@@ -41,6 +42,14 @@ def label_giveaway(result: Result) -> Outcome:
         )
         for found in result.dataset.profile.giveaways
     ]
+
+
+@check("split-leakage", "data")
+def split_leakage(result: Result) -> Outcome:
+    if not (message := protocol_step(result, "Leakage")):
+        return None
+    advice = "Mark a split that keeps each case on one side (--split), or keep one row per case."
+    return [Raised("warning", "The models have seen some of their held-out cases", message, advice)]
 
 
 @check("model-failed", "data")
@@ -82,11 +91,18 @@ def not_converged(result: Result) -> Outcome:
     ]
 
 
-@check("overfit", "data", "No model does far better on its training rows than on held-out ones.")
+@check(
+    "overfit",
+    "data",
+    "No model is held back by doing far better on its training rows than on held-out ones.",
+    ("baseline-not-beaten",),
+)
 def overfit(result: Result) -> Outcome:
     if result.dataset is None or result.dataset.protocol.validation == "training":
         return None
-    memorisers = [model for model in result.dataset.models if _memorises(result, model)]
+    # A forest always knows its training rows, which is no fault while it keeps up with the leader.
+    keeping_up = result.ranking.leaders[result.ranking.metric].tied if result.ranking else ()
+    memorisers = [each for each in result.dataset.models if each.name not in keeping_up and _memorises(result, each)]
     if not memorisers:
         return []
     worst = max(memorisers, key=lambda model: (model.name == result.candidate, model.training - (model.held_out or 0)))

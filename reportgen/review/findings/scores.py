@@ -1,35 +1,31 @@
-"""Findings about scores. A broken reference would make any candidate look good, so most apply to every model."""
+"""Findings about models' outputs. A broken reference would make any candidate look good, so most apply to all."""
 
 from collections.abc import Callable
 
-from reportgen.result.base import Estimate
 from reportgen.result.document import Result
 from reportgen.result.model import ModelResult
 from reportgen.result.review import Severity
 from reportgen.review.findings.check import Outcome, Raised, check
-from reportgen.review.findings.data import has_one_class
 from reportgen.review.phrases import capitalised, named, with_interval
-from reportgen.wording import counted, number, percent
+from reportgen.review.standing import auc_of, ceiling, occurring, protocol_step, shows_skill
+from reportgen.wording import counted, listing, number, percent
 
 _ALPHA = 0.01
 # Calibration error beyond noise that matters: this much, or this share of a rare class's rate.
 _ECE_MATTERS, _ECE_OF_RATE = 0.03, 0.3
-_NO_AUC = Estimate.undefined("there are no scores")
+_FEWEST_TO_CALIBRATE = 50  # five rows a bin
 
 
-def auc_of(model: ModelResult) -> Estimate:
-    return model.metrics.get("roc_auc", _NO_AUC)
-
-
-def _each_scored(
+def _each_model(
     result: Result,
     severity: Severity,
     title: str,
     advice: str,
     evidence: Callable[[ModelResult], str | None],
-) -> Outcome:
-    # Fitted here, scores cannot have been exported wrongly; and cross-validation puts a useless model below 0.5.
-    scored = [model for model in result.models if model.scores and not result.dataset]
+    applies: Callable[[ModelResult], object] = lambda model: model.scores,
+) -> list[Raised] | None:
+    # Fitted here, outputs cannot have been exported wrongly; and cross-validation puts a useless model below chance.
+    models = [model for model in result.models if applies(model) and not result.dataset]
     raised = [
         Raised(
             "warning" if severity == "critical" and model.name != result.candidate else severity,
@@ -38,33 +34,69 @@ def _each_scored(
             advice,
             model.name,
         )
-        for model in scored
+        for model in models
         if (message := evidence(model))
     ]
-    return raised if scored else None
+    return raised if models else None
 
 
 def _is_constant(model: ModelResult) -> bool:
     return bool(model.scores and model.scores.distinct == 1 and auc_of(model).value in (None, 0.5))
 
 
+def _is_reversed(model: ModelResult) -> bool:
+    high = auc_of(model).high
+    return high is not None and high < 0.5
+
+
 @check("reversed-scores", "ranking", "Scores point the right way.")
 def reversed_scores(result: Result) -> Outcome:
-    if auc_of(result.model()).value is None and len(result.models) == 1:
-        return None
+    def overall(model: ModelResult) -> str | None:
+        lower = "rows of a class score lower for it than other rows do"
+        if result.positive_class:
+            lower = f"{named(result, result.positive_class)} rows score lower than the others"
+        return f"{lower} ({with_interval(result, 'roc_auc', auc_of(model))})." if _is_reversed(model) else None
 
-    def evidence(model: ModelResult) -> str | None:
-        auc = auc_of(model)
-        if auc.high is None or auc.high >= 0.5:
+    def in_part(model: ModelResult) -> str | None:
+        aucs = {name: auc for name, each in model.per_class.items() if (auc := each.roc_auc) and auc.value is not None}
+        names = [name for name, auc in aucs.items() if ceiling(auc, len(aucs)) < 0.5]
+        if not names or _is_reversed(model):
             return None
-        return f"rows of a class score lower for it than other rows do ({with_interval(result, 'roc_auc', auc)})."
+        shown = [f"{named(result, name)} ({number(aucs[name].value)})" for name in names]
+        return f"the AUC is clearly below 0.5 for {listing(shown, 3)}."
+
+    def ranks(model: ModelResult) -> bool:
+        return auc_of(model).value is not None
 
     advice = (
         f"If they are not the scores of {named(result, result.positive_class)}, name the other class with --positive."
         if result.positive_class
         else "Check which column belongs to which class (--class-score), and that larger means more likely."
     )
-    return _each_scored(result, "critical", "The scores are the wrong way round", advice, evidence)
+    whole = _each_model(result, "critical", "The scores are the wrong way round", advice, overall, ranks)
+    parts = _each_model(result, "warning", "Some scores are the wrong way round", advice, in_part, ranks)
+    return None if whole is None else whole + (parts or [])
+
+
+@check("mismatched-predictions", "classes", "Predicted labels point the right way.", ("one-class", "reversed-scores"))
+def mismatched_predictions(result: Result) -> Outcome:
+    def evidence(model: ModelResult) -> str | None:
+        mcc, auc = model.metrics["mcc"], auc_of(model)
+        if mcc.high is None or _is_reversed(model):
+            return None
+        figures = with_interval(result, "mcc", mcc)
+        if mcc.high < 0 and (mcc.value or 0) <= -0.1:
+            return f"the predicted labels are wrong more often than chance would make them ({figures})."
+        # Any threshold on scores this good would leave some correlation.
+        if result.task == "binary" and model.threshold is None and (auc.low or 0) > 0.75 and mcc.high < 0.1:
+            return (
+                f"the scores rank well (AUC {number(auc.value)}), but the predicted labels do not follow ({figures})."
+            )
+        return None
+
+    title = "The predictions do not match the truth"
+    advice = "Check that both columns code the classes alike, and that their rows are in the same order."
+    return _each_model(result, "critical", title, advice, evidence, lambda model: model.decided_by == "prediction")
 
 
 @check("constant-scores", "ranking", "Scores vary from row to row.")
@@ -75,7 +107,7 @@ def constant_scores(result: Result) -> Outcome:
         return f"all {counted(result.input.rows, 'row')} score {number(model.scores.lowest)}, so they rank nothing."
 
     advice = "Check that the right column was exported, and that the model was fitted and gets its features."
-    return _each_scored(result, "critical", "Every row has the same score", advice, evidence)
+    return _each_model(result, "critical", "Every row has the same score", advice, evidence)
 
 
 @check("hard-scores", "ranking")
@@ -87,7 +119,7 @@ def hard_scores(result: Result) -> Outcome:
         return "every score is 0 or 1, so the curves have one point and there is no threshold to choose." * is_hard
 
     advice = "Export probabilities or margins (predict_proba, not predict)."
-    return _each_scored(result, "warning", "The scores are only labels", advice, evidence)
+    return _each_model(result, "warning", "The scores are only labels", advice, evidence)
 
 
 @check("probabilities-not-normalised", "ranking")
@@ -98,41 +130,52 @@ def not_normalised(result: Result) -> Outcome:
         return message if model.unnormalised_rows else None
 
     advice = "Check that no class’s column is missing; normalise the rows if they are meant as probabilities."
-    return _each_scored(result, "warning", "Per-class scores do not sum to 1", advice, evidence)
+    return _each_model(result, "warning", "Per-class scores do not sum to 1", advice, evidence)
 
 
-@check("suspiciously-perfect", "classes", "The results are not too good to be true.", ("label-giveaway",))
+@check(
+    "suspiciously-perfect",
+    "classes",
+    "The results are not too good to be true.",
+    ("label-giveaway", "split-leakage", "evaluated-on-training-data"),
+)
 def suspiciously_perfect(result: Result) -> Outcome:
-    if has_one_class(result) or (result.dataset and result.dataset.credit):
+    if len(occurring(result)) < (1 if result.task == "multilabel" else 2) or (result.dataset and result.dataset.credit):
         return None
-    metrics = result.model().metrics
-    auc, balanced = auc_of(result.model()), metrics["balanced_accuracy"]
-    if result.task != "multiclass" and (auc.value or 0) >= 0.999 and (auc.low or 0) >= 0.95:
-        name = "roc_auc"
-    elif (balanced.value or 0) >= 0.998 and (balanced.low or 0) >= 0.93 and metrics["mcc"].value is not None:
-        name = "balanced_accuracy"
-    else:
-        return []
     return [
         Raised(
             "warning",
             "The results look too good",
-            f"The model is all but flawless on {counted(result.input.rows, 'row')} "
-            f"({with_interval(result, name, metrics[name])}), which real tasks rarely allow.",
+            f"{named(result, model.name) if len(result.models) > 1 else 'The model'} is all but flawless on "
+            f"{counted(result.input.rows, 'row')} ({with_interval(result, name, model.metrics[name])}), "
+            "which real tasks rarely allow.",
             "Check that no feature gives the label away, and that these rows were not trained on.",
-            result.candidate,
+            model.name,
         )
+        for model in ([result.model()] if result.dataset else result.models)
+        if (name := _flawless_metric(result, model))
     ]
+
+
+def _flawless_metric(result: Result, model: ModelResult) -> str | None:
+    auc, balanced = auc_of(model), model.metrics["balanced_accuracy"]
+    if result.task != "multiclass" and (auc.value or 0) >= 0.999 and (auc.low or 0) >= 0.95:
+        return "roc_auc"
+    if (balanced.value or 0) >= 0.998 and (balanced.low or 0) >= 0.93 and model.metrics["mcc"].value is not None:
+        return "balanced_accuracy"
+    return None
 
 
 @check(
     "miscalibrated",
     "calibration",
     "Probabilities match the observed rates closely enough.",
-    ("reversed-scores", "constant-scores", "hard-scores", "one-class"),
+    ("reversed-scores", "hard-scores", "class-mix-shift"),
 )
 def miscalibrated(result: Result) -> Outcome:
-    if not (found := result.model().calibration):
+    found = result.model().calibration
+    # Scores that tell nothing have other findings, and no recalibration would help them.
+    if not found or not shows_skill(result.model()) or result.input.rows < _FEWEST_TO_CALIBRATE:
         return None
     matters = _ECE_MATTERS
     if found.of != "top-label":
@@ -141,13 +184,16 @@ def miscalibrated(result: Result) -> Outcome:
         return []
     worst = max(found.bins, key=lambda each: abs(each.mean_score - (each.observed.value or 0)) * each.rows)
     outcome = "are right" if found.of == "top-label" else "are positive"
+    advice = "Recalibrate on held-out rows (Platt, isotonic or temperature scaling) before using them as risks."
+    if protocol_step(result, "Rebalancing"):
+        advice = "--rebalance does this. Where the probabilities matter, leave it out and lower the threshold instead."
     return [
         Raised(
             "warning",
             "The probabilities cannot be taken at face value",
             f"Where the model says {percent(worst.mean_score)}, {percent(worst.observed.value)} {outcome}. The "
             f"calibration error is {number(found.ece)}, against {number(found.ece_if_calibrated)} from noise alone.",
-            "Recalibrate on held-out rows (Platt, isotonic or temperature scaling) before using them as risks.",
+            advice,
             result.candidate,
         )
     ]

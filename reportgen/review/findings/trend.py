@@ -2,15 +2,26 @@
 
 from reportgen.result.document import Result
 from reportgen.result.review import Shift
-from reportgen.review.findings.check import Outcome, Raised, check
-from reportgen.review.phrases import capitalised, metric_name, metric_value
+from reportgen.review.findings.check import BROKEN, Outcome, Raised, check
+from reportgen.review.phrases import capitalised, metric_name, metric_value, named
 from reportgen.wording import counted, listing, percent, quoted
+
+_FREE_OF_MIX = ("roc_auc", "recall", "balanced_accuracy")
 
 
 def flagged_shifts(result: Result, code: str) -> list[Shift] | None:
-    """Strongest evidence first; None where there was nothing to compare with."""
+    """Metrics in the headline's order, and classes by the evidence; None where there was nothing to compare with."""
     shifts = [shift for shift in (result.trend.shifts if result.trend else ()) if shift.code == code]
-    return sorted((each for each in shifts if each.flagged), key=lambda each: each.p_adjusted) if shifts else None
+    if code == "class-mix-shift":
+        shifts.sort(key=lambda each: each.p_adjusted)
+    return [each for each in shifts if each.flagged] if shifts else None
+
+
+def mix_explains_drop(result: Result) -> bool:
+    """Whether the class mix has changed, and the figures that do not depend on it have held."""
+    shifts = result.trend.shifts if result.trend else ()
+    free = [each for each in shifts if each.code == "metric-drop" and each.subject in _FREE_OF_MIX]
+    return bool(flagged_shifts(result, "class-mix-shift") and free and not any(each.flagged for each in free))
 
 
 def drop_in_words(result: Result, shift: Shift) -> str:
@@ -18,43 +29,53 @@ def drop_in_words(result: Result, shift: Shift) -> str:
     return f"{metric_name(result, shift.subject)} is {value} against the usual {usual}"
 
 
-@check("metric-drop", "trend", "No headline figure is below that of recent runs.")
+@check("metric-drop", "trend", "No headline figure is below that of recent runs.", (*BROKEN, "class-mix-shift"))
 def metric_drop(result: Result) -> Outcome:
     if not (drops := flagged_shifts(result, "metric-drop")):
         return None if drops is None else []
     message = f"{capitalised(drop_in_words(result, drops[0]))}, a larger gap than noise explains."
     if drops[1:]:
         message += f" Also worse: {listing([metric_name(result, each.subject) for each in drops[1:]])}."
+    if mix_explains_drop(result):
+        advice = "The figures that do not depend on the class mix have held, so look at the rows before the model."
+        return [
+            Raised("warning", "Figures that depend on the class mix have dropped", message, advice, result.candidate)
+        ]
     advice = "Look for a change in the model, its inputs or the labels since the last good run."
     return [Raised("critical", "The model has got worse", message, advice, result.candidate)]
 
 
-@check("score-drift", "trend", "Scores are distributed as in recent runs.")
+@check("score-drift", "trend", "Scores are distributed as in recent runs.", (*BROKEN, "metric-drop", "class-mix-shift"))
 def score_drift(result: Result) -> Outcome:
-    if (drifts := flagged_shifts(result, "score-drift")) is None:
-        return None
-    return [
-        Raised(
-            "warning",
-            "The scores have shifted",
-            f"At some threshold, the share of rows above it differs from recent runs by {100 * each.value:.0f} points.",
-            "Check the features for a change in source or scale; the threshold may no longer do what it did.",
-            result.candidate,
-        )
-        for each in drifts
-    ]
+    if not (drifts := flagged_shifts(result, "score-drift")):
+        return None if drifts is None else []
+    message = (
+        f"The share of rows above a given score is up to {100 * drifts[0].value:.0f} points off that of recent runs."
+    )
+    advice = "Check the features for a change in source or scale; the threshold may no longer do what it did."
+    return [Raised("warning", "The scores have shifted", message, advice, result.candidate)]
 
 
-@check("class-mix-shift", "trend", "The class mix is as in recent runs.")
+@check("class-mix-shift", "trend", "The class mix is as in recent runs.", ("one-class",))
 def class_mix_shift(result: Result) -> Outcome:
     if not (shifts := flagged_shifts(result, "class-mix-shift")):
         return None if shifts is None else []
-    moves = [
-        f"{quoted(each.subject)} is {percent(each.value)} against the usual {percent(each.reference)}"
-        for each in shifts
-    ]
+    first, *others = shifts
+    message = f"{named(result, first.subject)} is {percent(first.value)} of the rows, against the usual {percent(first.reference)}."
+    if others:
+        message += f" Also changed: {listing([named(result, each.subject) for each in others], 3)}."
     advice = "Check how the rows were sampled and labelled. Precision and accuracy move with the mix alone."
-    return [Raised("warning", "The class mix has changed", f"{listing(moves, 2)}.", advice)]
+    return [Raised("warning", "The class mix has changed", message, advice)]
+
+
+@check("history-set-apart", "trend")
+def history_set_apart(result: Result) -> Outcome:
+    if not result.trend or result.trend.reference_runs or not result.trend.set_apart:
+        return None
+    reasons = [f"{counted(each.runs, 'run')} {each.reason}" for each in result.trend.set_apart]
+    message = f"No earlier run is like this one, so a drop would go unseen: {listing(reasons, 3)}."
+    advice = "If that change was meant, a new trend starts here. Otherwise undo it."
+    return [Raised("warning", "Nothing in the history compares with this run", message, advice)]
 
 
 @check("history-damaged", "trend")

@@ -1,0 +1,161 @@
+"""Findings about the candidate's predictions, overall and class by class."""
+
+from collections import defaultdict
+from statistics import median
+
+from reportgen.result.document import Result
+from reportgen.result.review import Severity
+from reportgen.review.findings.check import BROKEN, Outcome, Raised, check
+from reportgen.review.phrases import any_of, capitalised, class_words, guessing, metric_name, named
+from reportgen.review.standing import (
+    auc_of,
+    ceiling,
+    has_one_class,
+    is_lead_unsettled,
+    is_ranking_unsettled,
+    occurring,
+    ranks_well,
+    shows_skill,
+    tells_classes_apart,
+)
+from reportgen.stats.intervals import wilson
+from reportgen.wording import count, counted, listing, number, percent
+
+_CLASS_LAG, _BINARY_LAG = 0.2, 0.4
+_NEAR_CHANCE = 0.55
+
+
+@check(
+    "baseline-not-beaten",
+    "classes",
+    "Accuracy is above that of guessing the majority.",
+    (*BROKEN, "threshold-suboptimal", "few-examples", "class-imbalance"),
+)
+def baseline_not_beaten(result: Result) -> Outcome:
+    if has_one_class(result) or not occurring(result):
+        return None
+    model, name = result.model(), metric_name(result, "accuracy")
+    if model.baseline_test.beaten:
+        return []
+    is_ahead = (model.baseline_test.difference.value or 0) > 0
+    message = (
+        f"Its {name} is {percent(model.metrics['accuracy'].value)}, and {guessing(result)} gets "
+        f"{percent(result.baseline.accuracy.value)}{': a lead that noise could explain' if is_ahead else ''}."
+    )
+    title = f"{capitalised(name)} {'is not clearly above' if is_ahead else 'does not beat'} the baseline"
+    severity: Severity
+    if ranks_well(result) and not is_lead_unsettled(result):
+        severity, advice = "note", "Choose the threshold by what errors cost, and judge it by precision and recall."
+        message += f" The scores themselves tell more (AUC {number(auc_of(model).value)})."
+    elif is_lead_unsettled(result) or (is_ranking_unsettled(result) and is_ahead):
+        severity, advice = "note" if ranks_well(result) else "warning", "Evaluate on more rows."
+        title = "Too few rows to show that the model beats guessing"
+    elif shows_skill(model) and (auc_of(model).high or 1) > _NEAR_CHANCE:
+        severity = "note" if tells_classes_apart(result) else "warning"
+        advice = "The model has some signal; decide by each class’s recall and precision whether that is enough."
+        message += f" Its balanced accuracy is {percent(model.metrics['balanced_accuracy'].value)}."
+    else:
+        severity, title = "critical", "Nothing shows that the model beats guessing"
+        advice = "Do not ship it on this evidence. Check the features, and that labels and predictions line up."
+    return [Raised(severity, title, message, advice, model.name)]
+
+
+@check(
+    "class-never-predicted",
+    "classes",
+    "Every class is predicted for some row.",
+    (*BROKEN, "lookalike-labels", "threshold-suboptimal", "baseline-not-beaten"),
+)
+def class_never_predicted(result: Result) -> Outcome:
+    model = result.model()
+    ignored = [name for name in reversed(occurring(result)) if model.per_class[name].precision.value is None]
+    if not ignored:
+        return []
+    times = counted(sum(result.class_balance[name].rows for name in ignored), "time")
+    can_move = result.task != "multiclass" and (auc_of(model).low or 0) > 0.5
+    subject = f"{counted(len(ignored), *class_words(result))} are" if ignored[1:] else f"{named(result, ignored[0])} is"
+    return [
+        Raised(
+            "critical" if result.task == "binary" and not can_move else "warning",
+            f"{subject} never predicted",
+            f"The model never answers {any_of(result, ignored)}, which the truth holds {times}.",
+            "Move the threshold (--threshold)." if can_move else "Check the training data, and its balance.",
+            model.name,
+        )
+    ]
+
+
+def lagging_classes(result: Result) -> tuple[list[str], float]:
+    """The classes far behind the typical one, worst first, and that one's recall (for labels, its F1)."""
+    per_class, names = result.model().per_class, occurring(result)
+    figures = {name: per_class[name].f1 if result.task == "multilabel" else per_class[name].recall for name in names}
+    values = [figure.value or 0 for figure in figures.values()]
+    if len(values) < 2:
+        return [], 0
+    typical, lag = (max(values), _BINARY_LAG) if len(values) == 2 else (median(values), _CLASS_LAG)
+    ceilings = {name: ceiling(figure, len(values)) for name, figure in figures.items()}
+    lagging = [
+        name for name in names if (figures[name].value or 0) <= typical - lag and ceilings[name] < typical - lag / 2
+    ]
+    return sorted(lagging, key=ceilings.__getitem__), typical
+
+
+@check(
+    "weak-class",
+    "classes",
+    "No class lags far behind the others.",
+    (*BROKEN, "threshold-suboptimal", "baseline-not-beaten"),
+)
+def weak_class(result: Result) -> Outcome:
+    # Where two classes are ranked well, which of them bears the errors is only a choice of threshold.
+    if len(occurring(result)) < 2 or (result.task == "binary" and ranks_well(result)):
+        return None
+    lagging, typical = lagging_classes(result)
+    per_class = result.model().per_class
+    lagging = [name for name in lagging if per_class[name].tp + per_class[name].fp]
+    if not lagging:
+        return []
+    kind, kinds = class_words(result)
+    worst, is_binary = per_class[lagging[0]], result.task == "binary"
+    name, figure, shown = ("F1", worst.f1, number) if result.task == "multilabel" else ("Recall", worst.recall, percent)
+    message = (
+        f"{name} of {named(result, lagging[0])} is {shown(figure.value)} (interval {shown(figure.low)} to "
+        f"{shown(figure.high)}), against {shown(typical)} for the {'other' if is_binary else 'typical'} {kind}."
+    )
+    if lagging[1:]:
+        message += f" Also far behind: {listing([named(result, each) for each in lagging[1:]], 3)}."
+    return [
+        Raised(
+            "warning",
+            f"{named(result, lagging[0])} lags far behind"
+            if len(lagging) == 1
+            else f"{len(lagging):,} {kinds} lag far behind",
+            message,
+            "Look at its mistakes for wrong labels or a missing feature, and add examples of it.",
+            result.candidate,
+        )
+    ]
+
+
+@check("confused-classes", "classes", "No pair of classes dominates the errors.", (*BROKEN, "lookalike-labels"))
+def confused_classes(result: Result) -> Outcome:
+    model, balance = result.model(), result.class_balance
+    if result.task != "multiclass" or len(occurring(result)) < 3:
+        return None
+    shares: dict[tuple[str, ...], float] = defaultdict(float)
+    for pair in model.confused_pairs:
+        shares[tuple(sorted((pair.true, pair.predicted)))] += pair.share_of_errors
+    if not shares:
+        return []
+    one, other = pair_names = max(shares, key=shares.__getitem__)
+    share, error_rate = min(shares[pair_names], 1), 1 - (model.metrics["accuracy"].value or 0)
+    errors = error_rate * (result.input.effective_rows or result.input.rows)
+    # Large classes meet in many errors by size alone.
+    by_size = 2 * balance[one].share * balance[other].share / (1 - sum(each.share**2 for each in balance.values()))
+    of_their_rows = share * error_rate / (balance[one].share + balance[other].share)
+    if share < 0.25 or of_their_rows < 0.05 or share * errors < 10 or wilson(share, errors)[0] <= 1.5 * by_size:
+        return []
+    rows = "" if result.input.effective_rows else f" ({count(round(share * errors))} of {count(round(errors))})"
+    message = f"Mixing up {named(result, one)} and {named(result, other)} makes {percent(share)} of all errors{rows}."
+    advice = "Check that their labels are consistent, and look for a feature that separates them."
+    return [Raised("note", "Two classes are often confused", message, advice, model.name)]

@@ -1,0 +1,65 @@
+"""How the candidate stands, in terms that the findings and the verdict share, so that they cannot disagree."""
+
+from statistics import NormalDist
+
+from reportgen.result.base import Estimate
+from reportgen.result.document import Result
+from reportgen.result.model import ModelResult
+from reportgen.stats.intervals import Z, reaches
+
+_NO_AUC = Estimate.undefined("there are no scores")
+_RANKS_WELL = 0.7
+_CLEAR_SKILL = 0.4  # of the way from chance to perfect
+# An interval of the AUC this wide spans too many grades to name one; a lead over guessing this large would matter.
+_TOO_WIDE, _LEAD = 0.25, 0.05
+
+
+def occurring(result: Result) -> list[str]:
+    """The classes in the truth, smallest first."""
+    balance = result.class_balance
+    return sorted((name for name in balance if balance[name].support), key=lambda name: balance[name].support)
+
+
+def has_one_class(result: Result) -> bool:
+    return result.task != "multilabel" and len(occurring(result)) == 1
+
+
+def protocol_step(result: Result, name: str) -> str | None:
+    """What fitting did or met under that name, if anything."""
+    steps = result.dataset.protocol.steps if result.dataset else ()
+    return next((step.text for step in steps if step.name == name), None)
+
+
+def auc_of(model: ModelResult) -> Estimate:
+    return model.metrics.get("roc_auc", _NO_AUC)
+
+
+def shows_skill(model: ModelResult) -> bool:
+    return (auc_of(model).low or 0) > 0.5 or (model.metrics["mcc"].low or 0) > 0
+
+
+def ranks_well(result: Result) -> bool:
+    auc = auc_of(result.model())
+    return result.task != "multiclass" and (auc.value or 0) >= _RANKS_WELL and (auc.low or 0) > 0.6
+
+
+def tells_classes_apart(result: Result) -> bool:
+    """By balanced accuracy, which credits the rare classes that accuracy overlooks."""
+    chance = result.baseline.no_skill.get("balanced_accuracy", 1)
+    return (result.model().metrics["balanced_accuracy"].low or 0) > chance + _CLEAR_SKILL * (1 - chance)
+
+
+def is_ranking_unsettled(result: Result) -> bool:
+    auc = auc_of(result.model())
+    return result.task == "binary" and (auc.high or 0) - (auc.low or 0) > _TOO_WIDE
+
+
+def is_lead_unsettled(result: Result) -> bool:
+    """Well ahead of guessing, on too few rows to be sure."""
+    test = result.model().baseline_test
+    return not test.beaten and (test.difference.value or 0) >= _LEAD
+
+
+def ceiling(figure: Estimate, among: int) -> float:
+    """The upper end of an interval, widened because among many classes some look bad by chance."""
+    return (figure.value or 0) + NormalDist().inv_cdf(1 - 0.025 / among) / Z * reaches(figure)[1]

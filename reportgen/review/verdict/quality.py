@@ -1,0 +1,91 @@
+"""How good one model is: a headline, and the sentence that bears it out."""
+
+from reportgen.result.document import Result
+from reportgen.review.phrases import guessing, in_mid_sentence, named, with_interval
+from reportgen.review.standing import (
+    auc_of,
+    is_lead_unsettled,
+    is_ranking_unsettled,
+    occurring,
+    shows_skill,
+    tells_classes_apart,
+)
+from reportgen.wording import counted, number, percent
+
+# From each AUC upwards: the headline, and how the model separates the classes.
+_GRADES = (
+    (0.9, "A strong model", "very well"),
+    (0.8, "A good model", "well"),
+    (0.7, "A fair model", "moderately well"),
+    (0.6, "A weak model", "poorly"),
+    (0.0, "Barely better than chance", "only faintly"),
+)
+_FEWEST_TO_GRADE = 10  # rows of the smaller class
+TOO_LITTLE = "Too little data to judge"
+
+
+def quality(result: Result, subject: str, *, has_ranking: bool) -> tuple[str, str]:
+    if result.task == "multilabel":
+        return _by_micro_f1(result, subject)
+    return _by_ranking(result, subject) if result.task == "binary" and has_ranking else _by_accuracy(result, subject)
+
+
+def _by_ranking(result: Result, subject: str) -> tuple[str, str]:
+    auc, smaller = auc_of(result.model()), occurring(result)[0]
+    assert auc.value is not None and auc.low is not None and auc.high is not None
+    evidence, rows = with_interval(result, "roc_auc", auc), result.class_balance[smaller].rows
+    if is_ranking_unsettled(result) or rows < _FEWEST_TO_GRADE:
+        return TOO_LITTLE, (
+            f"With {counted(rows, 'row')} of {named(result, smaller)}, this data cannot settle how well "
+            f"{in_mid_sentence(subject)} ranks ({evidence})."
+        )
+    if auc.low <= 0.5:
+        headline = "No better than chance" if auc.value < 0.55 else "Not clearly better than chance"
+        return headline, f"{subject} cannot be shown to rank better than chance ({evidence})."
+    headline, how = next((headline, how) for least, headline, how in _GRADES if auc.value >= least)
+    return headline, f"{subject} separates the two classes {how} ({evidence})."
+
+
+def _by_accuracy(result: Result, subject: str) -> tuple[str, str]:
+    model, guessed = result.model(), result.baseline.accuracy.value or 0
+    accuracy = model.metrics["accuracy"]
+    sentence = (
+        f"{subject} is right on {percent(accuracy.value)} of rows (interval {percent(accuracy.low)} to "
+        f"{percent(accuracy.high)}), against {percent(guessed)} for {guessing(result)}"
+    )
+    if model.baseline_test.beaten:
+        return _against_chance(accuracy.value or 0, guessed), f"{sentence}."
+    if is_lead_unsettled(result):
+        return TOO_LITTLE, f"{sentence}."
+    if tells_classes_apart(result):
+        balanced, chance = model.metrics["balanced_accuracy"].value, result.baseline.no_skill["balanced_accuracy"]
+        return "Tells the classes apart, though accuracy hides it", (
+            f"{sentence}; but its balanced accuracy is {percent(balanced)}, against {percent(chance)}."
+        )
+    headline = "Some signal, but no more accurate than guessing" if shows_skill(model) else "No better than guessing"
+    return headline, f"{sentence}."
+
+
+def _by_micro_f1(result: Result, subject: str) -> tuple[str, str]:
+    """Exact match says little here: with many labels, even a strong model rarely gets a whole row right."""
+    model = result.model()
+    f1, shares = model.metrics["micro_f1"], [each.share for each in result.class_balance.values()]
+    chance = sum(share * share for share in shares) / sum(shares)  # of giving each label at random, at its rate
+    sentence = (
+        f"{subject} reaches a micro F1 of {number(f1.value)} (interval {number(f1.low)} to {number(f1.high)}), and "
+        f"gets every label right on {percent(model.metrics['accuracy'].value)} of rows, against "
+        f"{percent(result.baseline.accuracy.value)} for {guessing(result)}."
+    )
+    if shows_skill(model) and (f1.low or 0) > chance:
+        return _against_chance(f1.value or 0, chance), sentence
+    if is_lead_unsettled(result):
+        return TOO_LITTLE, sentence
+    return "Some signal, but little of it in the predictions" if shows_skill(
+        model
+    ) else "No better than guessing", sentence
+
+
+def _against_chance(value: float, chance: float) -> str:
+    errors_avoided = (value - chance) / (1 - chance)
+    grade = "Far better" if errors_avoided >= 0.6 else "Better" if errors_avoided >= 0.2 else "Slightly better"
+    return f"{grade} than guessing"
