@@ -24,6 +24,7 @@ _MISSING_WORDS = frozenset(["na", "none", "null", "nan", "n/a", "<na>", "\\n", "
 _INVISIBLE_ENDS = re.compile(r"^[\s\ufeff\u200b]+|[\s\ufeff\u200b]+$")
 _NUMBER = r"[+-]?([0-9]+{0}?[0-9]*|{0}[0-9]+)([eE][+-]?[0-9]+|%)?"
 _GROUPED = r"[+-]?[1-9][0-9]{{0,2}}({0}[0-9]{{3}})+({1}[0-9]*)?"
+_WRAPPED = re.compile(r"(?:tensor|np\.\w+)\(([-+.0-9e]+)(?:, [a-z_]+=[^)]*)?\)")
 # '1,234' and '1.234' are a thousand or about one, depending on who wrote them.
 TWO_READINGS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
@@ -67,9 +68,8 @@ def to_numpy(column: pa.Array) -> np.ndarray:
     span = slice(column.offset, column.offset + len(column))
 
     def bits(buffer: pa.Buffer | None) -> np.ndarray:
-        return np.unpackbits(np.frombuffer(buffer or b"", np.uint8), count=span.stop, bitorder="little").view(bool)[
-            span
-        ]
+        packed = np.frombuffer(buffer or b"", np.uint8)
+        return np.unpackbits(packed, count=span.stop, bitorder="little").view(bool)[span]
 
     if pa.types.is_boolean(column.type):
         return bits(content) & bits(validity) if column.null_count else bits(content)
@@ -130,6 +130,11 @@ def coded(column: pa.Array, convert: Callable[[str], V]) -> Coded[V]:
     return Coded(to_numpy(encoded.indices).astype(np.min_scalar_type(len(values))), values)
 
 
+def unwrapped(text: str) -> str:
+    """The number in 'tensor(0.5)' or 'np.int64(1)'."""
+    return match[1] if text.endswith(")") and (match := _WRAPPED.fullmatch(text)) else text
+
+
 def is_gap(text: str) -> bool:
     return not text or text.casefold() in _MISSING_WORDS
 
@@ -165,6 +170,7 @@ def numbers(column: pa.Array, decimal_comma: bool) -> np.ndarray:
 
 def _typed_number(text: str) -> float:
     """The rarer spellings: the other decimal mark, grouped digits, a real minus sign, wide digits."""
+    text = unwrapped(text)
     if len(text) > 40 or TWO_READINGS.fullmatch(text):
         return math.nan
     text = unicodedata.normalize("NFKC", text).replace("−", "-").replace(" %", "%")
@@ -175,32 +181,3 @@ def _typed_number(text: str) -> float:
     if re.fullmatch(_NUMBER.format("[.,]"), text):
         return float(text.replace(",", ".").replace("%", "e-2"))
     return math.nan
-
-
-def _as_lists(column: pa.Array) -> pa.Array | None:
-    if pa.types.is_struct(column.type) and column.type.get_field_index("values") >= 0:
-        return pc.struct_field(column, "values")  # how Spark stores a vector in Parquet
-    if is_text(column):
-        inner = pc.utf8_trim(column, "[](){} \r\n")
-        return pc.split_pattern_regex(inner, r"\s*[,;]\s*|\s+")
-    return column if hasattr(column.type, "value_type") else None
-
-
-def vector_length(column: pa.Array) -> int:
-    """How many numbers most cells hold, as in '[0.2, 0.8]'; 0 if this is no column of vectors."""
-    if is_text(column) and 2 * matches(column, r"^\s*[\[({]\s*[-+.0-9]").sum() <= len(column):
-        return 0
-    lists = _as_lists(column)
-    if lists is None or not len(lists):
-        return 0
-    length = int(np.median(np.nan_to_num(to_numpy(pc.list_value_length(lists)))))
-    return length if length and np.isfinite(vectors(column, length)).all(axis=1).mean() > 0.5 else 0
-
-
-def vectors(column: pa.Array, length: int) -> np.ndarray:
-    """Shape (rows, length), with NaN where a cell is no vector of that length."""
-    values = np.full((len(column), length), np.nan, order="F")
-    if (lists := _as_lists(column)) is not None:
-        whole = to_numpy(pc.list_value_length(lists)) == length
-        values[whole] = numbers(plain(lists.filter(to_arrow(whole)).flatten()), False).reshape(-1, length)
-    return values

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import pyarrow as pa
 
-from reportgen.data import cells, names
+from reportgen.data import cells, names, vectors
 from reportgen.data.layout.truth import continuous_target
 from reportgen.data.predictions import Batch, Description
 from reportgen.data.reading import read
@@ -103,8 +103,8 @@ def _refuse_amounts(description: Description) -> None:
 
 def _features(name: str, column: pa.Array) -> dict[str, np.ndarray]:
     """One feature, or one for each element of a vector."""
-    if column.type.num_fields and (length := cells.vector_length(column[:200])):
-        return {f"{name}[{at}]": values for at, values in enumerate(cells.vectors(column, length).T)}
+    if column.type.num_fields and (length := vectors.length(column[:200])):
+        return {f"{name}[{at}]": values for at, values in enumerate(vectors.by_position(column, length).T)}
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         values = cells.numbers(column, False)
         return {name: np.where(np.isfinite(values), values, np.nan)}

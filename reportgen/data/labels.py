@@ -7,25 +7,18 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from decimal import Decimal
 
-from reportgen.data.cells import cell_text, is_gap
+from reportgen.data.cells import cell_text, is_gap, unwrapped
+from reportgen.data.names import cited
 
 MAX_CLASSES = 10_000
 
 # Each as (false, true).
-_BOOLEANS = [
-    pair.split("/")
-    for pair in (
-        "0/1",
-        "false/true",
-        "no/yes",
-        "n/y",
-        "f/t",
-        "negative/positive",
-        "neg/pos",
-        "falsch/wahr",
-        "faux/vrai",
-    )
-]
+_SPELLINGS = """
+    0/1 false/true no/yes n/y f/t negative/positive neg/pos -/+
+    falsch/wahr faux/vrai falso/verdadero falso/verdadeiro falso/vero onwaar/waar ложь/истина
+    nein/ja nee/ja nej/ja non/oui no/sí no/sì no/si não/sim nie/tak нет/да 否/是
+"""
+_BOOLEANS = [pair.split("/") for pair in _SPELLINGS.split()]
 _TRUTH_VALUES = {word: bool(value) for pair in _BOOLEANS for value, word in enumerate(pair)}
 _PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．−", "0123456789.-")
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
@@ -35,8 +28,8 @@ _RESPELLED = re.compile(r"[+-]?(0|[1-9][0-9]*)(\.[0-9]*|,0{1,2})?([eE][+-][0-9]{
 
 def class_name(text: str) -> str:
     """'1', '1.0', '+1' and '1.0e+00' are the class '1'."""
-    spelled = text if text.isascii() else text.translate(_PLAIN_DIGITS)
-    if len(text) < 40 and _RESPELLED.fullmatch(spelled):
+    spelled = unwrapped(text) if text.isascii() else text.translate(_PLAIN_DIGITS)
+    if len(spelled) < 40 and _RESPELLED.fullmatch(spelled):
         value = Decimal(spelled.replace(",", "."))
         if value == value.to_integral_value():
             return str(int(value))
@@ -80,10 +73,30 @@ def gaps_are_missing(labels: Iterable[str]) -> bool:
 
 def label_set(text: str, separator: str) -> tuple[str, ...]:
     """The labels in a cell such as 'a|b', '["a", "b"]' or "['a', 'b']"."""
+    if text == "set()":
+        return ()
     pieces: Iterable[object] = text.split("|" if "|" in text else separator)
-    if text[:1] + text[-1:] in ("[]", "{}") or re.fullmatch(r"\((|['\"0-9].*)\)", text):
+    if _is_list(text):
         pieces = _listed(text)
     return tuple(sorted({class_name(cell_text(piece)) for piece in pieces} - {""}))
+
+
+def _is_list(text: str) -> bool:
+    return text[:1] + text[-1:] in ("[]", "{}") or re.fullmatch(r"\((|['\"0-9].*)\)", text) is not None
+
+
+def looks_multilabel(column: str, classes: Collection[str]) -> str | None:
+    """The evidence that cells hold sets of labels, if there is any."""
+    sets = {name: label_set(name, "|") for name in classes if _is_list(name)}
+    alone = {*classes, *(members[0] for members in sets.values() if len(members) == 1)}
+    # Names of one class have spaces too, so those count only in plenty.
+    spaced = sum(" " in name and alone.issuperset(name.split()) for name in classes)
+    for separator in "|;," + " " * (2 * spaced >= len(classes)):
+        for name in sorted(name for name in classes if separator in name or name in sets):
+            members = label_set(name, separator)
+            if re.fullmatch(r"\[(['\"].*['\"])?\]", name) or (len(members) > 1 and alone.issuperset(members)):
+                return f"{cited(column)} holds sets such as {cited(name)}"
+    return None
 
 
 def _listed(text: str) -> Iterable[object]:
@@ -99,11 +112,20 @@ def _listed(text: str) -> Iterable[object]:
 
 def respelling(truth: Collection[str], others: Iterable[Collection[str]]) -> dict[str, str]:
     """Where every column holds booleans, the truth's spelling for each of the other columns' spellings."""
-    others = list(others)
-    if not truth or not all(are_boolean(labels) for labels in (truth, *others)):
+    columns = [truth, *others]
+    if not truth or not all(are_boolean(labels) or _mixes_digits_and_words(labels) for labels in columns):
         return {}
-    own = {truth_value(label): label for label in (opposite(next(iter(truth))), *truth)}
-    return {label: own[truth_value(label)] for labels in others for label in labels if label != own[truth_value(label)]}
+    spellings = sorted(truth, key=str.isdigit)
+    own = {truth_value(label): label for label in (opposite(spellings[-1]), *spellings)}
+    return {
+        label: own[truth_value(label)] for labels in columns for label in labels if label != own[truth_value(label)]
+    }
+
+
+def _mixes_digits_and_words(labels: Collection[str]) -> bool:
+    """As where parts were written by different tools."""
+    spelled = {label.casefold() for label in labels}
+    return len(spelled) == len(labels) and spelled <= {"0", "1", "false", "true"}
 
 
 def find_class(typed: str, classes: Collection[str]) -> str | None:

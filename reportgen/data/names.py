@@ -18,30 +18,45 @@ def _vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-TRUTH = _vocabulary("true truth actual actuals groundtruth gt gold golden obs observed ytrue ytest truelabel")
+# After the English words come those of German, French, Spanish, Portuguese, Italian, Dutch, Russian and CJK headers.
+TRUTH = _vocabulary(
+    "true truth actual actuals groundtruth gt gold golden obs observed ytrue ytest truelabel "
+    "tatsächlich tatsächliche réel réelle observé observado effettivo reale werkelijk факт "
+    "真实 真实值 真实标签 真实类别 实际 实际值 正解 正解ラベル 실제 실제값"
+)
 # Often the truth, but a prediction when a column with one of the words above stands beside it.
-TARGET = _vocabulary("label labels target targets class y outcome")
+TARGET = _vocabulary("label labels target targets class y outcome klasse classe clase класс 标签 ラベル")
 FAINT_TRUTH = _vocabulary("correct expected reference real response answer solution category tags human manual")
 PREDICTION = _vocabulary(
-    "pred preds predict predicted prediction predictions ypred yhat hat assigned scored guess classified"
+    "pred preds predict predicted prediction predictions ypred yhat ŷ hat assigned scored guess classified "
+    "vorhersage vorhergesagt vorhergesagte prédit prédite prédiction predicción prediccion predicho predicha "
+    "previsto prevista previsão predição previsione predizione voorspeld voorspelling прогноз предсказание "
+    "预测 预测值 预测标签 预测类别 予測 予測ラベル 예측 예측값"
 )
-FAINT_PREDICTION = _vocabulary("response output estimate estimated forecast decision inferred fitted")
-CONFIDENCE = _vocabulary("confidence conf certainty")
+FAINT_PREDICTION = _vocabulary(
+    "response output estimate estimated forecast decision inferred fitted hypothesis detected flagged classification"
+)
+CONFIDENCE = _vocabulary("confidence conf certainty konfidenz confiance confianza confiança 置信度 信頼度")
 PROBABILITY = CONFIDENCE | _vocabulary(
-    "p pr phat prob probs proba probas probability probabilities yprob yproba posterior propensity softmax likelihood"
+    "p pr phat prob probs proba probas probability probabilities yprob yproba posterior propensity softmax likelihood "
+    "wahrscheinlichkeit probabilité probabilidad probabilidade probabilità kans вероятность "
+    "概率 预测概率 確率 予測確率 확률"
 )
 LOGIT = _vocabulary("logit logits logodds")
 SCORE = PROBABILITY | LOGIT | _vocabulary("score scores yscore margin decision risk")
 MODEL = _vocabulary(
     "model clf classifier champion challenger baseline candidate old new prod production calibrated ensemble oof "
-    "xgb xgboost lgb lgbm lightgbm catboost gbm rf forest tree lr logreg logistic svm svc knn nb mlp nn cnn bert"
+    "xgb xgboost lgb lgbm lightgbm catboost gbm rf forest tree lr logreg logistic svm svc knn nb mlp nn cnn bert "
+    "boosting bayes neural adaboost lda llm gpt claude gemini llama"
 )
+MODEL_QUALIFIERS = _vocabulary("random regression gradient naive net network linear extra")
 DERIVED = _vocabulary("error err loss logloss residual resid correct incorrect wrong misclassified threshold cutoff")
 RESAMPLING = _vocabulary("fold kfold resample repeat")
 ROLES = TRUTH | TARGET | PREDICTION | SCORE
 FILLER = _vocabulary("model of for is the value function raw test val valid oof ground positive pos max")
 
-_MACHINE = _vocabulary("model clf classifier machine llm ai")
+_MACHINE = _vocabulary("model clf classifier machine llm ai gpt claude gemini llama")
+_ANSWER = TARGET | FAINT_PREDICTION | _vocabulary("answer result verdict category")
 _IDS = _vocabulary("id ids rowid rowids rowindex uuid guid uid instance")
 _ROW_NUMBER = re.compile(r"Unnamed: [\d.]+|__index_level_\d+__|\.\.\.1|(?i:index|idx|row|row ?number|inst#|#)")
 
@@ -79,8 +94,9 @@ def has(name: str, vocabulary: frozenset[str]) -> bool:
 
 def is_prediction(name: str) -> bool:
     """Such as 'y_pred', 'model_label' or 'top1'."""
-    by_machine = has(name, _MACHINE) and has(name, TARGET | FAINT_PREDICTION | {"answer"})
-    return has(name, PREDICTION) or by_machine or ("top", "1") in pairwise(words(name))
+    by_machine = has(name, _MACHINE) and has(name, _ANSWER)
+    by_rank = not {("top", "1"), ("most", "likely")}.isdisjoint(pairwise(words(name)))
+    return has(name, PREDICTION) or by_machine or by_rank
 
 
 def is_runner_up(name: str) -> bool:

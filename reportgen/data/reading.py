@@ -4,9 +4,11 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
+from reportgen.data.labels import looks_multilabel
 from reportgen.data.layout.columns import Column, profile
 from reportgen.data.layout.infer import infer_layout, seems_sorted
 from reportgen.data.layout.plan import Layout
+from reportgen.data.layout.truth import MULTILABEL_HINT
 from reportgen.data.names import UnknownColumn, cited
 from reportgen.data.predictions import Batch, Description, Predictions, T
 from reportgen.data.rows.describe import describe
@@ -97,8 +99,9 @@ def read(
         if revised.models != layout.models:
             layout = replace(revised, gaps_are_missing=layout.gaps_are_missing)
             survey = _survey(passes, table, layout)
-    if not reading.drop_invalid:
-        refuse_invalid(survey.faults, table)
+    if survey.faults.found and not reading.drop_invalid:
+        is_sets = not layout.multilabel and looks_multilabel(layout.truth.column, survey.truth.mass)
+        refuse_invalid(survey.faults, table, MULTILABEL_HINT if is_sets else "")
     if not survey.lines:
         reasons = [f"{counted(found.rows, 'row')} {found.reason}" for found in dropped_rows(survey.faults, table)]
         reasons += [f"{counted(survey.weightless, 'row')} had a weight or count of 0"] * bool(survey.weightless)

@@ -77,6 +77,11 @@ FILES = {
     "packed.zip": zipped(CSV),
     "lines.jsonl": FRAME.to_json(orient="records", lines=True),
     "array.json": FRAME.to_json(orient="records", indent=2),
+    **{f"{orient}.json": FRAME.to_json(orient=orient) for orient in ("columns", "index", "split", "table")},
+    "lists.json": json.dumps(COLUMNS),
+    "wrapped.json": json.dumps({"run": 7, "rows": FRAME.to_dict("records")}, indent=2),
+    "psql.txt": FRAME.to_csv(index=False, sep="|").replace("city\n", "city\n------+------+----\n") + "(5 rows)\n",
+    "fenced.csv": f"```csv\n{CSV}```\n",
     "table.parquet": saved(FRAME.to_parquet),
     "categories.parquet": saved(FRAME.astype({"y_true": "category", "city": "category"}).to_parquet),
     "table.feather": saved(pl.DataFrame(COLUMNS).write_ipc),
@@ -180,6 +185,8 @@ def test_the_sheet_with_the_data_is_found_among_notes(read, refusal, tmp_path):
     [
         (CSV + "Total,1.675,\n", "held totals", "line 7"),
         (f"{HEADER}\n(class),(0 to 1),\n{BODY}", "held a second header", "line 2"),
+        (CSV + "\nAccuracy,0.8,\n", "held totals", "line 8"),
+        (f"{HEADER}\n---,---,---\n{BODY}", "held a second header", "line 2"),
         (CSV.replace("no,0.5", f"{HEADER}\nno,0.5"), "repeated the header", "line 4"),
     ],
 )
@@ -187,6 +194,32 @@ def test_rows_that_are_no_data_are_named_and_not_counted(read, write, content, r
     rows = read(write(content), slice=("city",))
     assert_is_the_table(rows)
     assert [(found.reason, found.examples) for found in rows.input.dropped] == [(reason, (place,))]
+
+
+def test_a_row_of_sums_needs_no_label(read, write):
+    rows = read(write("actual,predicted\n" + "1,1\n0,1\n0,0\n" * 6 + "6,12\n"))
+    assert (rows.classes, rows.input.dropped[0].reason) == (("0", "1"), "held totals")
+
+
+def test_orange_s_three_header_rows(read, write):
+    rows = read(write("y\tscore\nno yes\tcontinuous\nclass\tmeta\nno\t0.25\nyes\t0.5\n"))
+    assert (rows.scores().tolist(), rows.input.dropped[0].examples) == ([0.25, 0.5], ("line 2", "line 3"))
+
+
+@pytest.mark.parametrize("content", ["# y score\n0 0.25\n1 0.5\n", " y  score\n 0   0.25\n 1    0.5\n"])
+def test_columns_set_apart_by_spaces(read, write, content):
+    assert read(write(content)).scores().tolist() == [0.25, 0.5]
+
+
+def test_a_stray_quote_swallows_no_rows(read, refusal, write):
+    content = 'text,y,score\nfine,0,0.1\n"so so,1,0.2\ngood,0,0.3\n"bad,1,0.4\n'
+    assert "line 3: a quote" in refusal(write(content))
+    assert read(write(content.replace(",", "\t"))).scores().tolist() == [0.1, 0.2, 0.3, 0.4]
+    assert read(write('text,y,score\n"so" so,0,0.1\n"two\nlines",1,0.2\n')).scores().tolist() == [0.1, 0.2]
+
+
+def test_files_pasted_together_with_their_columns_swapped(refusal, write):
+    assert "swapped" in refusal(write("actual,pred\na,a\nb,a\npred,actual\nb,b\n"))
 
 
 def test_a_first_row_that_is_merely_unusual_is_data(read, write):
@@ -220,6 +253,10 @@ def test_nested_json_and_spark_vectors(read, write, tmp_path):
     lines = [{"label": name, "scores": {"cat": p, "dog": 1 - p}} for name, p in [("cat", 0.75), ("dog", 0.25)]]
     assert read(write("\n".join(map(json.dumps, lines)), "a.jsonl")).scores().tolist() == [0.25, 0.75]
     vectors = [{"type": 1, "size": None, "indices": None, "values": [1 - p, p]} for p in (0.25, 0.875)]
+    lines = [{"label": at, "probability": vector} for at, vector in enumerate(vectors)]
+    assert read(write("\n".join(map(json.dumps, lines)), "b.json")).names == ["probability"]
+    lines = [{"label": name, "output": [{"label": "a", "score": 0.5}]} for name in "abc"]
+    assert read(write("\n".join(map(json.dumps, lines)), "c.jsonl")).predicted() == ["a"] * 3
     pq.write_table(pa.table({"label": [0.0, 1.0], "probability": vectors}), tmp_path / "spark.parquet")
     assert read(tmp_path / "spark.parquet").scores().tolist() == [0.25, 0.875]
 

@@ -37,6 +37,26 @@ def test_any_column_that_tells_the_rows_apart_is_an_id(read, write):
     assert rows.predicted() == ["cat", "dog", "cat"]
 
 
+@pytest.mark.parametrize(("own", "theirs"), [("image", "filename"), ("", "id")])
+def test_the_id_may_have_another_name_in_each_file(read, write, own, theirs):
+    labels = write(f"{own},label\n17,0\n4,1\n9,1\n", "labels.csv")
+    rows = read(labels, join=(str(write(f"score,{theirs}\n0.3,9\n0.1,17\n0.2,4\n")),))
+    assert rows.scores().tolist() == [0.1, 0.2, 0.3]
+
+
+@pytest.mark.parametrize(
+    ("name", "own", "theirs", "words"),
+    [
+        ("image", [f"{at}.png" for at in range(30)], [f"test/{at}.png" for at in range(30)], "No id in 'image'"),
+        ("user", [at // 2 for at in range(30)], [at % 15 for at in range(30)], "repeated ids"),
+        ("", range(29, -1, -1), range(30), "without its index"),
+    ],
+)
+def test_row_order_is_not_used_against_the_evidence(refusal, write, name, own, theirs, words):
+    labels = write({name: own, "label": [0, 1] * 15}, "labels.csv")
+    assert words in refusal(labels, join=(str(write({name: theirs, "score": [0.25, 0.5] * 15})),))
+
+
 def test_a_nameless_pandas_column_is_the_positive_class_s_score(read, write, labels):
     rows = read(labels, join=(str(write(",0\n0,0.1\n1,0.2\n2,0.3\n3,0.4\n")),))
     assert (rows.positive_class, rows.scores().tolist()) == ("1", [0.1, 0.2, 0.3, 0.4])

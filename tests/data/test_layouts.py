@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,6 +23,7 @@ kind = random.integers(3, size=ROWS)
 logits = random.normal(size=(ROWS, 3)) + 2 * np.eye(3)[kind]
 probabilities, others = softmax(logits, axis=1), softmax(random.normal(size=(ROWS, 3)) + np.eye(3)[kind], axis=1)
 pet, guess = PETS[kind], PETS[logits.argmax(axis=1)]
+ranked, descending = np.argsort(-probabilities), -np.sort(-probabilities)
 
 
 def per_class(pattern, matrix=probabilities, classes=PETS):
@@ -74,6 +77,26 @@ BINARY = {
     "names made safe by R": {"obs": np.array(["not spam", "spam"])[y], "not.spam": q, "spam": p},
     "class called error": {"level": np.array(["ok", "error"])[y], "prob_ok": q, "prob_error": p},
     "features that sound like scores": {"y_true": y, "y_score": p, "credit_score": age * 10, "mood_score": share},
+    "pycaret 2": {"sex": flag, "Purchase": y, "Label": hard, "Score": surety},
+    "pycaret 2 per class": {"Purchase": fate[y], "Label": fate[hard], "Score_stay": q, "Score_churn": p},
+    "orange": {"left": answer[y], "Tree": answer[hard], "Tree (no)": q, "Tree (yes)": p},
+    "snowflake": {"LABEL": y, "PREDICT_PROBA_0": q, "PREDICT_PROBA_1": p, "OUTPUT_LABEL": hard},
+    "catboost": {"Label": y, "Probability:Class=0": q, "Probability:Class=1": p, "Class": hard},
+    "jmp": {"Status": fate[y], "Prob[churn]": p, "Prob[stay]": q, "Most Likely Status": fate[hard]},
+    "broom": {"am": y, ".fitted": p, ".resid": y - p, ".hat": share},
+    "the class True": {"False": q, "True": p, "Transported": y == 1},
+    "german": {"Tatsächlich": np.array(["Nein", "Ja"])[y], "Vorhersage": hard, "Wahrscheinlichkeit": p},
+    "chinese": {"真实标签": y, "预测标签": hard, "预测概率": p},
+    "pandas merge": {"target_x": y, "target_y": p},
+    "tensors": {"label": [f"tensor({v})" for v in y], "prob": [f"tensor({v}, device='cuda:0')" for v in p]},
+    "a verdict beside the truth": {"churn": y, "is_correct": y == hard, "pred": hard, "prob": p},
+    "cells of the matrix": {"churn": y, "prob": p, "outcome": np.array(["TN", "FP", "FN", "TP"])[2 * y + hard]},
+    "flagged": {"is_fraud": y, "risk_score": p, "flagged": hard},
+    "confidence beside any name": {"gold": y, "vader": hard, "score": surety},
+    "bounds": {"outcome": y, "pred": p, "pred_lower": p * share, "pred_upper": p**share, "pred_fold": kind},
+    "the true class's score": {"label": y, "prob": p, "true_class_prob": np.where(y, p, q)},
+    "another target": {"churn": y, "churn_prob": p, "upsell": age, "upsell_prob": p2},
+    "digits among booleans": {"y": [bool(v) if at % 2 else v for at, v in enumerate(y)], "pred": hard, "score": p},
     "bookkeeping": {"label": y, "score": p, "prediction_date": "2024-01-01", "prediction_id": range(ROWS)},
 }
 
@@ -104,6 +127,10 @@ MULTICLASS = {
     },
     "spark": {"label": kind, "rawPrediction": in_cells(logits), "probability": in_cells(probabilities)},
     "logits too": {"y": pet, **per_class("logit_{}", logits), **per_class("prob_{}")},
+    "orange": {"pet": pet, "Forest": guess, **per_class("Forest ({})")},
+    "numpy's repr": {"y": kind, "proba": [f"array({row}, dtype=float64)" for row in probabilities.tolist()]},
+    "numpy scalars": {"y": kind, "proba": [str(list(row)) for row in probabilities]},
+    "runners-up": {"y": pet, "pred_1": guess, "pred_2": PETS[ranked[:, 1]], **per_class("p_{}")},
     "padded numbers": {"y": kind, **per_class("p{:02}", classes=range(3))},
 }
 
@@ -114,6 +141,86 @@ def test_multiclass_layouts(read, write, name):
     assert [model.scale for model in rows.models] == ["probability"]
     assert [rows.classes.index(label) for label in rows.truth()] == kind.tolist()
     assert rows.scores() == pytest.approx(probabilities, abs=1e-15)
+
+
+BY_NAME = {
+    "records": lambda names, scores: {"probs": [{"prob": s, "label": n} for n, s in zip(names, scores, strict=True)]},
+    "mapping": lambda names, scores: {"output": dict(zip(names, scores, strict=True))},
+    "two lists": lambda names, scores: {"predicted_pet": {"classes": names, "scores": scores}},
+    "two columns": lambda names, scores: {"labels": names, "scores": scores},
+}
+
+
+@pytest.mark.usefixtures("small_batches")
+@pytest.mark.parametrize("form", ["jsonl", "parquet", "csv"])
+@pytest.mark.parametrize("name", BY_NAME)
+def test_scores_that_each_row_names_and_sorts(read, write, name, form):
+    cells = map(BY_NAME[name], PETS[ranked].tolist(), descending.tolist())
+    records = [{"pet": label, **cell} for label, cell in zip(pet.tolist(), cells, strict=True)]
+    frame = pd.DataFrame(records)
+    content = {"jsonl": "\n".join(map(json.dumps, records)), "parquet": frame.to_parquet(), "csv": frame.to_csv()}
+    rows = read(write(content[form]), label="pet")
+    assert (len(rows.models), rows.truth()) == (1, pet.tolist())
+    assert np.array_equal(rows.scores(), probabilities)
+
+
+def test_a_ranking_is_not_bound_by_position(read, refusal, write):
+    assert "Cannot read 'predictions'" in refusal(write({"label": kind, "predictions": in_cells(ranked)}))
+    columns = {"label": kind, "pred": ranked[:, 0], "topk_probs": in_cells(descending)}
+    assert read(write(columns)).models[0].scale is None
+    assert np.array_equal(read(write(columns | {"topk_indices": in_cells(ranked)})).scores(), probabilities)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"human_label": pet, "gpt4_label": guess},
+        {"reference": pet, "hypothesis": guess},
+        {"text": [f"text {at}" for at in range(ROWS)], "label": pet, "vader": guess},
+        {"Y": pet, "Ŷ": guess},
+    ],
+)
+def test_predictions_under_free_names(read, write, columns):
+    rows = read(write(columns))
+    assert (rows.truth(), rows.predicted()) == (pet.tolist(), guess.tolist())
+
+
+def test_a_perfect_model_keeps_its_truth(read, write):
+    assert read(write({"sex": flag, "label": hard, "p0": q, "p1": p})).input.columns["label"] == ("label",)
+
+
+def test_the_predictions_show_that_a_score_is_the_commoner_class_s(read, write):
+    path = write({"status": fate[y], "Scored Labels": fate[hard], "Scored Probabilities": q})
+    rows = read(path)
+    assert (rows.positive_class, rows.scores().tolist()) == ("churn", p.tolist())
+    assert "scores 'stay'" in rows.said
+    assert read(path, positive="churn").scores().tolist() == q.tolist()
+
+
+@pytest.mark.parametrize("name", ["Freq", "customers"])
+def test_a_table_of_counts_is_not_read_as_one_example_a_row(read, refusal, write, name):
+    path = write(
+        pd.DataFrame({"actual": pet, "predicted": guess}).value_counts().reset_index(name=name).to_dict("list")
+    )
+    assert f"--count '{name}'" in refusal(path)
+    assert (read(path, count=name).input.rows, read(path, slice=(name,)).input.rows) == (ROWS, 9)
+
+
+@pytest.mark.parametrize(
+    ("columns", "words"),
+    [
+        ({"y": y, "score": p, "n": age}, "whatever 'n' says"),
+        ({"y": y, "score": p, "split": np.array(["train", "test"])[flag]}, "training rows"),
+        ({"y": np.r_[y, y], "score": np.r_[p, p2], "model": np.repeat(["a", "b"], ROWS)}, "same rows for 2 models"),
+        ({"y": y, "score": p, "stacked": p2}, "Not taken for a model's score: 'stacked'"),
+    ],
+)
+def test_columns_that_cast_doubt_are_named(read, write, columns, words):
+    assert words in read(write(columns)).said
+
+
+def test_a_car_s_model_casts_no_doubt(read, write):
+    assert "stack" not in read(write({"y": y, "score": p, "model": np.repeat(["a", "b"], ROWS // 2)})).said
 
 
 def test_an_array_of_probabilities_is_in_the_order_of_the_sorted_classes(read, refusal):
@@ -133,6 +240,8 @@ def test_an_array_of_probabilities_is_in_the_order_of_the_sorted_classes(read, r
         ({"label": y, "score_1": p, "score_2": p2}, ["score_1", "score_2"]),
         ({"label": y, "score_0": p, "score_1": p2}, ["score_0", "score_1"]),
         ({"label": y, "score": p, "score_v2": p2}, ["score", "score_v2"]),
+        ({"label": y, "pred_fold0": p, "pred_fold1": p2}, ["pred_fold0", "pred_fold1"]),
+        ({"label": y, "age": age, "logreg": p, "random_forest": p2}, ["logreg", "random_forest"]),
         ({"y_test": y, "first": p, "second": p2}, ["first", "second"]),
         ({"y": y, "pred_b": hard2, "pred_a": hard, "prob_a": p, "prob_b": p2}, ["prob_b", "prob_a"]),
     ],
@@ -193,7 +302,7 @@ def test_options_take_names_with_equals_signs(read, write):
         ({"y": kind, **per_class("prediction_{}")}, ["prediction_cat", "--class-score"]),
         ({"y": kind + 1, **per_class("p{}", classes=range(3))}, ["p0", "--class-score"]),
         ({"y": y + 1, "p0": q, "p1": p}, ["p0", "--class-score"]),
-        ({"Purchase": y, "Label": hard, "Score": surety}, ["'Purchase' and 'Label'", "--label"]),
+        ({"Purchase": y, "label": hard, "score": surety}, ["'Purchase' and 'label'", "--label"]),
         ({"class": kind + 1, "survived": y, "y_pred": hard}, ["'class' and 'survived'", "--label"]),
         ({"left": y, "premium": flag, "score": p}, ["'left' and 'premium'", "--label"]),
         ({"Expected": pet, "Actual": guess}, ["'Actual' and 'Expected'", "--label"]),
@@ -201,6 +310,16 @@ def test_options_take_names_with_equals_signs(read, write):
         ({"y_true": margin, "y_pred": margin + share}, ["continuous", "classifiers"]),
         ({"price": age * 1000 + kind, "prediction": margin * 1e4}, ["continuous", "classifiers"]),
         ({"y_true": pet, "y_pred": kind}, ["no class in common", "'cat'", "'0'"]),
+        ({"y_true": y, "y_pred": 2 * hard - 1}, ["number the classes differently", "'-1'"]),
+        ({"y_true": kind, "y_pred": ranked[:, 0] + 1}, ["number the classes differently", "'3'"]),
+        ({"y_true": [f"{5 * k:02}" for k in kind], "y_pred": 5 * kind}, ["number the classes differently", "'05'"]),
+        ({"y_true": y, "confidence": surety}, ["confidence in a predicted class", "--prediction", "--score"]),
+        ({"churn": y, "label": (p > 0.3) * 1, "score": p}, ["'churn' and 'label'", "--label"]),
+        ({"Species": pet, "class": guess, **per_class("posterior.{}")}, ["'Species' and 'class'", "--label"]),
+        ({"category": pet, "label": guess}, ["'category' and 'label'", "--label"]),
+        ({"left_x": y, "left_y": hard}, ["'left_x' and 'left_y'", "--label"]),
+        ({"actual": ["a", "b"], "a": [30, 4], "b": [9, 80]}, ["confusion matrix", "--count"]),
+        ({"id": range(ROWS), "score": p}, ["--join"]),
         ({"y_true": pet, "y_score": p}, ["one score", "'fox'"]),
     ],
 )

@@ -20,8 +20,10 @@ def columns(pattern, matrix):
         {**columns("true_{}", TRUE), **columns("pred_{}", SAID)},
         {**columns("{}", TRUE), **columns("{}_pred", SAID), "member": [0, 1, 0, 1]},
         {"y_true": ["a|b", "", "c", "a"], **columns("pred_{}", SAID)},
+        {"y_true": ["{'a', 'b'}", "set()", "{'c'}", "{'a'}"], "y_pred": ["('a',)", "()", "('b', 'c')", "()"]},
+        {"id": range(4), "y_true": ["a b", "", "c", "a"], "y_pred": ["a", "", "b c", ""]},
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_the_forms_of_label_sets(read, write, content):
     rows = read(write(content), multilabel=True)
@@ -71,6 +73,13 @@ def test_every_label_needs_a_score_and_every_flag_a_yes_or_no(refusal, write):
     assert "no score for 'c'" in refusal(write(content), multilabel=True)
 
 
-def test_sets_without_the_option_get_a_hint(read, write):
+def test_a_label_may_have_spaces(read, write):
+    rows = read(write("y_true,y_pred\nhard rock,jazz\nsoft rock,hard rock\n"), multilabel=True)
+    assert rows.classes == ("hard rock", "jazz", "soft rock")
+
+
+def test_sets_without_the_option_get_a_hint(read, refusal, write):
+    assert "--multilabel" in refusal(write("y_true,y_pred\na|b,a\na,\na,a\nb,b\n"))
+    assert read(write({"y_true": ["{a,b}", "{a}", "{b}"], "y_pred": ["{a}"] * 3})).input.looks_multilabel
     assert "'a|b'" in read(write("y_true,y_pred\na|b,a\na,b\nb,b\n")).input.looks_multilabel
     assert read(write("y_true,y_pred\nx|y,a\na,b\nb,b\n")).input.looks_multilabel is None

@@ -4,17 +4,19 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
 
-from reportgen.data import cells, names
-from reportgen.data.labels import class_name, gaps_are_missing, respelling
+from reportgen.data import cells, names, vectors
+from reportgen.data.labels import are_boolean, class_name, gaps_are_missing, respelling
 from reportgen.data.layout.plan import Field
 from reportgen.data.tables.table import Table
 
 # How far rounding may carry a probability outside 0..1.
 ROUNDING = 1e-3
+_CLASS_LISTS = frozenset(["labels", "classes", "names", "categories", "indices"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,7 @@ class Column:
     order: int
     sample: pa.Array
     among_commas: bool  # some column of the table has decimal commas
+    key_column: "Column | None" = None  # lists, in each row, the classes of this column's scores
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -96,16 +99,28 @@ class Column:
         distinct = len(np.unique(self.finite))
         return distinct > len(self.finite) / 2 or (distinct > 20 and distinct > len(self.finite) / 20)
 
+    @property
+    def _listed(self) -> pa.Array | None:
+        return self.key_column.sample if self.key_column else None
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        return vectors.keys(self.sample[:200], self._listed)
+
     @cached_property
     def vector_length(self) -> int:
-        return cells.vector_length(self.sample[:200])
+        return len(self.keys) or vectors.length(self.sample[:200])
 
     @cached_property
     def matrix(self) -> np.ndarray:
-        return cells.vectors(self.sample, self.vector_length)
+        if self.keys:
+            return vectors.by_name(self.sample, self._listed, self.keys)
+        return vectors.by_position(self.sample, self.vector_length)
 
     def elements(self) -> tuple[Field, ...]:
-        return tuple(replace(self.field, element=at, length=self.vector_length) for at in range(self.vector_length))
+        key_column = self.key_column.name if self.key_column else None
+        whole = replace(self.field, length=self.vector_length, keys=self.keys, key_column=key_column)
+        return tuple(replace(whole, element=at) for at in range(self.vector_length))
 
     def shares_classes(self, other: "Column") -> bool:
         """Whether most rows of one of the two hold values that the other has too."""
@@ -114,11 +129,27 @@ class Column:
         own = sum(self.counts[label] for label in common)
         return bool(common) and (own > self.filled / 2 or len(common) > len(other.counts) / 2)
 
-    def agreement(self, other: "Column") -> float:
-        return float((self.labels.lookup(str, object) == other.labels.lookup(str, object)).mean())
+    def pairs_with(self, other: "Column") -> int:
+        """How many different pairs of values the two have."""
+        return len(np.unique(self.labels.codes.astype(np.int64) << 32 | other.labels.codes))
+
+    def matches(self, other: "Column") -> np.ndarray:
+        return self.labels.lookup(str, object) == other.labels.lookup(str, object)
+
+    def tracks(self, other: "Column") -> bool:
+        """Whether it has the other's classes and agrees with it well above chance, but not always."""
+        if self.counts.keys() != other.counts.keys():
+            return False
+        chance = sum(rows * other.counts[label] for label, rows in self.counts.items()) / len(self.sample) ** 2
+        return bool(chance + 0.2 * (1 - chance) < self.matches(other).mean() < 1)
+
+    @property
+    def has_distinctive_classes(self) -> bool:
+        """Unlike numbers and yes/no, which any feature may hold."""
+        return not (self.is_numeric or are_boolean(self.counts))
 
     def equals(self, other: "Column") -> bool:
-        return self.agreement(other) == 1
+        return bool(self.matches(other).all())
 
 
 def profile(table: Table, sample: pa.Table) -> list[Column]:
@@ -128,7 +159,20 @@ def profile(table: Table, sample: pa.Table) -> list[Column]:
         join = table.join_of(name)
         header, origin = (join.headers[name], join.model_name) if join else (name, None)
         found.append(Column(name, header, origin, order, arrays[order], among_commas))
-    return found
+    return _with_key_columns(found)
+
+
+def _with_key_columns(columns: list[Column]) -> list[Column]:
+    """A list of classes beside a list of scores, often sorted by score in each row, is part of those scores."""
+    lists = [column for column in columns if column.has(_CLASS_LISTS)][:5]
+    scores = [column for column in columns if column.has(names.SCORE)][:20] if lists else []
+    for score, listed in product(scores, lists):
+        keyed = replace(score, key_column=listed)
+        # A truth such as [1, 0] would pass for a list of two classes.
+        is_flags = listed.vector_length == 2 and np.isin(listed.matrix, (0, 1)).all()
+        if score is not listed and not is_flags and score.vector_length == len(keyed.keys) > 0:
+            columns = [keyed if column is score else column for column in columns if column is not listed]
+    return columns
 
 
 def named(typed: str, columns: Sequence[Column], option: str, where: str) -> Column:
@@ -166,6 +210,12 @@ def sums_to_one(matrix: np.ndarray) -> bool:
 
 def stacked(columns: Sequence[Column]) -> np.ndarray:
     return np.column_stack([column.numbers for column in columns])
+
+
+def is_threshold_on(labels: Column, score: np.ndarray) -> bool:
+    codes, valid = labels.labels.codes, np.isfinite(score)
+    in_order = codes[valid][np.lexsort((codes[valid], score[valid]))]
+    return np.count_nonzero(in_order[1:] != in_order[:-1]) == 1
 
 
 def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.data import names
 from reportgen.data.labels import gaps_are_missing
 from reportgen.data.layout.columns import Column, named
+from reportgen.data.layout.doubts import doubts, marks_a_split
 from reportgen.data.layout.multilabel import multilabel_roles
 from reportgen.data.layout.plan import Labels, Layout
 from reportgen.data.layout.single_label import Roles, single_label_roles, truth_column
@@ -66,18 +67,17 @@ def infer_layout(
         show=tuple(dict.fromkeys(shown)),
         notes=roles.notes,
     )
+    if with_models and not options.multilabel:
+        unexplained = [column for column in roles.spare if column is not row_id and column not in sliced]
+        layout = replace(layout, notes=(*layout.notes, *doubts(layout, by_name, unexplained)))
     if breakdown.no_slices:
         return layout
     spare = [column for column in roles.spare if column is not row_id and column not in sliced]
     if not with_models:
         # Some range of a numeric feature always straddles the boundary between classes, which is no news.
-        spare = [column for column in spare if not (column.is_numeric or _marks_a_split(column))]
+        spare = [column for column in spare if not (column.is_numeric or marks_a_split(column))]
     scanned, unscanned = scanned_slices(spare, truth, roles.models, by_name)
     return replace(layout, slices=(*layout.slices, *scanned), unscanned=unscanned)
-
-
-def _marks_a_split(column: Column) -> bool:
-    return {label.casefold() for label in column.counts} == {"train", "test"}
 
 
 def _without_copies(columns: Sequence[Column]) -> list[Column]:
@@ -99,7 +99,7 @@ def _row_id(columns: Sequence[Column], truth: Column) -> Column | None:
     called = [column for column in columns if names.is_some_id(column.header) and not column.is_fractional]
     for column in sorted(called, key=lambda column: (not names.is_id(column.header), column.name)):
         distinct = len(column.counts)
-        pairs = len(np.unique(column.labels.codes.astype(np.int64) << 32 | truth.labels.codes))
+        pairs = column.pairs_with(truth)
         is_stacked = distinct > 50 and pairs == len(column.labels.values) and len(truth.counts) < distinct / 2
         if distinct > 1 and (names.is_id(column.header) or distinct >= 0.9 * column.filled or is_stacked):
             return column

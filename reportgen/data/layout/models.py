@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.data import names
-from reportgen.data.layout.columns import ROUNDING, Column, own_words, rank_correlation
+from reportgen.data.layout.columns import ROUNDING, Column, is_threshold_on, own_words, rank_correlation
 from reportgen.data.layout.per_class import Output
 from reportgen.data.layout.plan import Labels, Model
 from reportgen.data.names import cited
@@ -73,8 +73,7 @@ def _separates(score: Output, prediction: Output) -> bool:
     if matrix.shape[1] > 2:
         pairs = codes[valid].astype(np.int64) << 32 | matrix[valid].argmax(axis=1)
         return len(np.unique(pairs)) == len(np.unique(codes[valid])) > 1
-    in_order = codes[valid][np.lexsort((codes[valid], matrix[valid, -1]))]
-    return np.count_nonzero(in_order[1:] != in_order[:-1]) == 1
+    return is_threshold_on(prediction.first, matrix[:, -1])
 
 
 def paired(predictions: Sequence[Output], scores: Sequence[Output], ignored: Collection[str]) -> list[Pair]:

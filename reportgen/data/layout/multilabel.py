@@ -12,7 +12,7 @@ from reportgen.data.labels import class_name, label_set, ordered, truth_value
 from reportgen.data.layout import asked
 from reportgen.data.layout.columns import Column, as_pattern, named, own_words, selected
 from reportgen.data.layout.models import best_scores, named_models, paired, spare_columns
-from reportgen.data.layout.per_class import Output, Stem, stems, unbound, vector_scores
+from reportgen.data.layout.per_class import Output, Stem, holds_class_scores, stems, unbound, vector_scores
 from reportgen.data.layout.plan import Labels
 from reportgen.data.layout.single_label import Roles
 from reportgen.data.layout.truth import names_an_output
@@ -52,7 +52,7 @@ def multilabel_roles(columns: Sequence[Column], options: ColumnOptions, known: C
     found = _groups(spare_columns(free, [*predictions, *scores]), labels, truth)
     for column in spare_columns(free, [*predictions, *scores, *found]):
         is_twin = names.folded(column.header) == names.folded(truth.first.header)
-        if column.vector_length and column.has(names.SCORE | names.PREDICTION) and not _is_whole(column):
+        if holds_class_scores(column, labels) and not _is_whole(column):
             found.append(vector_scores(column, labels))
         elif (column.has(names.PREDICTION) or is_twin) and not column.is_fractional and not column.has(names.DERIVED):
             found.append(_whole_column(column, labels, as_scores=False))
@@ -180,8 +180,10 @@ def _groups(columns: Sequence[Column], labels: Collection[str], truth: Output) -
 
 
 def _separator(columns: Sequence[Column], truth: Output) -> str:
-    """A bar; or, where no cell has one, a semicolon or a comma."""
+    """A bar; or, where no cell has one, a semicolon, a comma or a space."""
     in_sets = [truth.first] if not truth.classes else []
     in_sets += [column for column in columns[:200] if column.has(names.PREDICTION) and not column.is_numeric]
-    cells = [cell for column in in_sets for cell in column.counts if not re.match(r"[\[({]", cell)]
-    return next((mark for mark in "|;," if any(mark in cell for cell in cells)), "|")
+    cells = {cell for column in in_sets for cell in column.counts if not re.match(r"[\[({]", cell)}
+    # Labels recur in many combinations; the words of 'science fiction' do not.
+    are_combined = len({word for cell in cells for word in cell.split()}) < len(cells)
+    return next((mark for mark in "|;," + " " * are_combined if any(mark in cell for cell in cells)), "|")

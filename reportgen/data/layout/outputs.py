@@ -1,29 +1,69 @@
 """Finding the columns that hold predictions and scores, where no option names them."""
 
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from reportgen.data import names
-from reportgen.data.labels import are_boolean
 from reportgen.data.layout.columns import Column, own_words, stacked, sums_to_one
-from reportgen.data.layout.per_class import Output, class_groups, named_class, unbound, vector_scores
+from reportgen.data.layout.per_class import (
+    Output,
+    class_groups,
+    holds_class_scores,
+    named_class,
+    unbound,
+    vector_scores,
+)
 from reportgen.data.layout.truth import sas_partner
 from reportgen.data.names import cited
 from reportgen.errors import ReportgenError
 
-_NO_OUTPUT = names.DERIVED | names.RESAMPLING | frozenset(["rank", "decile", "bin", "bucket", "std", "date", "time"])
+_OUTPUT = names.PREDICTION | names.SCORE
+_SPREAD = frozenset(["std", "sd", "variance", "lower", "upper", "lwr", "upr", "ci"])
+_NO_OUTPUT = names.DERIVED | _SPREAD | frozenset(["rank", "decile", "bin", "bucket", "date", "time"])
 
 
 def candidates(columns: Sequence[Column], truth: Column) -> list[Column]:
     """Without ids, and without what is worked out from the predictions, such as 'prediction_error'."""
     known = {*truth.words, *(word for label in list(truth.counts)[:1000] for word in names.words(label))}
     excluded = _NO_OUTPUT - known
-    return [
+    kept = [
         column
         for column in columns
         if not (names.is_row_number(column.header) or names.is_runner_up(column.header))
         and not (names.is_some_id(column.header) and not column.has(names.ROLES) and known.isdisjoint(column.words))
         and not column.has(excluded)
+        # 'pred_fold2' is a model's, 'pred_fold' is not.
+        and not (column.has(names.RESAMPLING - known) and not (column.has(names.ROLES) and column.words[-1].isdigit()))
+        and column.header != ".hat"  # the leverage, in R
+        and not _scores_the_truth(column, truth)
     ]
+    foreign = _runners_up(kept, truth) | _other_targets(kept, truth)
+    return [c for c in kept if not (foreign and c.has(_OUTPUT) and own_words(c.header, truth.words) in foreign)]
+
+
+def _runners_up(columns: Sequence[Column], truth: Column) -> set[tuple[str, ...]]:
+    """'pred_2' never agrees with 'pred_1', as no other model would manage."""
+    called = [column for column in columns[:200] if column.has(names.PREDICTION) and _holds_classes(column, truth)]
+    if len(truth.counts) < 3 or truth.filled < 20:
+        return set()
+    return {own_words(c.header, truth.words) for c in called[1:] if not c.matches(called[0]).any()} - {()}
+
+
+def _other_targets(columns: Sequence[Column], truth: Column) -> set[tuple[str, ...]]:
+    """Beside the truth 'churn' with its 'churn_prob', 'upsell_prob' belongs to the column 'upsell'."""
+    subject = own_words(truth.header)
+    if not subject or not any(column.has(_OUTPUT) and own_words(column.header) == subject for column in columns):
+        return set()
+    others = [column for column in columns if not column.has(_OUTPUT | names.MODEL) and column.origin == truth.origin]
+    return {own_words(column.header, truth.words) for column in others} - {()}
+
+
+def _scores_the_truth(column: Column, truth: Column) -> bool:
+    """'true_class_prob' knows the answer. 'P (true_class=1)' and 'prob_true' name a class."""
+    for at, (word, after) in enumerate(pairwise(column.words)):
+        if word in names.TRUTH and after in ("class", "label") and column.has(names.SCORE):
+            return set(column.words[:at] + column.words[at + 2 :]) <= (names.SCORE | names.FILLER) - {"pos", "positive"}
+    return False
 
 
 def find_predictions(columns: Sequence[Column], truth: Column, everything: Sequence[Column]) -> list[Column]:
@@ -81,7 +121,7 @@ def find_scores(
 ) -> tuple[list[Output], list[Column]]:
     """The scores; and columns that may be scores but were passed over."""
     called = [column for column in columns if column.has(names.SCORE | names.PREDICTION)]
-    found = [vector_scores(column, classes) for column in called if not column.is_numeric and column.vector_length]
+    found = [vector_scores(column, classes) for column in columns if holds_class_scores(column, classes)]
     numeric = [column for column in columns if column.is_numeric]
     found += class_groups(numeric, classes, truth)
     used = {column for output in found for column in output.columns}
@@ -94,7 +134,9 @@ def find_scores(
     is_sure = [column for column in lone if _is_surely_a_score(column, truth, classes, lone)]
     chosen = is_sure if is_sure or found else lone
     found += [Output.lone(column, named_class(column, classes, lone, truth)) for column in chosen]
-    return found, [column for column in lone if column not in chosen]
+    # With no features in sight, any other column of probabilities may be a model too.
+    unnamed = rest if found and len(classes) == 2 and all(c.is_probability or c in lone for c in rest) else []
+    return found, [column for column in rest if column not in chosen and (column in lone or column in unnamed)]
 
 
 def _is_lone_score(column: Column, truth: Column, classes: Collection[str], only: bool) -> bool:
@@ -102,6 +144,8 @@ def _is_lone_score(column: Column, truth: Column, classes: Collection[str], only
         return _is_score_sized(column, truth)
     if column.has(names.MODEL | names.FAINT_PREDICTION) and column.is_probability and _names_only_a_model(column):
         return True
+    if column.words == ("fitted",) and column.is_fractional:  # log-odds, unless R is asked for the response
+        return len(classes) == 2
     if not column.has(names.SCORE | names.PREDICTION) or names.folded(column.header) == "pvalue":
         return False
     own = own_words(column.header, {*truth.words, *map(str.casefold, classes)})
@@ -123,7 +167,9 @@ def _is_lone_score(column: Column, truth: Column, classes: Collection[str], only
 
 def _names_only_a_model(column: Column) -> bool:
     """'xgb_v2' does; 'tree_cover' does not."""
-    return all(len(word) == 1 or word.isdigit() for word in own_words(column.header, names.MODEL))
+    return all(
+        len(word) == 1 or word.isdigit() for word in own_words(column.header, names.MODEL | names.MODEL_QUALIFIERS)
+    )
 
 
 def _is_surely_a_score(column: Column, truth: Column, classes: Collection[str], others: Sequence[Column]) -> bool:
@@ -168,6 +214,24 @@ def find_unnamed(
     bound = {column: named_class(column, classes, numeric, truth) for column in scores}
     if not is_all:
         scores = [column for column in scores if column.header == bound[column] or len(columns) == 1]
-        is_distinctive = not are_boolean(classes) and not truth.is_numeric and truth.has(names.TRUTH)
-        labels = [column for column in labels if is_distinctive or (column.has(names.MODEL) and truth.has(names.TRUTH))]
+        labels = [column for column in labels if _is_evident_prediction(column, truth, columns)]
     return labels, [Output.lone(column, bound[column]) for column in scores]
+
+
+def _is_evident_prediction(column: Column, truth: Column, columns: Sequence[Column]) -> bool:
+    if truth.has(names.TRUTH):
+        return truth.has_distinctive_classes or column.has(names.MODEL)
+    is_featureless = not any(other.is_numeric for other in columns) and truth.has(names.TARGET)
+    is_apart = len(columns) == 1 or (is_featureless and truth.has_distinctive_classes)
+    return (is_apart or (column.has(names.MODEL) and _names_only_a_model(column))) and column.tracks(truth)
+
+
+def find_confident(score: Output, columns: Sequence[Column], truth: Column) -> list[Column]:
+    """A lone score that is never low is a confidence, so a column of any name may hold the predicted class."""
+    column = score.first
+    if len(score.fields) > 1 or score.classes or not column.is_probability:
+        return []
+    if column.finite.min() < 1 / max(2, len(truth.counts)) - 0.005:
+        return []
+    found = [other for other in columns[:200] if not other.is_fractional and other.tracks(truth)]
+    return found if len(found) == 1 else []

@@ -9,7 +9,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from reportgen.data import names
-from reportgen.data.labels import are_boolean, class_name, is_number, opposite, ordered, truth_value
+from reportgen.data.labels import are_boolean, class_name, find_class, is_number, opposite, ordered, truth_value
 from reportgen.data.layout.columns import Column, own_words, rank_correlation, stacked, sums_to_one
 from reportgen.data.layout.plan import Field
 from reportgen.data.names import cited, cited_list
@@ -79,6 +79,7 @@ def stems(columns: Sequence[Column], classes: Collection[str]) -> dict[Stem, dic
     """Every way in which the names contain classes; the stems that cover the most classes come first."""
     spellings = Counter(map(names.folded, classes))
     loose = {key: name for name in classes if spellings[key := names.folded(name)] == 1 and not is_number(name)}
+    loose |= {f"x{key}": name for key, name in loose.items() if key[:1].isdigit()}  # R's names start with a letter
     if are_boolean(classes):
         loose |= {word: name for name in classes for word in _BOOLEAN_WORDS[bool(truth_value(name))]}
     exact = set(classes)
@@ -198,9 +199,36 @@ def _are_numbered_models(stem: Stem, group: dict[str, Column], truth: Column) ->
     return leanings > 0.02 or (leanings >= 0 and rank_correlation(first, second) > 0.3)
 
 
+def holds_class_scores(column: Column, classes: Collection[str]) -> bool:
+    """A vector in each cell, under a score's name or with the classes' names in it."""
+    if column.is_numeric:
+        return False
+    if column.has(names.SCORE | names.PREDICTION):
+        return bool(column.keys) or (column.vector_length > 0 and not _is_ranking(column, classes))
+    return bool(column.keys) and set(column.keys) >= set(classes) and not column.has(names.DERIVED)
+
+
+def _is_ranking(vector: Column, classes: Collection[str]) -> bool:
+    """The best classes of each row, or their scores from the best down: position says nothing about the class."""
+    rows = vector.matrix[np.isfinite(vector.matrix).all(axis=1)][:200]
+    if vector.vector_length < 3 or len(rows) < 20:
+        return False
+    is_sorted = (np.diff(rows) <= 0).all() and (vector.vector_length > 3 or vector.has(frozenset(["top", "topk"])))
+    are_classes = (rows == rows.round()).all() and np.diff(np.sort(rows)).all() and not vector.has(names.SCORE)
+    return bool(is_sorted or (are_classes and all(map(is_number, classes))))
+
+
 def vector_scores(column: Column, classes: Collection[str]) -> Output:
-    """A vector has no names: its elements are the classes 0, 1, 2, or else the classes in sorted order."""
+    """Without names, its elements are the classes 0, 1, 2, or else the classes in sorted order."""
     fields = column.elements()
+    if column.keys:
+        named = tuple(find_class(key, classes) or key for key in column.keys)
+        if set(named).isdisjoint(classes):
+            raise ReportgenError(
+                f"{cited(column.name)} holds scores for {cited_list(named)}, but the classes are "
+                f"{cited_list(ordered(classes))}. Bind each, as in --class-score 'CLASS={fields[0].name}'."
+            )
+        return Output(column.header, (column,), fields, named)
     indices = tuple(map(str, range(len(fields))))
     if len(fields) == 1 or set(classes) <= set(indices):
         return Output(column.header, (column,), fields, indices if len(fields) > 1 else ())

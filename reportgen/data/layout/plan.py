@@ -12,6 +12,8 @@ class Field:
     decimal_comma: bool = False
     element: int | None = None
     length: int = 0
+    keys: tuple[str, ...] = ()  # the elements' classes, where each row names them
+    key_column: str | None = None  # where it does so, if not in this column
 
     @property
     def name(self) -> str:
@@ -77,4 +79,5 @@ class Layout:
     def columns(self) -> list[str]:
         """The ones that a pass over the rows reads."""
         with_roles = [column for columns in self.roles.values() for column in columns]
+        with_roles += [field.key_column for model in self.models for field in model.scores if field.key_column]
         return list(dict.fromkeys([*with_roles, *(slicing.field.column for slicing in self.slices)]))

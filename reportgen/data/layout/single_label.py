@@ -10,7 +10,7 @@ from reportgen.data.labels import respelling
 from reportgen.data.layout import asked
 from reportgen.data.layout.columns import Column, named
 from reportgen.data.layout.models import Pair, best_scores, named_models, paired, spare_columns
-from reportgen.data.layout.outputs import candidates, find_predictions, find_scores, find_unnamed
+from reportgen.data.layout.outputs import candidates, find_confident, find_predictions, find_scores, find_unnamed
 from reportgen.data.layout.per_class import Output, with_opposite
 from reportgen.data.layout.plan import Labels, Model
 from reportgen.data.layout.truth import MULTILABEL_HINT, continuous_target, find_truth
@@ -81,6 +81,8 @@ def single_label_roles(columns: Sequence[Column], options: ColumnOptions, known:
         ]:
             labels, unnamed = find_unnamed([column for column in free if column.origin == origin], truth, classes)
             guessed, found = guessed + [Output.lone(column) for column in labels], found + unnamed
+        if not guessed and len(found) == 1:
+            guessed = [Output.lone(column) for column in find_confident(found[0], free, truth)]
 
     spare = spare_columns([c for c in columns if c is not truth], [*predictions, *scores, *guessed, *found])
     all_scores = scores if scores and predictions else best_scores([*scores, *found], truth.words)
@@ -103,12 +105,12 @@ def _classes(truth: Column, predictions: Sequence[Output], known: Collection[str
     true = {*truth.counts, *known}
     predicted = [output.first.counts for output in predictions if output.first.shares_classes(truth)]
     respelled = respelling(true, predicted)
-    return with_opposite(true | {respelled.get(label, label) for labels in predicted for label in labels})
+    return with_opposite({respelled.get(label, label) for labels in (true, *predicted) for label in labels})
 
 
 def _check_vector_order(score: Output, prediction: Column) -> None:
     """A vector is bound by position, so the predictions must bear the order out."""
-    if score.fields != score.first.elements() or not set(score.classes) >= prediction.counts.keys():
+    if score.first.keys or score.fields != score.first.elements() or not set(score.classes) >= prediction.counts.keys():
         return
     largest = np.array(score.classes, object)[np.nan_to_num(score.matrix).argmax(axis=1)]
     # A threshold moves only the doubtful rows, so the surest tenth is judged.
@@ -122,10 +124,28 @@ def _check_vector_order(score: Output, prediction: Column) -> None:
         )
 
 
+def _refuse_to_fit(columns: Sequence[Column], truth: Column, where: str) -> None:
+    """Models would be fitted on what are another model's results."""
+    if 1 < len(truth.counts) == truth.filled and truth.counts.keys() <= {column.header for column in columns}:
+        raise ReportgenError(
+            f"{where} seems to be a confusion matrix. Write a row for each of its cells, with the columns y_true, "
+            "y_pred and n, and use --count n."
+        )
+    for column in columns:
+        is_called = column.has(names.PREDICTION | names.LOGIT | (names.PROBABILITY - names.CONFIDENCE - {"p", "pr"}))
+        is_called = is_called or names.is_runner_up(column.header)
+        if is_called and column is not truth and any(cell.startswith(("[", "{")) for cell in column.counts):
+            raise ReportgenError(
+                f"Cannot read {cited(column.name)}, with cells such as {cited_list(list(column.counts)[:1])}. Write "
+                "a column of predicted classes, or a score for every class. To fit models instead, use --model."
+            )
+
+
 def _require_models(pairs: Sequence[Pair], columns: Sequence[Column], truth: Column, where: str) -> None:
     served = {output.first.origin for pair in pairs for output in pair.outputs} | {truth.origin}
     idle = [column for column in columns if column.origin and column.origin not in served]
     if not pairs and not idle:
+        _refuse_to_fit(columns, truth, where)
         others = [column.name for column in columns if column is not truth]
         raise NoPredictions(
             f"{where} has true classes in {cited(truth.name)}, but no column looks like predictions or scores"

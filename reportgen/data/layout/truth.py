@@ -1,12 +1,13 @@
 """Finding the column of true classes."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 
 import numpy as np
 
 from reportgen.data import names
 from reportgen.data.labels import are_boolean
-from reportgen.data.layout.columns import Column, own_words
+from reportgen.data.layout.columns import Column, is_threshold_on, own_words, stacked
 from reportgen.data.layout.per_class import stems
 from reportgen.data.names import cited, cited_list
 from reportgen.errors import ReportgenError
@@ -38,11 +39,25 @@ def sas_partner(column: Column, others: Sequence[Column], own: str, theirs: str)
 
 def find_truth(columns: Sequence[Column], asked: Sequence[Column], where: str) -> Column:
     """`asked` are the columns that options name as predictions or scores."""
+    choice = _by_evidence(columns, asked, where)
+    # A pandas merge of truth and predictions under one name leaves 'label_x' and 'label_y'.
+    merged = [
+        c for c in columns if c.header in (f"{choice.header[:-2]}_x", f"{choice.header[:-2]}_y") and c not in asked
+    ]
+    return _only(merged, _Evidence(columns, asked)) if len(merged) == 2 and choice in merged else choice
+
+
+def _by_evidence(columns: Sequence[Column], asked: Sequence[Column], where: str) -> Column:
     outputs = list(dict.fromkeys([*asked, *filter(names_an_output, columns)]))
     if not outputs and any(column.has(names.FAINT_TRUTH - names.FAINT_PREDICTION) for column in columns):
         outputs = [column for column in columns if column.has(names.FAINT_PREDICTION) and not own_words(column.header)]
+    called = [column for column in columns if column.has(names.TARGET) and not names_an_output(column)]
+    if any("output" not in column.words for column in called):  # 'output_label' beside 'label'
+        outputs += [column for column in called if "output" in column.words]
     taken = set(outputs)
     pool = [column for column in columns if column not in taken and not _is_bookkeeping(column)]
+    if decided := _predictions_by_values(pool, _Evidence(columns, outputs)):
+        outputs, pool = outputs + decided, [column for column in pool if column not in decided]
     evidence = _Evidence(columns, outputs)
     main = [column for column in pool if column.origin is None]
     # Usually the joined file holds the predictions, but it may be the other way round.
@@ -56,6 +71,7 @@ def find_truth(columns: Sequence[Column], asked: Sequence[Column], where: str) -
         column
         for column in pool
         if column.name == column.header
+        and not (column.words == ("true",) and column.is_probability)  # the score of the class True
         and (
             (column.has(names.TRUTH) and (is_plain(column) or evidence.mentions(column)))
             or sas_partner(column, columns, "F_", "I_")
@@ -84,21 +100,60 @@ def find_truth(columns: Sequence[Column], asked: Sequence[Column], where: str) -
     if len(main) == 1 and len(columns) > 1 and (outputs or main[0].filled):
         return main[0]
     shared = sum(column.name != column.header for column in columns)
+    hint = MULTILABEL_HINT if shared > 1 else "" if pool else " If they are in another file, add it with --join."
     raise ReportgenError(
         f"Which column of {where} holds the true classes? Name it with --label. The columns are "
-        f"{cited_list([column.name for column in columns], 12)}.{MULTILABEL_HINT if shared > 1 else ''}"
+        f"{cited_list([column.name for column in columns], 12)}.{hint}"
     )
 
 
 def _is_bookkeeping(column: Column) -> bool:
     is_id = names.is_some_id(column.header) and not column.has(names.TRUTH | names.TARGET)
     is_other = names.is_row_number(column.header) or names.is_runner_up(column.header)
-    return is_id or is_other or column.has(names.RESAMPLING)
+    is_cell = not column.is_numeric and len(column.counts) > 2 and column.counts.keys() <= {"TP", "FP", "TN", "FN"}
+    return is_id or is_other or is_cell or column.has(names.RESAMPLING)
 
 
 def _is_verdict(column: Column) -> bool:
     """'correct' is the true class in OpenML, and elsewhere says whether the prediction was right."""
     return column.has(names.DERIVED) and are_boolean(column.counts)
+
+
+def _judges(column: Column, rivals: Sequence[Column], evidence: "_Evidence") -> bool:
+    """Whether it says in which rows the prediction matches one of the rivals."""
+    for prediction, rival in product(evidence.predictions[:5], rivals[:20]) if _is_verdict(column) else ():
+        right = prediction.matches(rival)
+        if rival is not column and all(len(column.labels[side].totals()) == 1 for side in (right, ~right)):
+            return True
+    return False
+
+
+def _predictions_by_values(pool: Sequence[Column], evidence: "_Evidence") -> list[Column]:
+    """Columns of classes that only repeat the scores, beside a column of the same classes that does not."""
+    labelled = [column for column in pool[:200] if not column.is_fractional and column.origin is None]
+    headers = {column.order: column.header for column in (*evidence.outputs, *evidence.fractions)}
+    found = []
+    for column in labelled:
+        rivals = [other for other in labelled if other is not column and other.counts.keys() == column.counts.keys()]
+        if not rivals or column.has(names.TRUTH):
+            continue
+        # PyCaret 2 appends 'Label' and 'Score' to the target.
+        is_appended = column.header == "Label" and headers.get(column.order + 1, "").partition("_")[0] == "Score"
+        # A model may be perfect, so the names or the classes must speak for this reading too.
+        is_output = column.has(names.FAINT_PREDICTION) or any(
+            h.startswith(f"{column.header} (") for h in headers.values()
+        )
+        is_likely = not column.has(names.TARGET) and (is_output or column.has_distinctive_classes)
+        rivals = [
+            other
+            for other in rivals
+            if is_likely or other.has(names.TARGET) or (is_appended and other.order == column.order - 1)
+        ]
+        if not rivals or column.filled < 20:
+            continue
+        if evidence.decides(column) or (is_appended and evidence.may_be_confidence(column)):
+            found += [column] * any(not evidence.decides(other) for other in rivals)
+    return found
 
 
 class _Evidence:
@@ -129,6 +184,23 @@ class _Evidence:
     def _is_telling(self, output: Column) -> bool:
         return output.is_probability or output.has(names.PREDICTION | names.PROBABILITY)
 
+    def may_be_confidence(self, labels: Column) -> bool:
+        lone = self.outputs[0] if len(self.outputs) == 1 and self.outputs[0].is_probability else None
+        return lone is not None and lone.finite.min() >= 1 / max(2, len(labels.counts))
+
+    def decides(self, labels: Column) -> bool:
+        """Whether the scores alone give these labels: by a threshold, or as the largest."""
+        if len(self.outputs) == 1 and self.outputs[0].is_fractional:
+            return is_threshold_on(labels, self.outputs[0].numbers)
+        scores = [column for column in dict.fromkeys([*self.fractions, *self.outputs]) if column.is_fractional]
+        for bound in stems(scores, labels.counts).values() if 1 < len(labels.counts) <= len(scores) else ():
+            if len(bound) == len(labels.counts):
+                matrix = stacked(list(bound.values()))
+                is_own = labels.labels.lookup(str, object)[:, None] == np.array(list(bound), object)
+                if (is_own & (matrix == matrix.max(axis=1, keepdims=True))).any(axis=1).all():
+                    return True
+        return False
+
     def fits(self, column: Column) -> bool:
         """Whether its values are the classes: those predicted, those that score columns name, or just two."""
         if self.predictions:
@@ -157,6 +229,7 @@ def _only(candidates: Sequence[Column], evidence: _Evidence) -> Column:
         lambda column: not column.is_continuous,
         lambda column: column.filled > 0,
         evidence.fits,
+        lambda column: not _judges(column, candidates, evidence),
         evidence.is_named_by_scores,
         lambda column: any(column.counts.keys() == other.counts.keys() for other in evidence.predictions),
         lambda column: _is_pycaret_target(column, candidates, evidence),
@@ -177,15 +250,14 @@ def _only(candidates: Sequence[Column], evidence: _Evidence) -> Column:
 def _is_pycaret_target(column: Column, rivals: Sequence[Column], evidence: _Evidence) -> bool:
     """PyCaret puts the target just before its prediction. It must also be the column that is predicted best."""
     for other in evidence.predictions:
-        if other.words == ("prediction", "label") and other.order == column.order + 1:
-            return column is max(rivals, key=other.agreement)
+        if other.header in ("prediction_label", "Label") and other.order == column.order + 1:
+            return column is max(rivals, key=lambda rival: other.matches(rival).sum())
     return False
 
 
 def _same_partition(first: Column, second: Column) -> bool:
     """Such as a class's number and its name."""
-    pairs = np.unique(first.labels.codes.astype(np.int64) << 32 | second.labels.codes)
-    alike = len(pairs) == len(first.labels.values) == len(second.labels.values)
+    alike = first.pairs_with(second) == len(first.labels.values) == len(second.labels.values)
     return alike and (first.equals(second) or not first.counts.keys() & second.counts.keys())
 
 
@@ -205,17 +277,14 @@ def _unrivalled(choice: Column, pool: Sequence[Column], evidence: _Evidence) -> 
         is_covered = predicted <= choice.counts.keys() or (are_boolean(predicted) and are_boolean(choice.counts))
         if rivals and 1 < len(predicted) < 20 and not is_covered:
             raise _two_readings([choice, *rivals], "")
-    elif not choice.is_fractional and len(evidence.outputs) == 1 and evidence.outputs[0].is_probability:
+    elif not choice.is_fractional and len(choice.counts) > 1 and choice.has(frozenset(["label", "labels", "class"])):
         rivals = [column for column in others if column.counts.keys() == choice.counts.keys()]
         rivals = [column for column in rivals if not column.equals(choice)]
-        if rivals and _follows_from(choice, evidence.outputs[0]):
-            remark = f" {cited(choice.name)} follows from {cited(evidence.outputs[0].name)}, as a prediction would."
-            raise _two_readings([*rivals, choice], remark)
+        close = [column for column in rivals if column.tracks(choice)]
+        if (rivals and evidence.may_be_confidence(choice)) or (close and evidence.decides(choice)):
+            remark = f" {cited(choice.name)} goes with the scores, as a prediction would."
+            raise _two_readings([*(close or rivals), choice], remark)
+        called = [column for column in close if column.has(names.FAINT_TRUTH - names.FAINT_PREDICTION)]
+        if called and not evidence.outputs and not evidence.fractions and choice.has_distinctive_classes:
+            raise _two_readings([*called, choice], "")
     return choice
-
-
-def _follows_from(labels: Column, score: Column) -> bool:
-    if score.finite.min() >= 1 / max(2, len(labels.counts)):
-        return True  # a confidence
-    above = score.numbers >= 0.5
-    return all(len(labels.labels[side].totals()) == 1 for side in (above, ~above))

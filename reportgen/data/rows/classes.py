@@ -1,12 +1,11 @@
 """The classes of a task, and which of two is the positive one."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from reportgen.data import labels
 from reportgen.data.layout.plan import Layout
-from reportgen.data.layout.truth import continuous_target
+from reportgen.data.layout.truth import MULTILABEL_HINT, continuous_target
 from reportgen.data.names import cited, cited_list
 from reportgen.data.rows.survey import Survey
 from reportgen.errors import ReportgenError, did_you_mean
@@ -20,6 +19,7 @@ class Classes:
     index: dict[str, int]  # also by the other columns' spellings
     positive: int | None
     notes: tuple[str, ...]
+    positive_is_guessed: bool = False  # nothing but its rarity, or an earlier run, speaks for it
 
 
 def settle_classes(layout: Layout, survey: Survey, typed_positive: str | None, earlier_positive: str | None) -> Classes:
@@ -56,13 +56,14 @@ def settle_classes(layout: Layout, survey: Survey, typed_positive: str | None, e
             )
         return Classes("multilabel" if layout.multilabel else "multiclass", names, index, None, tuple(notes))
     lone = {names[index[group[0]]] for group in scored if len(group) == 1}
-    positive, why = _positive(names, survey, typed_positive, lone, earlier_positive)
+    stated = _stated_positive(names, typed_positive, lone)
+    positive, why = stated or _guessed_positive(names, survey, earlier_positive)
     notes.append(f"The positive class is {cited(positive)}, {why}.")
-    return Classes("binary", names, index, index[positive], tuple(notes))
+    return Classes("binary", names, index, index[positive], tuple(notes), positive_is_guessed=not stated)
 
 
 def _check_labels(layout: Layout, survey: Survey, respelled: dict[str, str]) -> None:
-    true = survey.truth.mass
+    true = dict.fromkeys(respelled.get(label, label) for label in survey.truth.mass)
     fractions = [label for label in true if labels.is_number(label) and not float(label).is_integer()]
     if len(fractions) > max(20, survey.rows / 20) and all(map(labels.is_number, true)):
         raise continuous_target(layout.truth.column, fractions)
@@ -71,22 +72,37 @@ def _check_labels(layout: Layout, survey: Survey, respelled: dict[str, str]) -> 
         # With one class each, a model that is always wrong is as likely as a mismatch.
         is_opposite = len(true) == len(said) == 1 and labels.are_boolean({*true, *said})
         if said.isdisjoint(true) and not is_opposite:
-            hint = (
-                " For sets of labels, use --multilabel."
-                if looks_multilabel(layout.truth.column, [*true, *said])
-                else ""
-            )
+            fault = "have no class in common"
+        elif survey.rows >= 10 * len(true) and _are_numbered_apart(true, said):
+            fault = "number the classes differently"
+        elif found.column in true and layout.truth.column in said:
             raise ReportgenError(
-                f"The truth and the predictions have no class in common: {cited(layout.truth.column)} holds "
-                f"{cited_list(labels.ordered(true))}, and {cited(found.column)} holds "
-                f"{cited_list(labels.ordered(said))}. Write both the same way, or name other columns with --label "
-                f"and --prediction.{hint}"
+                f"The header recurs among the rows with {cited(layout.truth.column)} and {cited(found.column)} "
+                "swapped, as when files are pasted together. Pass the files themselves, which are matched by name."
             )
+        else:
+            continue
+        is_sets = labels.looks_multilabel(layout.truth.column, {*true, *said})
+        raise ReportgenError(
+            f"The truth and the predictions {fault}: {cited(layout.truth.column)} holds "
+            f"{cited_list(labels.ordered(true))}, and {cited(found.column)} holds "
+            f"{cited_list(labels.ordered(said))}. Write both the same way, or name other columns with --label "
+            f"and --prediction.{MULTILABEL_HINT if is_sets else ''}"
+        )
 
 
-def _positive(
-    names: tuple[str, ...], survey: Survey, typed: str | None, scored: Collection[str], earlier: str | None
-) -> tuple[str, str]:
+def _are_numbered_apart(true: Collection[str], said: Collection[str]) -> bool:
+    """One counts from 0 and the other from 1; or only one has leading zeros, or −1 and 1 for two classes."""
+    size = len(true)
+    if size < 2 or len(said) != size or set(true) == set(said):
+        return False
+    if {label.lstrip("0") for label in true} == {label.lstrip("0") for label in said}:
+        return True
+    numberings = [{str(start + at) for at in range(size)} for start in (0, 1)] + [{"-1", "1"}] * (size == 2)
+    return set(true) in numberings and set(said) in numberings
+
+
+def _stated_positive(names: tuple[str, ...], typed: str | None, scored: Collection[str]) -> tuple[str, str] | None:
     if typed is not None:
         if (found := labels.find_class(typed, names)) is None:
             raise ReportgenError(
@@ -103,22 +119,13 @@ def _positive(
         for name, word in zip(names, spoken, strict=True)
         if word in ("1", "true", "yes", "positive") or (is_boolean and labels.truth_value(word))
     ]
-    if len(by_name) == 1:
-        return by_name[0], "going by its name (--positive)"
+    return (by_name[0], "going by its name (--positive)") if len(by_name) == 1 else None
+
+
+def _guessed_positive(names: tuple[str, ...], survey: Survey, earlier: str | None) -> tuple[str, str]:
     if earlier is not None and earlier in names:
         return earlier, "as in the earlier runs (--positive)"
     first, last = (survey.truth.mass[name] for name in names)
     if abs(first - last) <= 1e-12 * last:
         return names[1], "the last of two equally common classes (--positive)"
     return names[0] if first < last else names[1], "the rarer class (--positive)"
-
-
-def looks_multilabel(column: str, classes: Collection[str]) -> str | None:
-    """The evidence that cells hold sets of labels, if there is any."""
-    known = set(classes)
-    for separator in "|;,":
-        for name in sorted(name for name in known if separator in name or name.startswith("[")):
-            members = labels.label_set(name, separator)
-            if re.fullmatch(r"\[(['\"].*['\"])?\]", name) or (len(members) > 1 and known.issuperset(members)):
-                return f"{cited(column)} holds sets such as {cited(name)}"
-    return None

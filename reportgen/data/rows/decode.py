@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.data import cells
+from reportgen.data import cells, vectors
 from reportgen.data.cells import Coded
 from reportgen.data.labels import class_name, label_set, truth_value
 from reportgen.data.layout.plan import Field, Labels, Layout, Slicing
@@ -113,12 +113,18 @@ class _Reader:
     def matrix(self, fields: tuple[Field, ...]) -> np.ndarray:
         if len(fields) == 1 and fields[0].element is None:
             return self.numbers(fields[0])[:, None]
-        lengths = {field.column: field.length for field in fields if field.element is not None}
-        vectors = {name: cells.vectors(self.column(name), length) for name, length in lengths.items()}
+        in_vectors = {field.column: field for field in fields if field.element is not None}
+        whole = {name: self._vectors(field) for name, field in in_vectors.items()}
         matrix = np.empty((len(self.valid), len(fields)), order="F")
         for at, field in enumerate(fields):
-            matrix[:, at] = self.numbers(field) if field.element is None else vectors[field.column][:, field.element]
+            matrix[:, at] = self.numbers(field) if field.element is None else whole[field.column][:, field.element]
         return matrix
+
+    def _vectors(self, field: Field) -> np.ndarray:
+        if not field.keys:
+            return vectors.by_position(self.column(field.column), field.length)
+        listed = self.column(field.key_column) if field.key_column else None
+        return vectors.by_name(self.column(field.column), listed, field.keys)
 
     def said(self, labels: Labels, role: str) -> Said:
         if labels.names:

@@ -4,11 +4,11 @@ import hashlib
 from collections.abc import Iterator, Sequence
 
 from reportgen.data.cells import is_gap
+from reportgen.data.labels import looks_multilabel
 from reportgen.data.layout.plan import Layout
 from reportgen.data.layout.slices import MAX_SCANNED_COLUMNS
 from reportgen.data.names import cited, cited_list
 from reportgen.data.predictions import Description
-from reportgen.data.rows.classes import looks_multilabel
 from reportgen.data.rows.faults import dropped_rows
 from reportgen.data.rows.meaning import Meaning
 from reportgen.data.rows.survey import Survey

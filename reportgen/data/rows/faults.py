@@ -44,7 +44,7 @@ class Faults:
         return sorted(((fault, *found) for fault, found in self.found.items()), key=lambda item: item[2])
 
 
-def refuse_invalid(faults: Faults, table: Table) -> None:
+def refuse_invalid(faults: Faults, table: Table, hint: str) -> None:
     stopping = [item for item in faults.in_order() if item[0].stops]
     if not stopping:
         return
@@ -58,7 +58,8 @@ def refuse_invalid(faults: Faults, table: Table) -> None:
             sentences.append(f"{cited(cell)} may have a decimal mark or a thousands separator; write it unambiguously.")
     if len(stopping) > 3:
         sentences.append(f"{counted(len(stopping) - 3, 'more column')} had such rows.")
-    raise ReportgenError(f"{table.name}: {' '.join(sentences)} Correct them, or leave them out with --drop-invalid.")
+    sentences.append(f"Correct them, or leave them out with --drop-invalid.{hint}")
+    raise ReportgenError(f"{table.name}: {' '.join(sentences)}")
 
 
 def dropped_rows(faults: Faults, table: Table) -> tuple[DroppedRows, ...]:

@@ -6,13 +6,13 @@ from typing import Literal
 import numpy as np
 
 from reportgen.data import names
-from reportgen.data.labels import is_number
+from reportgen.data.labels import is_number, looks_multilabel
 from reportgen.data.layout.columns import ROUNDING
 from reportgen.data.layout.plan import Model
 from reportgen.data.layout.truth import continuous_target
 from reportgen.data.names import cited, cited_list
 from reportgen.data.predictions import ModelInfo, Outputs
-from reportgen.data.rows.classes import Classes, looks_multilabel
+from reportgen.data.rows.classes import Classes
 from reportgen.data.rows.survey import ScoreSurvey, Span
 from reportgen.errors import ReportgenError
 from reportgen.result.base import Scale
@@ -103,15 +103,22 @@ def _binary(model: Model, seen: ScoreSurvey, classes: Classes) -> Scoring:
     low, high = float(seen.lows[0]), float(seen.highs[0])
     scale, has_predictions = _scale(low, high), model.prediction is not None
     wanted = cited(classes.names[positive])
-    if model.score_classes and classes.index[model.score_classes[0]] != positive:
+    spans = {classes.index[label] == positive: span for label, span in seen.by_prediction.items()}
+    divisor = 1 if scale == "probability" else 100
+    is_high = low >= (0.5 - ROUNDING) * divisor and high <= 100
+    if _is_for_the_other_class(model, spans, classes, may_be_confidence=is_high):
         is_probability = scale == "probability"
         ends = _complement(np.array([high, low])).tolist() if is_probability else [-high, -low]
         how = "1 minus it" if is_probability else "its negative"
         note = f"{column} scores {cited(classes.names[1 - positive])}, so {how} is the score for {wanted} (--positive)."
         info = ModelInfo(model.name, scale, has_predictions, (ends[0], ends[1]))
         return Scoring(info, (0,), "complement" if is_probability else "negate", note=note)
-    spans = {classes.index[label] == positive: span for label, span in seen.by_prediction.items()}
-    divisor = 1 if scale == "probability" else 100
+    is_explained = has_predictions or model.score_classes or model.scores_asked
+    if is_high and not is_explained and names.has(model.scores[0].column, names.CONFIDENCE):
+        raise ReportgenError(
+            f"{column} never falls below one half, so it seems to be the confidence in a predicted class. Name "
+            f"that column with --prediction. If it is the score for {wanted}, say so with --score."
+        )
     if model.score_classes or high > 100 or not _is_confidence(model, spans, low, divisor):
         return Scoring(ModelInfo(model.name, scale, has_predictions, (low, high)), (0,))
     reached = []
@@ -125,6 +132,14 @@ def _binary(model: Model, seen: ScoreSurvey, classes: Classes) -> Scoring:
     )
     info = ModelInfo(model.name, "probability", True, (min(reached), max(reached)))
     return Scoring(info, (0,), "confidence", divisor, note)
+
+
+def _is_for_the_other_class(model: Model, spans: dict[bool, Span], classes: Classes, may_be_confidence: bool) -> bool:
+    """Its name says so; or the positive class is a guess, and every row predicted as that has the lower score."""
+    if model.score_classes:
+        return classes.index[model.score_classes[0]] != classes.positive
+    is_reversed = len(spans) == 2 and spans[True].high <= spans[False].low and spans[True].low < spans[False].high
+    return is_reversed and classes.positive_is_guessed and not may_be_confidence
 
 
 def _is_confidence(model: Model, spans: dict[bool, Span], low: float, whole: int) -> bool:
@@ -174,5 +189,5 @@ def _top_label(model: Model, seen: ScoreSurvey, classes: Classes, truth: str) ->
         raise continuous_target(truth, classes.names)
     raise ReportgenError(
         f"{cited(column)} is one score, which suits two classes, but {cited(truth)} has {size:,}: "
-        f"{cited_list(classes.names, 6)}. Correct any stray label. {advice}"
+        f"{cited_list(classes.names, 6)}. Correct any stray label, or name another column with --label. " + advice
     )

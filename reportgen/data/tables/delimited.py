@@ -5,6 +5,7 @@ Arrow reads them fast, but knows no line numbers and stops at a line of spaces. 
 """
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -13,12 +14,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from reportgen.data.tables.dialect import MAX_CELL_BYTES, Dialect, csv_rows
-from reportgen.data.tables.header import blank_rows, without, without_strays
+from reportgen.data.tables.dialect import MAX_CELL_BYTES, Dialect, csv_rows, stray_quote
+from reportgen.data.tables.header import without_strays
 from reportgen.data.tables.part import Chunk, block_rows
 from reportgen.data.tables.stored import FilePart, Stored, reading
 from reportgen.errors import ReportgenError
 from reportgen.wording import counted, shortened
+
+# Blank lines, and what a database's shell or Markdown puts around a table.
+_NO_DATA = re.compile(r"[ \t\x1a\xa0]*|[-+=`]{3,}|\([0-9]+ rows?( affected)?\)")
 
 
 @dataclass
@@ -29,15 +33,17 @@ class Delimited(FilePart):
     dialect: Dialect
     columns: tuple[str, ...]
     one_line_rows: int = 0  # how many of the first records are known to hold no line break
+    has_breaks: bool = False  # in some cell that has been read
+    quotes_are_closed: bool = False
 
     def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
         with reading(self.name):
             # Arrow cannot tell an empty line from a row of bare separators, and takes a quote after a space as text.
-            chunks = self._closed(self._by_python(0) if keep_blank or self.dialect.spaced_quotes else self._by_arrow())
-            if not keep_blank:
-                chunks = (without(chunk, blank_rows(chunk.cells)) for chunk in chunks)
-            for chunk in without_strays(chunks, self.dialect.second_header):
+            chunks = self._by_python(0) if keep_blank or self.dialect.padded else self._by_arrow()
+            for chunk in without_strays(chunks, self.dialect.extra_headers, keep_blank):
                 yield replace(chunk, cells=chunk.cells.select(columns))
+            if self.has_breaks and not self.quotes_are_closed:
+                self._refuse_stray_quote()
 
     def places(self, rows: Sequence[int]) -> list[str]:
         lines = {row: row + self.dialect.header_lines + 1 for row in rows}
@@ -59,15 +65,19 @@ class Delimited(FilePart):
             column_names=self.columns,
         )
         parse = pyarrow.csv.ParseOptions(
-            delimiter=self.dialect.delimiter, newlines_in_values=True, ignore_empty_lines=False
+            delimiter=self.dialect.delimiter,
+            quote_char='"' if self.dialect.quoted else False,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
         )
         convert = pyarrow.csv.ConvertOptions(default_column_type=pa.string())
         done = 0
         try:
             with pyarrow.csv.open_csv(self.stored.open(), read, parse, convert) as reader:
                 for batch in reader:
-                    if done <= self.one_line_rows < done + len(batch) and not any(map(_has_breaks, batch.columns)):
-                        self.one_line_rows = done + len(batch)
+                    if not self.has_breaks and self.one_line_rows < done + len(batch):
+                        self.has_breaks = any(map(_has_breaks, batch.columns))
+                        self.one_line_rows = self.one_line_rows if self.has_breaks else done + len(batch)
                     yield Chunk(pa.Table.from_batches([batch]), np.arange(done, done := done + len(batch)))
         except pa.ArrowInvalid:
             yield from self._by_python(done)
@@ -79,13 +89,14 @@ class Delimited(FilePart):
             for row, line, cells in self._records(first):
                 if len(cells) == width:
                     yield row, cells
-                elif "".join(cells).strip(" \t\x1a\xa0"):
+                elif not _NO_DATA.fullmatch("".join(cells)):
                     raise self._ragged(line, cells)
 
         records = filled()
         while block := list(islice(records, block_rows(8 * width))):
             rows, cells = zip(*block, strict=True)
             arrays = [pa.array(column, pa.string()) for column in zip(*cells, strict=True)]
+            self.has_breaks = self.has_breaks or any(map(_has_breaks, arrays))
             yield Chunk(pa.table(arrays, names=self.columns), np.array(rows))
 
     def _records(self, first: int) -> Iterator[tuple[int, int, list[str]]]:
@@ -95,7 +106,8 @@ class Delimited(FilePart):
         line = above + 1
         try:
             with self.stored.text() as text:
-                reader = csv_rows(islice(text, above, None), self.dialect.delimiter, self.dialect.spaced_quotes)
+                lines = islice(text, above, None)
+                reader = csv_rows(lines, self.dialect.delimiter, self.dialect.padded, self.dialect.quoted)
                 for row, cells in enumerate(reader, skipped):
                     if row >= first:
                         yield row, line, cells
@@ -121,21 +133,17 @@ class Delimited(FilePart):
             f"'{shortened(text, 80)}'. {advice}"
         )
 
-    def _closed(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
-        """Both readers let an open quote in the last column swallow the rest of the file."""
-        last_row, last_cell = -1, ""
-        for chunk in chunks:
-            if len(chunk.rows):
-                last_row, last_cell = int(chunk.rows[-1]), chunk.cells.column(-1)[-1].as_py()
-            yield chunk
-        if "\n" in last_cell or "\r" in last_cell:
-            end, padding = b"", f" \t\r\n{self.dialect.delimiter}".encode()
-            for block in self.stored.blocks():
-                end = block.rstrip(padding)[-1:] or end
-            if end != b'"':
-                raise ReportgenError(
-                    f"{self.name}, {self.places([last_row])[0]}: a quote opens and is never closed. Close or remove it."
-                )
+    def _refuse_stray_quote(self) -> None:
+        """Both readers let a quote swallow the lines up to the next one, or the rest of the file."""
+        with self.stored.text() as text:
+            lines = islice(text, self.dialect.header_lines, None)
+            line = stray_quote(lines, self.dialect.delimiter, self.dialect.padded)
+        if line:
+            raise ReportgenError(
+                f"{self.name}, line {self.dialect.header_lines + line}: a quote opens and is never closed at the end "
+                "of a cell, so later lines would be lost in it. Close or remove it."
+            )
+        self.quotes_are_closed = True
 
 
 def _has_breaks(column: pa.Array) -> bool:

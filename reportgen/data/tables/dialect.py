@@ -3,14 +3,15 @@
 import codecs
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from reportgen.data.cells import cell_text
-from reportgen.data.tables.header import HEAD_ROWS, find_header, has_second_header, holds_names, is_headless
+from reportgen.data.tables.header import HEAD_ROWS, extra_headers, find_header, holds_names, is_headless
 from reportgen.data.tables.stored import Stored
 from reportgen.errors import ReportgenError
 
@@ -33,14 +34,16 @@ class Dialect:
     header: tuple[str, ...]
     header_lines: int  # up to and including the header
     title_lines: int  # above the header, and not blank
-    second_header: int | None  # its number among the records below the header
+    extra_headers: tuple[int, ...]  # their numbers among the records below the header
     row_bytes: int
-    spaced_quotes: bool  # as in: a, "b, c"
+    padded: bool  # with spaces that matter, as in 'a, "b, c"' or in aligned columns
+    quoted: bool  # false where a quote is a character like any other
 
 
 @dataclass(frozen=True)
 class _Attempt:
     delimiter: str
+    quoted: bool
     grid: list[list[str]]
     line_ends: list[int]
     header: int
@@ -83,13 +86,39 @@ def head_text(stored: Stored) -> str:
     return text
 
 
-def csv_rows(lines: Iterable[str], delimiter: str, skip_spaces: bool) -> "Reader":
+def csv_rows(
+    lines: Iterable[str], delimiter: str, skip_spaces: bool, quoted: bool = True, strict: bool = False
+) -> "Reader":
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_BYTES))
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=skip_spaces)
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=skip_spaces, quoting=quoting, strict=strict)
+
+
+def stray_quote(lines: Iterable[str], delimiter: str, skip_spaces: bool) -> int | None:
+    """The line of the first quote that swallows later lines and is not closed at the end of a cell."""
+    reader, line = csv_rows(lines, delimiter, skip_spaces, strict=True), 1
+    while True:
+        try:
+            for _ in reader:
+                line = reader.line_num + 1
+        except csv.Error:
+            if reader.line_num > line:
+                return line
+            line = reader.line_num + 1
+        else:
+            return None
+
+
+def _is_quoted(text: str, delimiter: str) -> bool:
+    """Text is often joined with tabs as it is, so that a cell may begin with a quote that never closes."""
+    if delimiter != "\t" or len({line.count("\t") for line in text.split("\n") if line.strip()}) > 1:
+        return True
+    return stray_quote(io.StringIO(text, newline=""), delimiter, False) is None
 
 
 def _attempt(text: str, delimiter: str) -> _Attempt | None:
-    reader = csv_rows(io.StringIO(text, newline=""), delimiter, delimiter != " ")
+    quoted = _is_quoted(text, delimiter)
+    reader = csv_rows(io.StringIO(text, newline=""), delimiter, True, quoted)
     grid, line_ends, cells = [], [], 0
     for row in islice(reader, HEAD_ROWS):
         grid.append([cell_text(cell) for cell in row])
@@ -97,7 +126,7 @@ def _attempt(text: str, delimiter: str) -> _Attempt | None:
         if (cells := cells + len(row)) > 20_000 and len(grid) > 5:
             break
     header = find_header(grid)
-    return None if header is None else _Attempt(delimiter, grid, line_ends, header)
+    return None if header is None else _Attempt(delimiter, quoted, grid, line_ends, header)
 
 
 def sniff(stored: Stored, text: str) -> Dialect:
@@ -115,19 +144,21 @@ def sniff(stored: Stored, text: str) -> Dialect:
             f"{stored.name}, line {header_lines}: there are numbers where the column names should be. "
             "Add a header row, such as: y_true,y_score"
         )
-    below = best.grid[best.header + 1 :]
     return Dialect(
         delimiter=best.delimiter,
         header=_fitted_header(best),
         header_lines=header_lines,
         title_lines=sum(map(any, best.grid[: best.header])),
-        second_header=below.index(best.body[0]) if has_second_header(best.body) else None,
+        extra_headers=extra_headers(best.grid[best.header + 1 :]),
         row_bytes=len(text) // (text.count("\n") + text.count("\r") + 1),
-        spaced_quotes=best.delimiter != " " and _has_spaced_quotes(text, best.delimiter),
+        padded=_is_padded(text, best.delimiter),
+        quoted=best.quoted,
     )
 
 
-def _has_spaced_quotes(text: str, delimiter: str) -> bool:
+def _is_padded(text: str, delimiter: str) -> bool:
+    if delimiter == " ":
+        return re.search(r"(?m)^ |  ", text) is not None
     if f'{delimiter} "' not in text:
         return False
     rows = csv_rows(io.StringIO(text, newline=""), delimiter, False)
@@ -138,6 +169,8 @@ def _fitted_header(attempt: _Attempt) -> tuple[str, ...]:
     """The header, made as wide as the rows where the reason for a difference is evident."""
     header, body = attempt.grid[attempt.header], attempt.body
     width, share = attempt.usual_width
+    if share == 1 and width == len(header) - 1 and header[0] == "#":
+        return tuple(header[1:])  # numpy's savetxt
     if share == 1 and width < len(header) and not any(header[width:]):
         return tuple(header[:width])
     if share == 1 and width > len(header) and not any(any(row[len(header) :]) for row in body):

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from reportgen.data.tables.columnar import open_columnar
 from reportgen.data.tables.delimited import Delimited
 from reportgen.data.tables.dialect import EmptyFile, head_text, sniff
-from reportgen.data.tables.jsonlines import open_json
+from reportgen.data.tables.jsonlines import is_json, open_json
 from reportgen.data.tables.part import Part, column_names
 from reportgen.data.tables.stored import Stored, as_utf8, reading, spooled, store
 from reportgen.data.tables.workbook import open_workbook
@@ -127,9 +127,8 @@ def _open(stored: Stored, encoding: str | None, cleanup: ExitStack) -> tuple[Par
         return sheet, (*unused, sheet.note) if sheet.note else unused
     stored = as_utf8(stored, encoding, cleanup)
     head = head_text(stored)
-    is_array = re.match(r"\s*\[\s*[{\]]", head) is not None
-    if is_array or re.match(r'\s*\{\s*["}]', head) or (head.strip() and re.search(r"(?i)\.(nd)?jsonl?\b", stored.name)):
-        return open_json(stored, is_array), ()
+    if is_json(stored.name, head):
+        return open_json(stored, head), ()
     dialect = sniff(stored, head)
     titles, line = dialect.title_lines, dialect.header_lines
     note = f"The header of {stored.name} is on line {line}; the text above it ({counted(titles, 'line')}) was skipped."

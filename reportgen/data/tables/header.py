@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.data import names
-from reportgen.data.cells import cell_text, is_gap, plain, to_arrow, to_numpy
+from reportgen.data.cells import cell_text, has_decimal_commas, is_gap, numbers, plain, to_arrow, to_numpy
 from reportgen.data.tables.part import Chunk
 
 Grid = Sequence[Sequence[str]]
@@ -16,7 +16,11 @@ Grid = Sequence[Sequence[str]]
 HEAD_ROWS = 100
 _TITLE_ROWS = 30
 _NUMERIC = re.compile(r"[+\-−]?[0-9.,]*[0-9][0-9.,]*([eE][+-]?[0-9]+)? ?%?")
-_TOTAL = re.compile(r"((grand|sub) ?)?totals?( \w+)?|sum|summe|gesamt|average|mean|overall|合計|总计", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"((grand|sub) ?)?totals?( \w+)?|sum|average|mean|overall|(overall )?accuracy|precision|recall|f1([ -]score)?|auc|"
+    r"summe|gesamt(ergebnis)?|mittelwert|somme|moyenne|suma|promedio|totale|totaal|итого|合計|合计|总计",
+    re.IGNORECASE,
+)
 
 
 def role_cells(row: Sequence[str]) -> int:
@@ -64,7 +68,17 @@ def is_headless(header: Sequence[str]) -> bool:
     return fractions and not role_cells([cell for cell in header if cell.casefold() != "true"]) and len(header) < 50
 
 
-def has_second_header(body: Grid) -> bool:
+def extra_headers(below: Grid) -> tuple[int, ...]:
+    """Which of the rows below the header belong to it."""
+    filled = [at for at, row in enumerate(below) if any(row)]
+    body = [below[at] for at in filled]
+    if len(body) > 2 and "meta" in body[1] and {"continuous", "discrete", "string"} & set(body[0]):
+        return tuple(filled[:2])  # Orange writes each column's type and role
+    is_rule = bool(body) and all(re.fullmatch(r"|:?-{3,}:?", cell) for cell in body[0])
+    return tuple(filled[:1]) if is_rule or _starts_with_units(body) else ()
+
+
+def _starts_with_units(body: Grid) -> bool:
     """Whether the first row holds units or descriptions: words over columns of numbers, and nothing that recurs."""
     if len(body) < 4 or any(_NUMERIC.fullmatch(cell) for cell in body[0]) or not _is_unique(body, 0):
         return False
@@ -79,7 +93,7 @@ def has_second_header(body: Grid) -> bool:
     return (bool(words) and not is_one_class) or (in_brackets and not is_list and any(body[0]) and len(body) > 20)
 
 
-def blank_rows(cells: pa.Table) -> np.ndarray:
+def _blank_rows(cells: pa.Table) -> np.ndarray:
     found = np.arange(len(cells))
     for index in range(cells.num_columns):
         column = plain(cells.column(index).take(to_arrow(found)) if index else cells.column(0))
@@ -98,12 +112,14 @@ def without(chunk: Chunk, indices: np.ndarray, reason: str | None = None) -> Chu
     return Chunk(chunk.cells.filter(to_arrow(kept)), chunk.rows[kept], chunk.strays + strays)
 
 
-def without_strays(chunks: Iterable[Chunk], second_header: int | None) -> Iterator[Chunk]:
-    """Leaves out and names a row of units, repeats of the header, and totals at the end."""
+def without_strays(chunks: Iterable[Chunk], headers: Sequence[int], keep_blank: bool) -> Iterator[Chunk]:
+    """Leaves out blank rows; and, naming them, further `headers`, repeats of the header and totals at the end."""
     before = last = None
     for chunk in chunks:
-        if second_header is not None:
-            chunk = without(chunk, np.flatnonzero(chunk.rows == second_header), "held a second header")
+        if not keep_blank:
+            chunk = without(chunk, _blank_rows(chunk.cells))
+        if headers:
+            chunk = without(chunk, np.flatnonzero(np.isin(chunk.rows, headers)), "held a second header")
         chunk = without(chunk, _header_repeats(chunk.cells), "repeated the header")
         if len(chunk.rows) or chunk.strays:
             if last:
@@ -128,10 +144,23 @@ def _header_repeats(cells: pa.Table) -> np.ndarray:
     return np.array([index for index in suspects.tolist() if _row(cells, index) == header], int)
 
 
+def _sums_the_rest(cells: pa.Table) -> bool:
+    """Whether the last row is one of sums that nobody labelled."""
+    for column in (plain(column) for column in cells.columns if cell_text(column[-1].as_py())):
+        values = numbers(column, has_decimal_commas(column))
+        above = values[:-1][np.isfinite(values[:-1])]
+        with np.errstate(over="ignore", invalid="ignore"):
+            if np.count_nonzero(above) < 5 or above.min() < 0 or not np.isclose(values[-1], above.sum(), 1e-3, 0):
+                return False
+    return any(_row(cells, len(cells) - 1))
+
+
 def _totals(cells: pa.Table, earlier: pa.Table | None) -> np.ndarray:
-    found = []
+    found: list[int] = []
     for index in range(len(cells) - 1, 1 if earlier is None else -1, -1):
         at, word = next(((at, cell) for at, cell in enumerate(_row(cells, index)) if cell), (0, ""))
+        if earlier is None and not found and _sums_the_rest(cells):
+            return np.array([index])
         if not _TOTAL.fullmatch(word.rstrip(":")):
             break
         # A word that recurs in its column is a class or a category.

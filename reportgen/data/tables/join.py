@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -53,9 +54,9 @@ def with_row_numbers(dataset: Table, other: Table, id_option: str | None) -> tup
 
 def _join_one(table: Table, main: Table, other: Table, model: str, id_option: str | None, drop_invalid: bool) -> Table:
     pairs = _id_candidates(main, other, id_option)
-    left = in_memory(main, list(pairs) or main.columns[:1], MAX_JOIN_BYTES, _REFUSAL)
+    left = in_memory(main, list(dict(pairs)) or main.columns[:1], MAX_JOIN_BYTES, _REFUSAL)
     right = in_memory(other, other.columns, MAX_JOIN_BYTES, _REFUSAL)
-    key = next(iter(pairs)) if id_option else _evident_id(pairs, left, right)
+    key, their_key = (pairs[0] if id_option else _evident_id(pairs, left, right)) or (None, "")
     dropped = [DroppedRows(f"in {other.name} {why}", 1, tuple(other.places([row]))) for why, row in right.strays[:5]]
     if key is None:
         if len(left.rows) != len(right.rows):
@@ -66,7 +67,7 @@ def _join_one(table: Table, main: Table, other: Table, model: str, id_option: st
         found = np.arange(len(left.rows))
         note = f"{other.name} was matched by row order, as the files share no id column (--id)."
     else:
-        ids = _ids(left, key, main), _ids(right, pairs[key], other)
+        ids = _ids(left, key, main), _ids(right, their_key, other)
         found, extra = _match(ids, (main, other), key, drop_invalid)
         if len(extra):
             examples = tuple(other.places(right.rows[extra[:3]].tolist(), name_file=True))
@@ -76,7 +77,7 @@ def _join_one(table: Table, main: Table, other: Table, model: str, id_option: st
     headers = {
         f"{model}:{header}" if names.folded(header) in taken else header: header
         for header in other.columns
-        if key is None or header != pairs[key]
+        if header != their_key
     }
     kept = found[found >= 0]
     cells = pa.table({name: plain(right.cells[header]).take(to_arrow(kept)) for name, header in headers.items()})
@@ -91,20 +92,23 @@ def _join_one(table: Table, main: Table, other: Table, model: str, id_option: st
     )
 
 
-def _id_candidates(main: Table, other: Table, id_option: str | None) -> dict[str, str]:
-    """The other file's name for each column that might be the id, by the main file's name."""
+def _id_candidates(main: Table, other: Table, id_option: str | None) -> list[tuple[str, str]]:
+    """Columns that might be the id, each by its names in the two files, the likeliest first."""
     if id_option:
         own, theirs = (names.find(id_option, table.columns, "--id", table.name) for table in (main, other))
-        return {own: theirs}
+        return [(own, theirs)]
     by_folded = {names.folded(name): name for name in other.columns}
     shared = [name for name in main.columns if names.folded(name) in by_folded]
     shared = [name for name in shared if names.is_some_id(name) or not names.has(name, names.ROLES)]
     shared.sort(key=lambda name: (not names.is_id(name), not names.is_some_id(name), names.is_row_number(name)))
-    pairs = {name: by_folded[names.folded(name)] for name in shared[:20]}
-    own_ids, their_ids = ([name for name in table.columns if names.is_some_id(name)] for table in (main, other))
-    if len(own_ids) == len(their_ids) == 1:
-        pairs.setdefault(own_ids[0], their_ids[0])
-    return pairs
+    pairs = [(name, by_folded[names.folded(name)]) for name in shared[:20]]
+    # Under other names, such as 'image' and 'filename', an id is called so or comes early.
+    return pairs + [pair for pair in product(_id_like(main), _id_like(other)) if pair not in pairs]
+
+
+def _id_like(table: Table) -> list[str]:
+    early = [name for name in table.columns[:2] if not names.has(name, names.ROLES) and len(table.columns) > 1]
+    return list(dict.fromkeys([*filter(names.is_some_id, table.columns), *early]))[:3]
 
 
 def _keys(chunk: Chunk, column: str) -> pa.Array:
@@ -118,26 +122,39 @@ def _keys(chunk: Chunk, column: str) -> pa.Array:
     )
 
 
-def _evident_id(pairs: dict[str, str], left: Chunk, right: Chunk) -> str | None:
+def _evident_id(pairs: Sequence[tuple[str, str]], left: Chunk, right: Chunk) -> tuple[str, str] | None:
     """A column that tells the rows apart, and either is called an id or holds the same values in both files."""
-    for own, theirs in pairs.items():
+    for own, theirs in pairs:
         ours, others = _keys(left, own), _keys(right, theirs)
         distinct = pc.count_distinct(ours).as_py()
         same_name = names.folded(own) == names.folded(theirs)
         if same_name and (names.is_id(own) or (names.is_some_id(own) and distinct > len(ours) / 2)):
-            return own
-        shared = pc.sum(pc.is_in(ours, others)).as_py()
-        # Two row numberings overlap even where they mean different things.
-        needed = len(ours) if names.is_row_number(own) else min(len(ours), len(others)) / 2
-        if distinct >= max(3, 0.9 * len(ours)) and shared >= needed:
-            return own
-    by_name = [
-        own
-        for own, theirs in pairs.items()
-        if names.is_some_id(own) and not _keys(left, own).equals(_keys(right, theirs))
-    ]
-    # A shared id that repeats is no key, but where it differs row by row the order is no key either.
-    return next((own for own in by_name if names.folded(own) == names.folded(pairs[own])), None)
+            return own, theirs
+        # Two row numberings overlap even where they mean different things, and a fresh one means nothing.
+        numberings = [keys for name, keys in ((own, ours), (theirs, others)) if names.is_row_number(name)]
+        is_fresh = any((np.diff(numbers(keys, False)) == 1).all() for keys in numberings)
+        if is_fresh and not same_name:
+            continue
+        needed = len(ours) if numberings else min(len(ours), len(others)) / 2
+        if distinct >= max(3, 0.9 * len(ours)) and pc.sum(pc.is_in(ours, others)).as_py() >= needed:
+            if is_fresh and len(ours) == len(others) and not ours.equals(others):
+                raise ReportgenError(
+                    f"One file's index, {cited(own)}, is shuffled and the other's merely counts the rows. To match on "
+                    f"it, use --id {cited(own)}; to match by row order, write one file without its index."
+                )
+            return own, theirs
+    return next((pair for pair in pairs if _rules_out_row_order(*pair, left, right)), None)
+
+
+def _rules_out_row_order(own: str, theirs: str, left: Chunk, right: Chunk) -> bool:
+    """A shared column that is no key, but shows that the order is none either. Matching on it then says why."""
+    ours, others = _keys(left, own), _keys(right, theirs)
+    if names.folded(own) != names.folded(theirs) or ours.equals(others) or names.is_row_number(own):
+        return False
+    distinct = pc.count_distinct(ours).as_py()
+    is_shuffled = distinct > 10 and ours.sort().equals(others.sort())
+    is_respelled = distinct == len(ours) > 20 and np.isnan(numbers(ours[:20], False)).all()
+    return names.is_some_id(own) or ((is_shuffled or is_respelled) and to_numpy(pc.equal(ours, others)).mean() < 0.2)
 
 
 def _ids(chunk: Chunk, column: str, table: Table) -> pa.Array:

@@ -1,7 +1,9 @@
-"""JSON Lines, or one JSON array of objects. Nested objects become columns such as 'scores.cat'."""
+"""JSON Lines, or one JSON document that holds a table. Nested objects become columns such as 'scores.cat'."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -16,13 +18,13 @@ from reportgen.errors import ReportgenError
 from reportgen.wording import shortened
 
 KEY_RECORDS = 10_000
-MAX_ARRAY_BYTES = 200 << 20
+MAX_DOCUMENT_BYTES = 200 << 20
 
 
 @dataclass(frozen=True)
 class JsonRecords(FilePart):
     stored: Stored
-    is_array: bool
+    is_document: bool
     keys: dict[str, str]  # by column
 
     @property
@@ -30,20 +32,29 @@ class JsonRecords(FilePart):
         return tuple(self.keys)
 
     def places(self, rows: Sequence[int]) -> list[str]:
-        return [f"{'record' if self.is_array else 'line'} {row}" for row in rows]
+        return [f"{'record' if self.is_document else 'line'} {row}" for row in rows]
 
     def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
-        records = _records(self.stored, self.is_array)
+        records = _records(self.stored, self.is_document)
         while block := list(islice(records, block_rows(8 * len(self.keys)))):
             cells = {name: _text([record.get(self.keys[name]) for _, record in block]) for name in columns}
             yield Chunk(pa.table(cells), np.array([row for row, _ in block]))
 
 
-def open_json(stored: Stored, is_array: bool) -> JsonRecords:
-    keys = dict.fromkeys(key for _, record in islice(_records(stored, is_array), KEY_RECORDS) for key in record)
+def is_json(name: str, head: str) -> bool:
+    return bool(
+        re.match(r'\s*(\[\s*[{\]]|\{\s*["}])', head) or (head.strip() and re.search(r"(?i)\.(nd)?jsonl?\b", name))
+    )
+
+
+def open_json(stored: Stored, head: str) -> JsonRecords:
+    first, *others = re.split(r"[\r\n]", head.strip(), maxsplit=1)
+    is_lines = re.search(r"(?i)\.(ndjson|jsonl)\b", stored.name) or (others and first.rstrip().endswith("}"))
+    is_document = first.startswith("[") or (first.startswith("{") and not is_lines)
+    keys = dict.fromkeys(key for _, record in islice(_records(stored, is_document), KEY_RECORDS) for key in record)
     if not keys:
         raise ReportgenError(f"{stored.name} has no rows.")
-    return JsonRecords(stored, is_array, dict(zip(column_names(keys, stored.name), keys, strict=True)))
+    return JsonRecords(stored, is_document, dict(zip(column_names(keys, stored.name), keys, strict=True)))
 
 
 def _text(values: list[Any]) -> pa.Array:
@@ -51,9 +62,36 @@ def _text(values: list[Any]) -> pa.Array:
     return pa.array(texts, pa.string())
 
 
+def _rows_of(document: Any) -> list[Any]:
+    """An array of objects, alone or beside details of the run; or any shape that pandas writes."""
+    if not isinstance(document, dict):
+        return document
+    values = list(document.values())
+    arrays = [value for value in values if type(value) is list and value and type(value[0]) is dict]
+    with suppress(KeyError, TypeError, ValueError):
+        return [dict(zip(document["columns"], row, strict=True)) for row in document["data"]]
+    if len(arrays) == 1 and sum(type(value) is list and len(value) == len(arrays[0]) for value in values) == 1:
+        return arrays[0]
+    if all(type(value) is dict for value in values) and values:
+        # Rows are numbered, or else there are more of them than of columns.
+        if len(values) > len(values[0]) and (all(map(str.isdigit, document)) or not all(map(str.isdigit, values[0]))):
+            return values
+        return [{name: column.get(row) for name, column in document.items()} for row in values[0]]
+    if all(type(value) is list and len(value) == len(values[0]) for value in values):
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    return [document]
+
+
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    for key in [key for key, value in record.items() if type(value) is dict]:
-        record.update({f"{key}.{inner}": value for inner, value in _flat(record.pop(key)).items()})
+    for key in [key for key, value in record.items() if type(value) in (dict, list)]:
+        value = record[key]
+        if type(value) is list and len(value) == 1 and type(value[0]) is dict and value[0].keys() == {"label", "score"}:
+            value = value[0]  # the answer of a Hugging Face pipeline
+        if type(value) is dict and value.get("type") == 1 and "values" in value:
+            record[key] = value["values"]  # a dense vector of Spark's
+        elif type(value) is dict:
+            del record[key]
+            record.update({f"{key}.{name}": inner for name, inner in _flat(value).items()})
     return record
 
 
@@ -72,18 +110,18 @@ def _decode(text: str, place: str) -> Any:
         return value
 
 
-def _records(stored: Stored, is_array: bool) -> Iterator[tuple[int, dict[str, Any]]]:
-    unit = "record" if is_array else "line"
+def _records(stored: Stored, is_document: bool) -> Iterator[tuple[int, dict[str, Any]]]:
+    unit = "record" if is_document else "line"
     try:
         with reading(stored.name), stored.text() as text:
-            if is_array:
-                content = text.read(MAX_ARRAY_BYTES)
+            if is_document:
+                content = text.read(MAX_DOCUMENT_BYTES)
                 if text.read(1):
                     raise ReportgenError(
-                        f"{stored.name} is a JSON array of over {MAX_ARRAY_BYTES >> 20} MB. "
+                        f"{stored.name} is one JSON document of over {MAX_DOCUMENT_BYTES >> 20} MB. "
                         "Write it as JSON Lines, which has no limit."
                     )
-                values: Iterator[tuple[int, Any]] = enumerate(_decode(content, stored.name), 1)
+                values: Iterator[tuple[int, Any]] = enumerate(_rows_of(_decode(content, stored.name)), 1)
             else:
                 lines = ((row, line) for row, line in enumerate(text, 1) if not line.isspace())
                 values = ((row, _decode(line, f"{stored.name}, line {row}")) for row, line in lines)

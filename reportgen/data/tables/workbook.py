@@ -8,15 +8,7 @@ import pyarrow as pa
 
 from reportgen.data.cells import cell_text
 from reportgen.data.names import cited, cited_list
-from reportgen.data.tables.header import (
-    HEAD_ROWS,
-    blank_rows,
-    find_header,
-    has_second_header,
-    role_cells,
-    without,
-    without_strays,
-)
+from reportgen.data.tables.header import HEAD_ROWS, extra_headers, find_header, role_cells, without_strays
 from reportgen.data.tables.part import Chunk, column_names
 from reportgen.data.tables.stored import FilePart, Stored
 from reportgen.errors import ReportgenError
@@ -28,7 +20,7 @@ class Sheet(FilePart):
 
     stored: Stored
     content: Chunk
-    second_header: int | None
+    extra_headers: tuple[int, ...]
     note: str | None
 
     @property
@@ -39,8 +31,7 @@ class Sheet(FilePart):
         return [f"row {row}" for row in rows]
 
     def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
-        content = self.content if keep_blank else without(self.content, blank_rows(self.content.cells))
-        for chunk in without_strays([content], self.second_header):
+        for chunk in without_strays([self.content], self.extra_headers, keep_blank):
             yield replace(chunk, cells=chunk.cells.select(columns))
 
 
@@ -77,10 +68,9 @@ def open_workbook(stored: Stored) -> Sheet:
         )
     columns = [pa.array([row[index] for row in body], pa.string()) for index in range(len(header))]
     rows = np.arange(len(body)) + headers[title] + 2
-    filled = [row for row in body[:HEAD_ROWS] if any(row)]
     return Sheet(
         stored,
         Chunk(pa.table(columns, names=column_names(header, stored.name)), rows),
-        second_header=int(rows[body.index(filled[0])]) if has_second_header(filled) else None,
+        extra_headers=tuple(int(rows[at]) for at in extra_headers(body[:HEAD_ROWS])),
         note=f"Of the sheets in {stored.name}, {cited(title)} was read." if len(headers) > 1 else None,
     )

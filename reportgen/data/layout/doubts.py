@@ -1,0 +1,66 @@
+"""Spare columns that suggest that the rows are not one held-out example each."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from reportgen.data import names
+from reportgen.data.layout.columns import Column
+from reportgen.data.layout.plan import Layout
+from reportgen.data.names import cited
+from reportgen.errors import ReportgenError
+
+_COUNTS = frozenset(["n", "count", "counts", "cnt", "freq", "frequency", "rows", "nrows", "numrows", "rowcount"])
+_MODELS = frozenset(
+    ["model", "modelname", "modelversion", "classifier", "algorithm", "estimator", "learner", "wflowid"]
+)
+_TRAINING = frozenset(["train", "training"])
+_HELD_OUT = frozenset(["test", "testing", "val", "valid", "validation", "dev", "holdout"])
+
+
+def marks_a_split(column: Column) -> bool:
+    parts = set() if column.is_numeric else {label.casefold() for label in column.counts}
+    return parts <= _TRAINING | _HELD_OUT and bool(parts & _TRAINING) and bool(parts & _HELD_OUT)
+
+
+def doubts(layout: Layout, by_name: Mapping[str, Column], spare: Sequence[Column]) -> Iterator[str]:
+    outputs = [by_name[name] for role in ("label", "prediction", "score") for name in layout.roles.get(role, ())]
+    for column in spare[:200]:
+        name, called = cited(column.name), names.folded(column.header)
+        may_count = not (layout.count or layout.weight or layout.id) and _holds_counts(column)
+        if may_count and _is_grouped([*outputs, *spare], column, is_called=called in _COUNTS):
+            raise ReportgenError(
+                f"No two rows are alike, so {name} seems to say how many examples each stands for. "
+                f"If so, use --count {name}; if not, --slice {name}."
+            )
+        if may_count and called in _COUNTS:
+            yield f"Each row counts once, whatever {name} says (--count)."
+        elif called in _MODELS and _repeats_the_truth(column, outputs[0]):
+            yield (
+                f"{name} seems to stack the same rows for {len(column.counts)} models, which the figures pool. "
+                "To compare them, give each a column or a file (--score, --join)."
+            )
+        elif marks_a_split(column):
+            yield f"The figures include the training rows that {name} marks. Leave them out of the file (--slice)."
+
+
+def _holds_counts(column: Column) -> bool:
+    return column.is_numeric and not column.is_fractional and column.finite.min() >= 0 and column.finite.max() > 1
+
+
+def _is_grouped(columns: Sequence[Column], count: Column, is_called: bool) -> bool:
+    """Whether the other columns hold each of their combinations only once, as after GROUP BY."""
+    rows, keys = len(count.sample), [column for column in columns if column is not count]
+    if rows < 3 or len(keys) > 6 or any(len(key.counts) > 0.75 * rows for key in keys):
+        return False
+    # A few rows, or a few of many combinations, differ by chance.
+    is_telling = is_called or rows > max(8, 0.7 * math.prod(len(key.counts) for key in keys))
+    return is_telling and len(np.unique(np.column_stack([key.labels.codes for key in keys]), axis=0)) == rows
+
+
+def _repeats_the_truth(column: Column, truth: Column) -> bool:
+    if not 1 < len(column.counts) == len(column.labels.values) <= 50:
+        return False
+    first, *others = (truth.labels.codes[column.labels.codes == code] for code in range(len(column.counts)))
+    return len(first) >= 10 and all(np.array_equal(first, other) for other in others)
