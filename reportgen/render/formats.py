@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from reportgen.errors import ReportgenError, did_you_mean
 from reportgen.render.context import template_context
 from reportgen.render.junit import junit_xml
-from reportgen.render.pdf import require_pango, typeset
+from reportgen.render.pdf.typeset import require_pango, typeset
 from reportgen.result.document import Result, to_json
 
 if TYPE_CHECKING:

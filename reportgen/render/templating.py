@@ -41,15 +41,18 @@ def _prose(words: str) -> Markup:
     """Options such as --label set as code, and no line break inside one, an interval or a p-value."""
     html = str(words if isinstance(words, Markup) else escape(text.left_to_right(words)))
     html = re.sub(r"(?<![\w-])--[a-z]+(?:-[a-z]+)*", r'<code class="unbroken">\g<0></code>', html)
-    return Markup(re.sub(r"\([\d.]+–[\d.]+\)|\bp (=|&lt;) \d\.\d+", r'<span class="unbroken">\g<0></span>', html))
+    return Markup(re.sub(r"\([\d.]+–[\d.]+%?\)|\bp (=|&lt;) \d\.\d+", r'<span class="unbroken">\g<0></span>', html))
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "aligned": text.aligned,
+    "change": text.change,
+    "change_interval": text.change_interval,
     "count": wording.count,
     "counted": wording.counted,
     "day": text.day,
     "decimals": lambda figure: len(figure.partition(".")[2]),
+    "figure": text.figure,
     "given_percent": text.given_percent,
     "in_sentence": wording.in_sentence,
     "interval": text.interval,
@@ -67,7 +70,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "short_names": wording.short_names,
     "shortened": wording.shortened,
     "signed": wording.signed,
-    "signed_interval": text.signed_interval,
     "with_interval": text.with_interval,
 }
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from reportgen.result.base import Estimate
 from reportgen.result.document import Result
-from reportgen.wording import MINUS, number, printable, signed
+from reportgen.wording import MINUS, number, percent, printable, signed
 
 _RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 RIGHT_TO_LEFT = re.compile(f"[{_RTL}]+(?:[ _-]+[{_RTL}]+)*")
@@ -16,22 +16,38 @@ _AUTOLINK = re.compile(r"(@|:(?=//)|(?<=www)\.)", re.IGNORECASE)
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
-def interval(estimate: Estimate | None) -> str:
+def figure(value: float | None, share: bool = False) -> str:
+    """A share reads as a percentage, as it does in the verdict."""
+    return percent(value) if share else number(value)
+
+
+def interval(estimate: Estimate | None, share: bool = False) -> str:
     if estimate is None or estimate.low is None or estimate.high is None:
         return ""
-    low, high = number(estimate.low), number(estimate.high)
-    return f"{low}–{high}" if low[0].isdigit() and high[0].isdigit() else f"{low} to {high}"
+    low, high = figure(estimate.low, share), figure(estimate.high, share)
+    return f"{low.removesuffix('%')}–{high}" if low[0].isdigit() and high[0].isdigit() else f"{low} to {high}"
 
 
-def signed_interval(estimate: Estimate) -> str:
+def with_interval(estimate: Estimate, share: bool = False) -> str:
+    value, bounds = figure(estimate.value, share), interval(estimate, share)
+    return f"{value} ({bounds})" if bounds else value
+
+
+def change(value: float | None, share: bool = False) -> str:
+    """A difference. Between shares it is in percentage points."""
+    return f"{_points(value)}\u00a0pp" if share and value is not None else signed(value)
+
+
+def change_interval(estimate: Estimate, share: bool = False) -> str:
     if estimate.low is None or estimate.high is None:
         return ""
-    return f"{signed(estimate.low)} to {signed(estimate.high)}"
+    return f"{(_points if share else signed)(estimate.low)} to {change(estimate.high, share)}"
 
 
-def with_interval(estimate: Estimate) -> str:
-    bounds = interval(estimate)
-    return f"{number(estimate.value)} ({bounds})" if bounds else number(estimate.value)
+def _points(difference: float) -> str:
+    points = abs(100 * difference)
+    digits = f"{points:.1g}" if 0 < points < 0.05 else f"{100 * round(abs(difference), 3):.1f}"
+    return ("+" if difference > 0 else MINUS if difference < 0 else "") + digits
 
 
 def score(value: float) -> str:
@@ -47,10 +63,12 @@ def given_percent(share: float) -> str:
     return f"{100 * share:.10g}%"
 
 
-def aligned(figure: str, decimals: int = 3) -> str:
+def aligned(text: str, decimals: int = 3) -> str:
     """Padded with figure spaces, so that right-aligned numbers line up on the decimal point."""
-    _, point, fraction = figure.partition(".")
-    return figure + "\u2007" * (decimals - len(fraction)) if point else figure
+    _, point, fraction = text.partition(".")
+    if text.endswith("%"):
+        return text + "\u2008"  # a percent sign is half a digit short of two
+    return text + "\u2007" * (decimals - len(fraction)) if point else text
 
 
 def day(created: str) -> str:
@@ -61,6 +79,10 @@ def day(created: str) -> str:
 def row_noun(result: Result) -> str:
     """What the counts of a confusion matrix or a curve count."""
     return "weighted row" if result.input.effective_rows else "row"
+
+
+def class_nouns(result: Result) -> tuple[str, str]:
+    return ("label", "labels") if result.task == "multilabel" else ("class", "classes")
 
 
 def sentence(text: str) -> str:

@@ -7,7 +7,7 @@
   const headings = [...panel.querySelectorAll("thead th")];
   const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 
-  // "<0.001" and ">0.999" lie just inside their bounds.
+  // "<0.1%" and ">0.999" lie just inside their bounds.
   const valueOf = (text) => parseFloat(text.replace(/[<>,]/g, "")) + ({ "<": -1e-4, ">": 1e-4 }[text[0]] ?? 0);
 
   const sort = (column, sign) => {

@@ -1,6 +1,7 @@
 import base64
 import io
 
+import pytest
 from msgspec.structs import replace
 from PIL import Image
 from pypdf import PdfReader
@@ -23,6 +24,44 @@ def test_a_binary_report_is_a_short_a4_document_with_its_result_attached(result_
     assert result.title in second
     assert f"2 / {len(pdf.pages)}" in second
     assert "Try a threshold" not in "".join(page.extract_text() for page in pdf.pages)
+
+
+def lowest_line(page):
+    """How far down the text area the last line stands, from 0 to 1."""
+    heights = []
+    page.extract_text(visitor_text=lambda text, cm, tm, *_: text.strip() and heights.append(tm[5] * cm[3] + cm[5]))
+    foot, head = 54, float(page.mediabox.height) - 57
+    return (head - min(height for height in heights if height > foot)) / (head - foot)
+
+
+@pytest.mark.parametrize("case", ["binary", "two models"])
+def test_pages_are_of_even_depth(result_of, render, case):
+    *pages, last = map(lowest_line, PdfReader(io.BytesIO(render(result_of(case), "pdf"))).pages)
+    assert min(pages) > 0.75
+    assert last > 0.25
+
+
+def test_a_quiet_first_page_lists_the_contents_once_and_leaves_the_checks_to_the_appendix(result_of, pdf_pages):
+    result = replace(result_of("labels"), findings=())
+    first, *rest = pdf_pages(result)
+    assert first.count("Contents") == 1
+    assert result.checks_passed[0] not in first
+    assert result.checks_passed[0] in " ".join(rest)
+
+
+def test_a_house_header_page_break_and_overlong_block_all_hold(result_of, pdf_pages, tmp_path):
+    (tmp_path / "house.css").write_text("#classes { break-before: page } @page { margin: 30mm }")
+    (tmp_path / "report.html.j2").write_text(
+        '{% extends "reportgen/report.html.j2" %}'
+        '{% block header %}<p style="height: 40mm">Letterhead</p>{% endblock %}'
+        "{% block after_summary %}<ul>{% for n in range(90) %}<li>Item {{ n }}.</li>{% endfor %}</ul>{% endblock %}"
+    )
+    first, second, *rest = pdf_pages(result_of("labels"), tmp_path)
+    assert "Letterhead" in first
+    assert "Findings" in first
+    assert second.index("Item 0.") < 5
+    assert any("Item 89." in page for page in rest)
+    assert not any("What was assumed" in page and "Confusion matrix" in page for page in rest)
 
 
 def test_a_crowded_summary_keeps_to_its_page_and_loses_no_finding(result_of, pdf_pages):

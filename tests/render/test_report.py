@@ -47,6 +47,24 @@ def test_captions_state_the_figures_of_the_data(result_of, read, table):
     assert f"0 {tn / (tn + fn):.1%} {fp / (tp + fp):.1%} 1 {fn / (fn + tn):.1%} {tp / (fp + tp):.1%}" in text
 
 
+def test_shares_read_as_percentages_on_the_first_page_and_in_markdown(result_of, read, render, table):
+    tn, fp, fn, tp = confusion_matrix(table.y_true, table.y_score >= 0.5).ravel()
+    text, markdown = read(result_of("binary")).text, render(result_of("binary"), "md")
+    assert f"Share of positive rows that are flagged. {tp / (tp + fn):.1%}" in text
+    assert f"| Accuracy | **{(tp + tn) / len(table):.1%}** |" in markdown
+    assert f"| F1 | **{2 * tp / (2 * tp + fp + fn):.3f}** |" in markdown
+
+
+def test_gains_and_lift_are_those_of_the_top_rows(result_of, read, table):
+    share, found, lift = re.search(
+        r"top-scoring ([\d.]+)% of rows hold ([\d.]+)% of the positives, a lift of ([\d.]+)",
+        read(result_of("binary")).text,
+    ).groups()
+    top = table.nlargest(round(float(share) / 100 * len(table)), "y_score").y_true
+    assert float(found) == pytest.approx(100 * top.sum() / table.y_true.sum(), abs=0.25)
+    assert float(lift) == pytest.approx(top.mean() / table.y_true.mean(), abs=0.02)
+
+
 @pytest.mark.parametrize(
     ("case", "absent", "hint"),
     [
@@ -133,7 +151,7 @@ def test_what_people_said_and_what_was_approximated_is_printed(result_of, read):
     assert "clip the probability of 12 rows" in text
 
 
-def test_a_drop_leads_the_trend(result_of, read):
+def test_a_drop_shows_on_the_first_page_and_leads_the_trend(result_of, read, render):
     runs = tuple(
         TrendRun(
             f"2026-03-0{day}T02:00:00+00:00",
@@ -149,5 +167,9 @@ def test_a_drop_leads_the_trend(result_of, read):
     )
     text = read(replace(result_of("labels"), trend=trend)).text
     assert "Against 2 earlier runs: worse in F1." in text
-    assert text.index("0.600 in this run, against 0.800") < text.index("0.900 in this run")
+    assert text.index("0.600 in this run, against the usual 0.800") < text.index("90.0% in this run")
+    first_page = text[: text.index("Findings")]
+    assert re.search(r"Last 3 runs.*F1 .* worse 0\.800", first_page)
+    assert first_page.count("worse") == 1
+    assert "0.800, **now worse**" in render(replace(result_of("labels"), trend=trend), "md")
     assert "3 runs used another threshold" in text

@@ -1,7 +1,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from reportgen.render.text import interval, left_to_right, markdown, score
+from reportgen.render.text import change, change_interval, interval, left_to_right, markdown, score
 from reportgen.result.base import Estimate
 from reportgen.wording import in_sentence, short_names
 
@@ -40,6 +40,13 @@ def test_an_interval_with_a_negative_end_has_no_dash():
     assert interval(Estimate(0.1, 0.05, 0.2)) == "0.050–0.200"
     assert interval(Estimate(0.1, -0.05, 0.2)) == "−0.050 to 0.200"
     assert interval(Estimate.undefined("no rows")) == ""
+
+
+def test_shares_have_intervals_in_percent_and_differences_in_points():
+    assert interval(Estimate(0.5, 0.25, 1), share=True) == "25.0–100%"
+    assert interval(Estimate(0.999, 0.99, 0.9999), share=True) == "99.0% to >99.9%"
+    assert change_interval(Estimate(0.05, -0.016, 0.121), share=True) == "−1.6 to +12.1\u00a0pp"
+    assert [change(value, share=True).split()[0] for value in (0, -0.0003, None)] == ["0.0", "−0.03", "n/a"]
 
 
 def test_figures_after_a_right_to_left_name_keep_their_place():

@@ -2,7 +2,19 @@
 
 import math
 
-from reportgen.render.charts.canvas import REFERENCE, Chart, finish, label_line, mark, new_axes, unit_scale
+import numpy as np
+from matplotlib.axes import Axes
+
+from reportgen.render.charts.canvas import (
+    REFERENCE,
+    Chart,
+    finish,
+    label_line,
+    mark,
+    new_axes,
+    percent_tick,
+    unit_scale,
+)
 from reportgen.render.palette import ACCENT
 from reportgen.render.text import row_noun
 from reportgen.result.charts import Calibration, Coverage
@@ -34,12 +46,12 @@ def _reliability(calibration: Calibration, row: str) -> Chart:
     # Zoom in where all bins crowd into one corner, as they do for a rare class or a confident model.
     start, end = min(*scores, *lows), max(*scores, *highs, 1e-6)
     start, end = (math.floor(start * 10) / 10 if 0.5 < start < 1 else 0), (1.1 * end if end < 0.6 else 1)
-    margin = 0.015 * (end - start)
-    axes = new_axes(x_title, y_title, left=34 if end > 0.05 else 42)
-    axes.set(xlim=(start - margin, end + margin), ylim=(start - margin, end + margin))
+    axes = new_axes(x_title, y_title, left=35 if end > 0.05 else 42)
+    crowded = start == 0 and sorted(scores)[len(scores) // 2] < 0.1 * end
+    _same_scales(axes, start, end, crowded)
     axes.plot([start, end], [start, end], **REFERENCE)
     for score, low, high in zip(scores, lows, highs, strict=True):
-        axes.plot([score] * 2, [low, high], color=ACCENT, alpha=0.35, linewidth=2)
+        axes.plot([score] * 2, [low, high], color=ACCENT, alpha=0.35, linewidth=2, clip_on=False)
     axes.plot(scores, observed, "o-", color=ACCENT, linewidth=0.8, markersize=3.2, mew=0, clip_on=False)
     label_line(axes, [start, end], [start, end], "calibrated")
 
@@ -50,20 +62,43 @@ def _reliability(calibration: Calibration, row: str) -> Chart:
         f"{means.format(percent(calibration.mean_score), percent(calibration.observed))}"
         f" The mean gap to the diagonal (ECE) is {number(calibration.ece)}, where a calibrated model would show"
         f" {number(calibration.ece_if_calibrated)} from noise alone ({p_value(calibration.p_value)})."
-        f" Each dot is {size}, with its 95% interval."
+        f" Each dot is {size}, with its 95% interval.{' Both axes are on a square-root scale.' * crowded}"
     )
     return finish(axes, "Reliability", caption)
+
+
+def _same_scales(axes: Axes, start: float, end: float, square_root: bool) -> None:
+    margin = 0 if square_root else 0.015 * (end - start)
+    if square_root:
+        roots = (lambda share: np.sqrt(np.abs(share)), np.square)
+        axes.set_xscale("function", functions=roots)
+        axes.set_yscale("function", functions=roots)
+        ticks = _square_root_ticks(end)
+        axes.set(xticks=ticks, yticks=ticks)
+    axes.set(xlim=(start - margin, end + margin), ylim=(start - margin, end + margin))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(percent_tick)
+
+
+def _square_root_ticks(end: float) -> list[float]:
+    """Round shares, from the top down, that stand a tenth of the axis apart."""
+    unit = 10.0 ** math.floor(math.log10(end))
+    ticks = [math.floor(end / unit) * unit]
+    for part in (5, 2, 1, 0.5, 0.2, 0.1, 0.05):
+        if min(math.sqrt(ticks[-1]) - math.sqrt(part * unit), math.sqrt(part * unit)) > 0.11 * math.sqrt(end):
+            ticks.append(part * unit)
+    return [0, *reversed(ticks)]
 
 
 def _coverage(coverage: Coverage) -> Chart:
     shares = coverage.answered_share
     accuracy = [one.value or 0 for one in coverage.accuracy]
     lows, highs = [one.low or 0 for one in coverage.accuracy], [one.high or 0 for one in coverage.accuracy]
-    axes = new_axes("Rows answered, most confident first", "Accuracy", right=11)
+    axes = new_axes("Rows answered, most confident first", "Accuracy")
     unit_scale(axes.xaxis, as_percent=True)
     floor = max(0, math.floor((min(accuracy) - 0.05) * 10) / 10)
     axes.set_ylim(floor, 1 + 0.012 * (1 - floor))
-    axes.yaxis.set_major_formatter("{x:.0%}")
+    axes.yaxis.set_major_formatter(percent_tick)
     axes.fill_between(shares, lows, highs, color=ACCENT, alpha=0.13, linewidth=0)
     axes.plot(shares, accuracy, color=ACCENT)
     place = min(range(len(shares) - 1), key=lambda index: abs(shares[index] - 0.8))

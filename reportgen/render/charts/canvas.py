@@ -4,7 +4,7 @@ import base64
 import io
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +17,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 from reportgen.render.palette import ACCENT, FAINT, GREY, GRID, INK, MUTED
 from reportgen.render.text import RIGHT_TO_LEFT
@@ -24,7 +25,7 @@ from reportgen.wording import MINUS
 
 # Width and height in points, as printed. A chart as wide as the page could not be read on a phone.
 THIRD = (150, 114)
-HALF = (230, 144)
+HALF = (230, 154)
 FONT_SIZE = 7
 # The look of chance, and of other lines that are only there to compare with.
 REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "linestyle": (0, (3, 2.5)), "zorder": 1.8}
@@ -50,11 +51,9 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "reportgen",
     "text.color": INK,
     "text.parse_math": False,
-    "xtick.color": FAINT,
+    "xtick.bottom": False,
     "xtick.labelcolor": MUTED,
-    "xtick.major.pad": 2.5,
-    "xtick.major.size": 2.5,
-    "xtick.major.width": 0.6,
+    "xtick.major.pad": 1,
     "ytick.labelcolor": MUTED,
     "ytick.left": False,
     "ytick.major.pad": 0.5,
@@ -86,10 +85,10 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def new_axes(x_title: str, y_title: str, size: tuple[int, int] = HALF, *, left: int = 34, right: int = 8) -> Axes:
+def new_axes(x_title: str, y_title: str, size: tuple[int, int] = HALF, *, left: int = 35, right: int = 11) -> Axes:
     """Axes with fixed margins, in points: automatic layout would double the cost. Widen `left` for named ticks."""
     width, height = size
-    bottom, top = 26 if x_title else 15, 7
+    bottom, top = 26 if x_title else 15, 11
     figure = Figure(figsize=(width / 72, height / 72), dpi=72, frameon=False)
     axes = figure.add_axes((left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height))
     axes.patch.set_visible(False)
@@ -112,10 +111,14 @@ def tick_text(value: float) -> str:
     return f"{round(value, 12) + 0.0:.6g}".replace("-", MINUS)
 
 
+def percent_tick(share: float, _: object = None) -> str:
+    return f"{tick_text(100 * share)}%"
+
+
 def unit_scale(axis: Axis, *, as_percent: bool = False) -> None:
     """0 to 1, with room for a line or marker on either edge."""
     ticks = (0, 0.25, 0.5, 0.75, 1) if as_percent else (0, 0.2, 0.4, 0.6, 0.8, 1)
-    axis.set_ticks(ticks, [f"{tick:.0%}" if as_percent else f"{tick:g}" for tick in ticks])
+    axis.set_ticks(ticks, [percent_tick(tick) if as_percent else tick_text(tick) for tick in ticks])
     axis.axes.set(**{"xlim" if axis is axis.axes.xaxis else "ylim": (-0.012, 1.012)})
 
 
@@ -136,9 +139,8 @@ def score_scale(axes: Axes, low: float, high: float) -> None:
         text.set(ha=side)
 
 
-def mark(axes: Axes, x: float, y: float, colour: str = ACCENT, *, hollow: bool = False) -> None:
-    face, edge = ("white", colour) if hollow else (colour, "white")
-    axes.plot(x, y, "o", markersize=4.6 if hollow else 5.6, mfc=face, mec=edge, mew=1, zorder=5, clip_on=False)
+def mark(axes: Axes, x: float, y: float, colour: str = ACCENT) -> None:
+    axes.plot(x, y, "o", markersize=5.6, mfc=colour, mec="white", mew=1, zorder=5, clip_on=False)
 
 
 def label(axes: Axes, x: float, y: float, text: str, colour: str = MUTED, dx: float = 0, dy: float = 0) -> None:
@@ -156,7 +158,7 @@ def label(axes: Axes, x: float, y: float, text: str, colour: str = MUTED, dx: fl
     )
 
 
-def label_line(axes: Axes, xs: Sequence[float], ys: Sequence[float], text: str, colour: str = MUTED) -> None:
+def label_line(axes: Axes, xs: ArrayLike, ys: ArrayLike, text: str, colour: str = MUTED) -> None:
     """Name a line beside it, where the label is clearest of all else. Call it after the limits and lines are set."""
 
     def traced(points: Any) -> Any:
@@ -169,7 +171,7 @@ def label_line(axes: Axes, xs: Sequence[float], ys: Sequence[float], text: str, 
     own = traced(axes.transData.transform(np.column_stack([xs, ys])))
     drawn = [traced(line.get_transform().transform(line.get_path().vertices)) for line in axes.lines]
     drawn += [traced(other.get_window_extent().corners()[[0, 1, 3, 2, 0]]) for other in axes.texts]
-    obstacles = np.concatenate(drawn)
+    obstacles = np.concatenate(drawn, dtype=np.float32)
     own = own[((own >= frame[0]) & (own <= frame[1])).all(axis=1)]
     if not len(own):
         return
@@ -177,7 +179,8 @@ def label_line(axes: Axes, xs: Sequence[float], ys: Sequence[float], text: str, 
     offsets = np.array([(0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)]) * (half + 2.5)
     places = (own[distinct][:, None] + offsets).reshape(-1, 2)
     places = np.clip(places, frame[0] + half + 1, frame[1] - half + np.array([0, 6.5]))
-    gaps = (np.abs(places[:, None] - obstacles) - half).max(axis=2)
+    across, up = (np.abs(places[:, side, None].astype(np.float32) - obstacles[:, side]) for side in (0, 1))
+    gaps = np.maximum(across - float(half[0]), up - float(half[1]))
     # First keep off everything; then keep away from other lines, so that it is plain which one is meant.
     crowding = 10 * (gaps < 1.5).sum(axis=1) + np.exp(-np.maximum(gaps, 0) / 8).sum(axis=1) / 20
     crowding += 0.5 * (places[:, 1] > frame[1, 1] - half[1])  # the margin above is the last resort

@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from reportgen.render.charts.canvas import REFERENCE, Key, label_line, new_axes, score_scale, unit_scale
-from reportgen.render.palette import ACCENT, FAINT
+from reportgen.render.palette import FAINT, model_colours
 from reportgen.result.charts import Curves
+from reportgen.result.document import Result
 from reportgen.wording import number, short_names
 
 _FEW_THRESHOLDS = 60
@@ -20,26 +21,34 @@ class Series:
     name: str
     curves: Curves
     colour: str
+    leads: bool = False
 
     @property
     def style(self) -> dict[str, Any]:
-        """The accent is drawn on top and boldest, and faint curves beneath the rest."""
-        width, layer = {ACCENT: (1.4, 4), FAINT: (0.8, 2)}.get(self.colour, (1, 3))
+        """The one that leads is drawn on top and boldest, and faint curves beneath the rest."""
+        width, layer = (1.4, 4) if self.leads else (0.8, 2) if self.colour == FAINT else (1.1, 3)
         return {"color": self.colour, "linewidth": width, "zorder": layer}
 
 
-def key_of(series: Sequence[Series], values: Mapping[str, float | None]) -> list[Key]:
+def model_series(result: Result, curves: Mapping[str, Curves]) -> list[Series]:
+    colours = model_colours(result)
+    return [Series(name, one, colours[name], name == result.candidate) for name, one in curves.items()]
+
+
+def key_of(series: Sequence[Series], values: Mapping[str, float | None] | None = None) -> list[Key]:
     """A short legend carries each curve's figure. A long one does not, so that two charts can share it."""
     coloured = [one for one in series if one.colour != FAINT]
     names = short_names((one.name for one in coloured), 32)
-    is_short = sum(len(name) + 10 for name in names.values()) <= 100
-    key = [Key(names[one.name], one.colour, number(values[one.name]) if is_short else "") for one in coloured]
+    is_short = sum(len(name) + 10 for name in names.values()) <= 56
+    key = [
+        Key(names[one.name], one.colour, number(values[one.name]) if values and is_short else "") for one in coloured
+    ]
     others = len(series) - len(coloured)
     return [*key, Key(f"{others} others", FAINT)] if others else key
 
 
 def plot_roc(series: Sequence[Series]) -> Axes:
-    axes = _unit_square("False-positive rate", "Recall")
+    axes = share_axes("False-positive rate", "Recall")
     axes.plot([0, 1], [0, 1], **REFERENCE)
     for one in series:
         axes.plot([0, *one.curves.fpr], [0, *one.curves.recall], **one.style)
@@ -48,7 +57,7 @@ def plot_roc(series: Sequence[Series]) -> Axes:
 
 
 def plot_precision_recall(series: Sequence[Series], chance: float | None) -> Axes:
-    axes = _unit_square("Recall", "Precision")
+    axes = share_axes("Recall", "Precision")
     for one in series:
         precision = one.curves.precision
         axes.plot([0, *one.curves.recall], [precision[0], *precision], drawstyle="steps-pre", **one.style)
@@ -72,8 +81,8 @@ def plot_by_threshold(axes: Axes, curves: Curves, values: Sequence[float], **sty
     return axes.plot(curves.thresholds, values, drawstyle=steps, **style)[0]
 
 
-def _unit_square(x_title: str, y_title: str) -> Axes:
-    axes = new_axes(x_title, y_title)
-    unit_scale(axes.xaxis)
-    unit_scale(axes.yaxis)
+def share_axes(x_title: str, y_title: str, right: int = 11) -> Axes:
+    axes = new_axes(x_title, y_title, right=right)
+    unit_scale(axes.xaxis, as_percent=True)
+    unit_scale(axes.yaxis, as_percent=True)
     return axes

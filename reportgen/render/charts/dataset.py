@@ -9,14 +9,14 @@ from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from matplotlib.ticker import MaxNLocator
 from msgspec.structs import replace
 
-from reportgen.render.charts.canvas import HALF, THIRD, Chart, Key, finish, new_axes
+from reportgen.render.charts.canvas import HALF, THIRD, Chart, Key, finish, new_axes, percent_tick
 from reportgen.render.palette import ACCENT, GREY, INK, SERIES
 from reportgen.result.dataset import Dataset, FeatureHistogram, Regions, Scatter
 from reportgen.result.document import Result
 from reportgen.wording import percent, quoted, short_names, shortened
 
 _MOST_OVERLAID = 4  # classes; more get a row each
-_HISTOGRAM_HEIGHT = 88
+_HISTOGRAM_HEIGHT = 92
 _FEW_VALUES = 20  # points on fewer would hide one another
 
 
@@ -87,7 +87,7 @@ def _outlines(histogram: FeatureHistogram, key: list[Key], width: int) -> Axes:
         axes.stairs(shares, histogram.edges, fill=True, color=entry.colour, alpha=0.25, linewidth=0)
         axes.stairs(shares, histogram.edges, color=entry.colour, linewidth=0.9)
     _few_ticks(axes)
-    axes.yaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
+    axes.yaxis.set_major_formatter(percent_tick)
     return axes
 
 
@@ -102,13 +102,13 @@ def _bars(histogram: FeatureHistogram, key: list[Key], width: int) -> Axes:
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.grid(False, axis="y")
     axes.grid(axis="x")
-    axes.xaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
+    axes.xaxis.set_major_formatter(percent_tick)
     return axes
 
 
 def _row_per_class(histogram: FeatureHistogram, key: list[Key], width: int) -> Axes:
     names = list(short_names((entry.name for entry in key), 12).values())
-    axes = new_axes("", "", (width, 24 + 8 * max(8, len(key))), left=_room_for(names))
+    axes = new_axes("", "", (width, 28 + 8 * max(8, len(key))), left=_room_for(names))
     values = len(histogram.categories)
     left, right = (-0.5, values - 0.5) if values else (histogram.edges[0], histogram.edges[-1])
     shades = LinearSegmentedColormap.from_list("share", ["white", ACCENT])
@@ -203,7 +203,7 @@ def _regions(dataset: Dataset, key: list[Key]) -> Panels | None:
     charts = [finish(_shaded(regions, name, key, size), titles[name], "") for name in regions.runs]
     rows = {"cv": "the first fold’s training rows", "training": "all rows"}.get(dataset.protocol.validation)
     caption = (
-        f"Decision regions: the background is the class that a model predicts by its own rule, as fitted to"
+        f"The background is the class that a model predicts by its own rule, as fitted to"
         f" {rows or 'the training rows'}. {_each_point(dataset, regions.points)}{_classes_left_out(dataset)}"
     )
     return Panels(charts, across, key, caption)

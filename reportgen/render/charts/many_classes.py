@@ -7,27 +7,27 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator
 
 from reportgen.render.charts.canvas import REFERENCE, Chart, finish, label_line, new_axes, tick_text, unit_scale
+from reportgen.render.charts.curves import share_axes
 from reportgen.render.palette import ACCENT, GREY, MUTED
+from reportgen.render.text import class_nouns
 from reportgen.render.views.classes import MANY_CLASSES
 from reportgen.result.document import Result
 from reportgen.result.model import ClassResult
-from reportgen.wording import count, number
+from reportgen.wording import count, percent
 
 
 def many_class_charts(result: Result) -> list[Chart]:
     occurring = [figures for figures in result.model().per_class.values() if figures.support]
     if len(result.classes) < MANY_CLASSES or len(occurring) < 2:
         return []
-    plural = "labels" if result.task == "multilabel" else "classes"
+    _, plural = class_nouns(result)
     supports = [figures.support for figures in occurring]
     second = _against_support if max(supports) >= 1.5 * min(supports) else _against_precision
     return [_spread(occurring, plural), second(occurring, plural)]
 
 
 def _spread(classes: list[ClassResult], plural: str) -> Chart:
-    axes = new_axes(f"Share of {plural}, from the worst", "Recall, precision", right=11)
-    unit_scale(axes.xaxis, as_percent=True)
-    unit_scale(axes.yaxis)
+    axes = share_axes(f"Share of {plural}, from the worst", "Recall, precision")
     recalls = sorted(one.recall.value or 0 for one in classes)
     precisions = sorted(one.precision.value for one in classes if one.precision.value is not None)
     lines = [("recall", recalls, ACCENT), ("precision", precisions, GREY)][: 1 + bool(precisions)]
@@ -40,11 +40,11 @@ def _spread(classes: list[ClassResult], plural: str) -> Chart:
     for trace in traces:
         label_line(axes, *trace)
     caption = (
-        f"Recall runs from {number(recalls[0])} to {number(recalls[-1])}; at least half of the {len(recalls):,}"
-        f" {plural} that occur reach {number(recalls[len(recalls) // 2])}."
+        f"Recall runs from {percent(recalls[0])} to {percent(recalls[-1])}; at least half of the {len(recalls):,}"
+        f" {plural} that occur reach {percent(recalls[len(recalls) // 2])}."
     )
     if below := sum(recall < 0.5 for recall in recalls):
-        caption += f" It is below 0.5 for {below:,}" + (f", and 0 for {recalls.count(0):,}." if 0 in recalls else ".")
+        caption += f" It is below 50% for {below:,}" + (f", and 0% for {recalls.count(0):,}." if 0 in recalls else ".")
     if unpredicted := len(recalls) - len(precisions):
         caption += f" Precision leaves out {unpredicted:,} never predicted."
     return finish(axes, "Spread of recall and precision", caption)
@@ -52,7 +52,7 @@ def _spread(classes: list[ClassResult], plural: str) -> Chart:
 
 def _against_support(classes: list[ClassResult], plural: str) -> Chart:
     axes = new_axes("True rows (log scale)", "Recall")
-    unit_scale(axes.yaxis)
+    unit_scale(axes.yaxis, as_percent=True)
     supports = np.array([one.support for one in classes])
     axes.set(xscale="log", xlim=(supports.min() / 1.15, supports.max() * 1.15))
     span = supports.max() / supports.min()
@@ -70,7 +70,7 @@ def _against_support(classes: list[ClassResult], plural: str) -> Chart:
         missed = [sum((one.recall.value or 0) < 0.5 for one in side) for side in (small, large)]
         if any(missed):
             caption += (
-                f" Recall is below 0.5 for {missed[0]:,} of the {len(small):,} with up to {count(middle)} rows,"
+                f" Recall is below 50% for {missed[0]:,} of the {len(small):,} with up to {count(middle)} rows,"
                 f" and for {missed[1]:,} of the {len(large):,} with more."
             )
     return finish(axes, "Recall against size", caption)
@@ -78,9 +78,7 @@ def _against_support(classes: list[ClassResult], plural: str) -> Chart:
 
 def _against_precision(classes: list[ClassResult], plural: str) -> Chart:
     """Classes of one size would make a single column against support."""
-    axes = new_axes("Precision", "Recall")
-    unit_scale(axes.xaxis)
-    unit_scale(axes.yaxis)
+    axes = share_axes("Precision", "Recall")
     axes.plot([0, 1], [0, 1], **REFERENCE)
     predicted = [one for one in classes if one.precision.value is not None]
     _dots(axes, [one.precision.value or 0 for one in predicted], [one.recall.value or 0 for one in predicted])

@@ -8,13 +8,15 @@ from reportgen.render.charts.canvas import HALF, Chart, Key, finish, mark, new_a
 from reportgen.render.charts.curves import (
     Series,
     key_of,
+    model_series,
     plot_by_threshold,
     plot_precision_recall,
     plot_roc,
     threshold_axes,
 )
 from reportgen.render.charts.threshold import trade_off
-from reportgen.render.palette import ACCENT, FAINT, GREY, SERIES, model_colours
+from reportgen.render.palette import ACCENT, FAINT, GREY, SERIES
+from reportgen.render.text import class_nouns
 from reportgen.render.views.classes import fit_an_axis
 from reportgen.result.document import Result
 from reportgen.result.model import ModelResult
@@ -30,13 +32,14 @@ def class_ranking_charts(result: Result) -> list[Chart]:
     if not series:
         return []
     roc, precision = _values(model, "roc_auc"), _values(model, "average_precision")
+    each = f"Each {class_nouns(result)[0]} against the rest, by its own score. "
     return [
-        finish(plot_roc(series), "ROC curves", _range("ROC AUC", roc, series), key_of(series, roc)),
+        finish(plot_roc(series), "ROC curves", each + _range("ROC AUC", roc, series), key_of(series)),
         finish(
             plot_precision_recall(series, None),
             "Precision against recall",
             _range("Average precision", precision, series) + " Chance is the height at which each curve ends.",
-            key_of(series, precision),
+            key_of(series),
         ),
         _distributions(result, series, roc),
     ]
@@ -58,7 +61,7 @@ def class_threshold_charts(result: Result) -> list[Chart]:
     weakest = min(series, key=lambda one: heights[one.name])
     in_use = model.threshold if result.task == "multilabel" else None
     return [
-        finish(axes, "F1 against the threshold", _range("Peak F1 (dots)", heights, series), key_of(series, heights)),
+        finish(axes, "F1 against the threshold", _range("Peak F1 (dots)", heights, series), key_of(series)),
         trade_off(f"The lowest peak: {quoted(weakest.name)}", weakest.curves, peaks[weakest.name], in_use),
     ]
 
@@ -69,8 +72,7 @@ def shared_class_charts(result: Result) -> list[Chart]:
     if len(result.models) == 1 or not _series(result.model()):
         return []
     name = min((one.name for one in _series(result.model())), key=roc.__getitem__)
-    colours = model_colours(result)
-    series = [Series(one.name, one.curves[name], colours[one.name]) for one in result.models if name in one.curves]
+    series = model_series(result, {one.name: one.curves[name] for one in result.models if name in one.curves})
     if len(series) < 2:
         return []
     charts = []
@@ -99,7 +101,8 @@ def _series(model: ModelResult) -> list[Series]:
     """Where there are too many classes to tell colours apart, only the weakest get one."""
     roc = _values(model, "roc_auc")
     names = [name for name in model.curves if name in roc]
-    coloured = sorted(names, key=roc.__getitem__)[: _WEAKEST_COLOURED if len(names) > _MOST_COLOURS else None]
+    few = len(model.per_class) <= _MOST_COLOURS
+    coloured = list(model.per_class) if few else sorted(names, key=roc.__getitem__)[:_WEAKEST_COLOURED]
     colours = dict(zip(coloured, SERIES, strict=False))
     return [Series(name, model.curves[name], colours.get(name, FAINT)) for name in names]
 
@@ -117,9 +120,9 @@ def _distributions(result: Result, series: list[Series], roc: Mapping[str, float
     named = fit_an_axis(result.classes)
     names = {one.name: one.name if named else str(result.classes.index(one.name) + 1) for one in series}
     widest = max(map(len, names.values()))
-    noun = "label" if result.task == "multilabel" else "class"
+    noun, _ = class_nouns(result)
     axes = new_axes(
-        f"Score for that {noun}", "", (HALF[0], max(110, 36 + 15 * len(series))), left=int(8 + 4.8 * widest)
+        f"Score for that {noun}", "", (HALF[0], max(124, 40 + 15 * len(series))), left=max(14, int(8 + 4.8 * widest))
     )
     for row, one in enumerate(series):
         histogram = one.curves.histogram

@@ -1,10 +1,11 @@
 """How well the scores of a binary model rank its rows."""
 
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from reportgen.render.charts.canvas import (
     REFERENCE,
-    THIRD,
     Chart,
     Key,
     finish,
@@ -13,10 +14,10 @@ from reportgen.render.charts.canvas import (
     mark,
     new_axes,
     score_scale,
-    unit_scale,
+    tick_text,
 )
-from reportgen.render.charts.curves import Series, key_of, plot_precision_recall, plot_roc
-from reportgen.render.palette import ACCENT, GREY, INK, MUTED, model_colours
+from reportgen.render.charts.curves import Series, key_of, model_series, plot_precision_recall, plot_roc, share_axes
+from reportgen.render.palette import ACCENT, GREY, INK, MUTED
 from reportgen.render.text import with_interval
 from reportgen.render.views.threshold import binary_curves
 from reportgen.result.charts import Curves
@@ -27,16 +28,15 @@ from reportgen.wording import number, percent, quoted, short_names
 
 def ranking_charts(result: Result) -> list[Chart]:
     """ROC and precision-recall for all models; then the candidate's distribution, gains and lift."""
-    colours = model_colours(result)
     ranked = {model.name: curves for model in result.models if (curves := binary_curves(result, model))}
     if not ranked:
         return []
-    series = [Series(name, curves, colours[name]) for name, curves in ranked.items()]
+    series = model_series(result, ranked)
     shown = result.model(result.candidate if result.candidate in ranked else series[-1].name)
     charts = [_roc(result, series, shown), _precision_recall(result, series, shown)]
     own = ranked.get(result.candidate)
     if own and len(own.thresholds) > 1:
-        charts += [_distribution(shown, own), _gains(own), _lift(own)]
+        charts += [_distribution(shown, own), _gains_and_lift(own)]
     return charts
 
 
@@ -99,7 +99,7 @@ def _precision_recall(result: Result, series: list[Series], model: ModelResult) 
 
 def _distribution(model: ModelResult, curves: Curves) -> Chart:
     histogram = curves.histogram
-    axes = new_axes("Score", "Share of the class", THIRD, left=37)
+    axes = new_axes("Score", "Share of the class", left=37)
     # Each side has its own scale: negatives often pile into one bin, which would flatten the positives.
     top, bottom = max(histogram.positive), max(histogram.negative)
     for shares, peak, colour in ((histogram.positive, top, ACCENT), (histogram.negative, -bottom, GREY)):
@@ -107,7 +107,7 @@ def _distribution(model: ModelResult, curves: Curves) -> Chart:
     axes.set_yticks([-1, 0, 1], [percent(bottom), "0", percent(top)])
     low, high = histogram.edges[0], histogram.edges[-1]
     score_scale(axes, low, high)
-    axes.set_ylim(-1.35, 1.25)
+    axes.set_ylim(-1.2, 1.02)
     label(axes, high, 1, "positives", ACCENT, dx=-1, dy=1)
     label(axes, high, -1, "negatives", MUTED, dx=-1, dy=-2)
     caption = "Positives above the axis, negatives below."
@@ -118,38 +118,31 @@ def _distribution(model: ModelResult, curves: Curves) -> Chart:
             axes.plot([model.threshold] * 2, [-1, 1], color=INK, linewidth=0.6, clip_on=False)
         caption = (
             f"{percent(point.recall.value)} of positives and {percent(point.fpr.value)} of negatives"
-            f" score {model.threshold_text}{' (line)' * inside} or more."
+            f" score {model.threshold_text}{' (line)' * inside} or more. Each side has its own scale."
         )
     return finish(axes, "Scores by true class", caption)
 
 
-def _near_top_tenth(curves: Curves) -> int:
-    return min(range(len(curves.thresholds)), key=lambda place: abs(curves.flagged_share[place] - 0.1))
-
-
-def _gains(curves: Curves) -> Chart:
-    axes = new_axes("Rows flagged, from the top", "Positives found", THIRD, right=11)
-    unit_scale(axes.xaxis, as_percent=True)
-    unit_scale(axes.yaxis, as_percent=True)
+def _gains_and_lift(curves: Curves) -> Chart:
+    axes = share_axes("Rows flagged, from the top score", "Positives found", right=27)
+    shares = [0, *curves.flagged_share]
+    # Lift is read on the right, against the same grid lines.
+    step = MaxNLocator(4, steps=[1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10]).tick_values(0, max(2, *curves.lift))[1]
+    lifts = [lift / (4 * step) for lift in (curves.lift[0], *curves.lift)]
+    for line in range(1, 5):
+        label(axes, 1, line / 4, f"{tick_text(line * step)}×", dx=5)
     axes.plot([0, 1], [0, 1], **REFERENCE)
-    axes.plot([0, *curves.flagged_share], [0, *curves.recall], color=ACCENT)
-    place = _near_top_tenth(curves)
-    share, found = curves.flagged_share[place], curves.recall[place]
+    axes.plot(shares, lifts, color=GREY, linewidth=1)
+    axes.plot(shares, [0, *curves.recall], color=ACCENT)
+    place = min(range(len(curves.thresholds)), key=lambda place: abs(curves.flagged_share[place] - 0.1))
+    share, found, lift = curves.flagged_share[place], curves.recall[place], curves.lift[place]
+    mark(axes, share, lifts[place + 1], GREY)
     mark(axes, share, found)
-    label_line(axes, [0.3, 0.8], [0.3, 0.8], "chance")
-    return finish(axes, "Gains", f"The top-scoring {percent(share)} of rows hold {percent(found)} of the positives.")
-
-
-def _lift(curves: Curves) -> Chart:
-    axes = new_axes("Rows flagged, from the top", "Lift", THIRD, right=11)
-    unit_scale(axes.xaxis, as_percent=True)
-    axes.set_ylim(0, 1.08 * max(1.3, *curves.lift))
-    axes.yaxis.set_major_formatter("{x:,g}×")
-    axes.plot([0, 1], [1, 1], **REFERENCE)
-    axes.plot([0, *curves.flagged_share], [curves.lift[0], *curves.lift], color=ACCENT)
-    place = _near_top_tenth(curves)
-    share, lift = curves.flagged_share[place], curves.lift[place]
-    mark(axes, share, lift)
-    label_line(axes, [0.1, 0.6], [1, 1], "chance")
-    caption = f"Among the top {percent(share)}, positives are {number(lift)} times as common as among all rows."
-    return finish(axes, "Lift", caption if lift else f"The top {percent(share)} of rows hold no positives.")
+    label_line(axes, shares, [0, *curves.recall], "gains", ACCENT)
+    tail = np.linspace(0.25, 0.9, 14)
+    label_line(axes, tail, np.interp(tail, shares, lifts), "lift")
+    label_line(axes, [0.5, 0.8], [0.5, 0.8], "chance")
+    caption = f"The top-scoring {percent(share)} of rows hold {percent(found)} of the positives"
+    return finish(
+        axes, "Gains and lift", caption + (f", a lift of {number(lift)} over chance (dots)." if lift else ".")
+    )

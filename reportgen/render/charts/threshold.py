@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from reportgen.render.charts.canvas import REFERENCE, Chart, finish, label_line, mark, new_axes, unit_scale
+from reportgen.render.charts.canvas import REFERENCE, Chart, finish, label, label_line, mark, new_axes, unit_scale
 from reportgen.render.charts.curves import plot_by_threshold, threshold_axes
 from reportgen.render.palette import ACCENT, GREY, INK, MUTED
 from reportgen.render.text import given_percent
@@ -60,7 +60,7 @@ def _rule_in_use(axes: Axes, threshold: float | None) -> None:
     low, high = axes.get_xlim()
     if threshold is not None and low <= threshold <= high:
         axes.plot([threshold] * 2, axes.get_ylim(), **REFERENCE)
-        label_line(axes, [threshold] * 2, axes.get_ylim(), "in use")
+        label(axes, threshold, axes.get_ylim()[1], "in use", dy=1.5)
 
 
 def _cost(model: ModelResult, curves: Curves, decision: Decision) -> Chart:
@@ -109,5 +109,7 @@ def _net_benefit(benefit: NetBenefit) -> Chart:
     if len(ahead) == ahead[-1] - ahead[0] + 1:
         where = f"for risks from {low:.3g} to {high:.3g}" if low < high else f"only at a risk of {low:.3g}"
     else:
-        where = f"at {len(ahead)} of the {len(benefit.thresholds)} risks drawn, between {low:.3g} and {high:.3g}"
+        where = (
+            f"for {'most' if 2 * len(ahead) > ahead[-1] - ahead[0] + 1 else 'some'} risks from {low:.3g} to {high:.3g}"
+        )
     return finish(axes, "Net benefit", f"{caption}The model beats flagging all rows or none {where}.")

@@ -21,5 +21,5 @@ def _by_method(result: Result, estimates: Iterable[tuple[str, Estimate]]) -> dic
     titles: dict[str, list[str]] = {}
     for method, name in dict.fromkeys((estimate.method, name) for name, estimate in estimates):
         if method:
-            titles.setdefault(method, []).append(in_sentence(result.glossary[name].title))
+            titles.setdefault(method[0].upper() + method[1:], []).append(in_sentence(result.glossary[name].title))
     return titles

@@ -5,8 +5,13 @@ from dataclasses import dataclass
 
 from reportgen.result.base import Count
 from reportgen.result.document import Result
+from reportgen.wording import count, short_names
 
 MANY_CLASSES = 15
+# By matrices across: the width of each in rem, and the most letters of a name that its margin takes on one line.
+_ROOM = {3: (16.5, 12), 2: (25.3, 13), 1: (53, 32)}
+_LETTER = 0.5  # rem
+_LEAST_CELL = 2.75  # rem, for a percentage
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,11 @@ class Cell:
 class Matrix:
     classes: tuple[str, ...]
     rows: list[list[Cell]]
+    across: int  # how many views of it stand side by side
+    names: list[str]  # of the rows
+    numbered: bool  # whether numbers head the columns, where names would not fit
+    name_width: float  # this and `font` are in rem
+    font: float
 
 
 @dataclass(frozen=True)
@@ -51,14 +61,30 @@ def _matrix(result: Result, many: bool) -> Matrix | None:
     figures = [model.per_class[name] for name in classes]
     rows = [
         [
-            Cell(count, _share(count, true.support), _share(count, predicted.tp + predicted.fp))
-            for count, predicted in zip(row, figures, strict=True)
+            Cell(amount, _share(amount, true.support), _share(amount, predicted.tp + predicted.fp))
+            for amount, predicted in zip(row, figures, strict=True)
         ]
         for row, true in zip(counts, figures, strict=True)
     ]
-    return Matrix(classes, rows)
+    return _fitted(classes, rows, many)
 
 
-def _share(count: Count, total: Count) -> float | None:
+def _fitted(classes: tuple[str, ...], rows: list[list[Cell]], many: bool) -> Matrix:
+    """As many views across as leave the names and counts legible."""
+    size, longest = len(classes), max(map(len, classes))
+    digits = max(5, *(len(count(cell.count)) for row in rows for cell in row))
+    for across, (width, letters) in _ROOM.items():
+        name_width = max(2.6, 0.8 + _LETTER * min(longest, letters))
+        numbered = 0.4 + _LETTER * longest > (width - name_width) / size
+        name_width += 1.3 * numbered
+        cell = (width - name_width) / size
+        if not many and size <= 6 and cell >= _LEAST_CELL * digits / 5 and (across < 3 or longest <= letters):
+            break
+    names = list(short_names(classes, 32 if across == 1 else 22).values())
+    font = min(0.85, cell / (0.64 * digits + 0.4))
+    return Matrix(classes, rows, across, names, numbered, round(name_width, 1), round(font, 2))
+
+
+def _share(amount: Count, total: Count) -> float | None:
     # Sums of weights, added in another order, can differ in their last digits.
-    return round(count / total, 12) if total else None
+    return round(amount / total, 12) if total else None

@@ -1,18 +1,21 @@
 """The groups of rows worth showing."""
 
+import math
 from dataclasses import dataclass
 
 from reportgen.result.breakdown import Gap, Slice
 from reportgen.result.document import Result
 
-_FEW_GROUPS = 30
+_FEW_GROUPS = 12
 
 
 @dataclass(frozen=True)
 class NamedColumn:
     name: str
-    groups: list[Slice]  # where there are many, by concern
+    groups: list[Slice]
+    by_concern: bool  # many groups are ordered by concern, and a few by name
     gaps: list[Gap]
+    track: tuple[float, float]  # the ends of its graphic
 
 
 @dataclass(frozen=True)
@@ -30,12 +33,21 @@ def slice_view(result: Result) -> SliceView | None:
     named = []
     for column in scan.named:
         groups = [group for group in own if group.column == column]
-        if len(groups) > _FEW_GROUPS:
+        by_concern = len(groups) > _FEW_GROUPS
+        if by_concern:
             sign = 1 if result.glossary[scan.metric].better == "higher" else -1
             groups.sort(key=lambda group: _concern(group, scan.metric, sign))
         gaps = [gap for gap in scan.gaps if gap.column == column and gap.model == result.candidate]
-        named.append(NamedColumn(column, groups, gaps))
+        named.append(NamedColumn(column, groups, by_concern, gaps, _track(result, groups, scan.metric)))
     return SliceView(_flagged(own, "weakness"), _flagged(own, "regression"), named)
+
+
+def _track(result: Result, groups: list[Slice], metric: str) -> tuple[float, float]:
+    """The tenths that enclose every judged group: from 0 to 1, their differences would not show."""
+    estimates = [result.model().metrics[metric], *(one.metrics.get(metric) for one in groups if one.judged)]
+    ends = [end for one in estimates if one for end in (one.value, one.low, one.high) if end is not None] or [0, 1]
+    low, high = math.floor(10 * min(ends)) / 10, math.ceil(10 * max(ends)) / 10
+    return (low, high) if low < high else (0, max(1, high))
 
 
 def _flagged(groups: list[Slice], test: str) -> list[Slice]:

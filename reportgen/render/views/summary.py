@@ -3,10 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from reportgen.render.text import class_nouns
 from reportgen.render.views.comparison import Difference, against_reference
 from reportgen.result.base import Estimate, MetricInfo
 from reportgen.result.document import Result
-from reportgen.result.review import Finding, Severity
+from reportgen.result.review import Finding, Severity, Trend
+from reportgen.wording import count, counted, in_sentence, percent, quoted, shortened
+
+_RECENT_RUNS = 20
+
+
+@dataclass(frozen=True)
+class History:
+    points: list[tuple[float, float]]  # the latest runs, in a box 100 wide and 28 high, from its top left
+    usual: float | None
+    dropped: bool
 
 
 @dataclass(frozen=True)
@@ -19,6 +30,7 @@ class HeadlineFigure:
     track: tuple[float, float]  # the ends of its graphic
     reference: Estimate | None
     change: Difference | None
+    history: History | None
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,25 @@ class FindingEntry:
     lead: Finding
     alike: tuple[Finding, ...]  # the others of its code
     consequences: tuple[Finding, ...]  # those that follow from it
+
+    @property
+    def related(self) -> str:
+        return "; ".join(dict.fromkeys(in_sentence(finding.title) for finding in self.consequences))
+
+
+def data_line(result: Result) -> str:
+    source, positive, threshold = result.input, result.positive_class, result.model().threshold_text
+    facts = (
+        source.name not in result.title and shortened(source.name, 60),
+        counted(source.rows, "row") + ", weighted" * bool(source.effective_rows),
+        source.rows_dropped and f"{count(source.rows_dropped)} left out",
+        counted(len(result.classes), *class_nouns(result))
+        if positive is None
+        else f"positive class {quoted(positive)} ({percent(result.class_balance[positive].share)})",
+        len(result.models) > 1 and f"{len(result.models)} models",
+        threshold and f"threshold {threshold}",
+    )
+    return " · ".join(str(fact) for fact in facts if fact)
 
 
 def headline_figures(result: Result) -> list[HeadlineFigure]:
@@ -43,10 +74,28 @@ def headline_figures(result: Result) -> list[HeadlineFigure]:
             _track(metrics[name], result.baseline.no_skill.get(name)),
             references.get(name),
             changes.get(name),
+            _history(result.trend, name) if result.trend else None,
         )
         for name in result.headline_metrics
         if name in metrics
     ]
+
+
+def _history(trend: Trend, metric: str) -> History | None:
+    estimates = [run.metrics[metric] for run in trend.runs[-_RECENT_RUNS:] if metric in run.metrics]
+    values = [one.value for one in estimates if one.value is not None]
+    now = trend.runs[-1].metrics.get(metric)
+    if len(values) < 2 or now is None or now.value is None:
+        return None
+    # The scale spans the intervals too, so that noise looks small.
+    ends = [end for one in estimates for end in (one.value, one.low, one.high) if end is not None]
+    top, span = max(ends), max(ends) - min(ends)
+    points = [
+        (round(100 * place / (len(values) - 1), 1), round(28 * (top - value) / span, 1) if span else 14)
+        for place, value in enumerate(values)
+    ]
+    shift = next((one for one in trend.shifts if (one.code, one.subject) == ("metric-drop", metric)), None)
+    return History(points, shift.reference if shift else None, bool(shift and shift.flagged))
 
 
 def _track(estimate: Estimate, no_skill: float | None) -> tuple[float, float]:

@@ -64,7 +64,8 @@ def slider(result: Result) -> Slider | None:
         "fn": [count(_rest(curves.positives, tp)) for tp in curves.tp],
         "tn": [count(_rest(curves.negatives, fp)) for fp in curves.fp],
         "flagged": [percent(share) for share in curves.flagged_share],
-        **{name: [number(rate) for rate in getattr(curves, name)] for name in ("precision", "recall", "f1", "fpr")},
+        **{name: [percent(rate) for rate in getattr(curves, name)] for name in ("precision", "recall", "fpr")},
+        "f1": [number(f1) for f1 in curves.f1],
     }
     if curves.cost_per_row and result.decision and result.decision.costs_given:
         stops["cost"] = [number(cost) for cost in curves.cost_per_row]

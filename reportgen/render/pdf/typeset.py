@@ -1,13 +1,13 @@
 """The one place that calls WeasyPrint."""
 
 import io
-from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from datetime import datetime
 from typing import Any
 
 from reportgen.errors import ReportgenError
+from reportgen.render.pdf.galley import ENDLESS_PAGE, Galley
 from reportgen.result.document import Result, to_json
 
 _MOST_FINDINGS_ON_A_PAGE = 7
@@ -26,27 +26,24 @@ def require_pango() -> None:
 
 
 def typeset(result: Result, page: Callable[..., str], findings: int) -> bytes:
-    """`page` gives the HTML for a layout, in the terms of the templates' context."""
-    from weasyprint import HTML, Attachment
+    """`page` gives the HTML, with its keywords laid over the templates' context."""
+    from weasyprint import CSS, HTML, Attachment
     from weasyprint.text.fonts import FontConfiguration
     from weasyprint.urls import URLFetcher
 
-    fetcher, fonts = URLFetcher(allowed_protocols={"data"}), FontConfiguration()
+    shared = {"font_config": FontConfiguration(), "cache": {}}
 
-    def lay_out(**layout: Any) -> Any:
-        return HTML(string=page(medium="pdf", **layout), url_fetcher=fetcher).render(font_config=fonts)
+    def measured(shown: int) -> tuple[Any, Galley]:
+        html = HTML(string=page(medium="pdf", findings_shown=shown), url_fetcher=URLFetcher(allowed_protocols={"data"}))
+        endless = [CSS(string=ENDLESS_PAGE)]
+        galley = Galley(
+            html.etree_element, lambda: [one.anchors for one in html.render(stylesheets=endless, **shared).pages]
+        )
+        leaving = min(shown, galley.findings_too_many())
+        return measured(shown - leaving) if leaving else (html, galley)
 
-    # Only typesetting can tell what fits, so the summary is set alone, ever tighter, until it takes one page.
-    most = min(findings, _MOST_FINDINGS_ON_A_PAGE)
-    layouts = [{"findings_shown": most, "spare_room": room} for room in (3, 2, 1)]
-    layouts += [{"findings_shown": shown, "spare_room": 0} for shown in range(most, -1, -1)]
-
-    def fits(layout: dict[str, int]) -> bool:
-        pages = lay_out(summary_only=True, **layout).pages
-        return sum(not {"summary", "summary-end"}.isdisjoint(page.anchors) for page in pages) <= 1
-
-    chosen = next(filter(fits, layouts[:3]), None) or layouts[bisect_left(layouts, True, 3, len(layouts) - 1, key=fits)]
-    document = lay_out(**chosen)
+    html, galley = measured(min(findings, _MOST_FINDINGS_ON_A_PAGE))
+    galley.paginate()
 
     created = datetime.fromisoformat(result.provenance.created)
     attachment = Attachment(
@@ -57,4 +54,4 @@ def typeset(result: Result, page: Callable[..., str], findings: int) -> bytes:
         modified=created,
         relationship="Data",
     )
-    return document.write_pdf(attachments=[attachment])
+    return html.render(**shared).write_pdf(attachments=[attachment])
