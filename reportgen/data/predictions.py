@@ -1,5 +1,7 @@
 """What reading hands to analysis: a description of the task, and its rows as clean batches of arrays."""
 
+import functools
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, Self, TypeVar
@@ -90,7 +92,4 @@ class InMemory:
     cite: Callable[[Sequence[int]], list[RowReference]]
 
     def reduce(self, count: Callable[[Batch], T]) -> T:
-        total = count(self.batches[0])
-        for batch in self.batches[1:]:
-            total = total + count(batch)
-        return total
+        return functools.reduce(operator.add, map(count, self.batches))

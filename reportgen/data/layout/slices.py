@@ -81,8 +81,9 @@ def _outcome_orders(truth: Column, model: Model, by_name: dict[str, Column]) -> 
 
 def _is_derived(column: Column, slicing: Slicing, orders: Sequence[np.ndarray]) -> bool:
     """A residual, a risk band or 'TP' and 'FP' hardly changes between rows of like truth and output."""
-    codes = column.labels.codes
     if slicing.kind == "number" and len(np.unique(column.finite)) > 10:
         codes = np.searchsorted(np.quantile(column.finite, [0.2, 0.4, 0.6, 0.8]), column.numbers)
+    else:
+        codes = column.labels.codes
     by_chance = len(codes) * (1 - ((np.bincount(codes) / len(codes)) ** 2).sum())
     return any(np.count_nonzero(np.diff(codes[order].astype(np.int64))) < by_chance / 4 for order in orders)

@@ -39,7 +39,8 @@ class Histogram:
     def _binned(cls, keys: np.ndarray, rows: np.ndarray, lost_bits: int, missing: bool, other: bool) -> Self:
         steps = keys[1:] ^ keys[:-1]
         if np.count_nonzero(steps) >= MAX_BINS:
-            lost_bits = max(lost_bits, int(np.partition(steps, -MAX_BINS)[-MAX_BINS]).bit_length())
+            # Among many zeros, `partition` is a hundred times slower.
+            lost_bits = max(lost_bits, int(np.partition(steps[steps > 0], -MAX_BINS)[-MAX_BINS]).bit_length())
         shift = np.uint64(lost_bits)
         starts = np.flatnonzero(np.append(True, steps >> shift > 0))[: len(keys)]
         return cls(keys[starts] >> shift << shift, np.add.reduceat(rows, starts), lost_bits, missing, other)

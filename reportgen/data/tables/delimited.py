@@ -1,6 +1,7 @@
 """CSV, TSV and their kin, streamed with every cell as text so that nothing is guessed.
 
-Arrow reads them fast, but knows no line numbers and stops at a line of spaces. Python's `csv` takes over from there.
+Unused columns are kept until a block has been checked: blank rows, totals, bad bytes and stray quotes show in them.
+Arrow reads fast, but knows no line numbers and stops at a line of spaces. Python's `csv` takes over from there.
 (Arrow's own hook for such rows holds a Python object on its threads, which can abort the process at exit.)
 """
 
