@@ -6,7 +6,7 @@ from functools import lru_cache
 from reportgen.result.base import Estimate
 from reportgen.result.breakdown import Slice
 from reportgen.result.document import Result
-from reportgen.wording import in_sentence, number, percent, quoted, short_names, shortened, signed
+from reportgen.wording import counted, in_sentence, number, percent, quoted, short_names, shortened, signed
 
 
 def metric_name(result: Result, name: str) -> str:
@@ -64,3 +64,8 @@ def any_of(result: Result, names: Sequence[str]) -> str:
     """After a negation: '“a”, “b” or 7 more'."""
     *first, last = [*(named(result, name) for name in names[:3]), *([f"{len(names) - 3:,} more"] if names[3:] else [])]
     return f"{', '.join(first)} or {last}" if first else last
+
+
+def cannot_settle(result: Result) -> str:
+    rows, name = min((each.rows, name) for name, each in result.class_balance.items())
+    return f"With {counted(rows, 'row')} of {named(result, name)}, this data cannot settle"

@@ -8,6 +8,7 @@ from reportgen.result.model import ModelResult
 from reportgen.stats.intervals import Z, reaches
 
 _NO_AUC = Estimate.undefined("there are no scores")
+VERY_FEW_ROWS = 10  # of a class
 _RANKS_WELL = 0.7
 _CLEAR_SKILL = 0.4  # of the way from chance to perfect
 # An interval of the AUC this wide spans too many grades to name one; a lead over guessing this large would matter.
@@ -47,6 +48,11 @@ def tells_classes_apart(result: Result) -> bool:
     """By balanced accuracy, which credits the rare classes that accuracy overlooks."""
     chance = result.baseline.no_skill.get("balanced_accuracy", 1)
     return (result.model().metrics["balanced_accuracy"].low or 0) > chance + _CLEAR_SKILL * (1 - chance)
+
+
+def has_tiny_class(result: Result) -> bool:
+    """Of two classes. Normal intervals and tests cannot be trusted then."""
+    return result.task == "binary" and min(each.rows for each in result.class_balance.values()) < VERY_FEW_ROWS
 
 
 def is_ranking_unsettled(result: Result) -> bool:

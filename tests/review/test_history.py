@@ -62,7 +62,8 @@ def test_a_change_of_mix_alone_is_not_blamed_on_the_model(runs):
     result = result_of(table.assign(y_score=probabilities(np.random.default_rng(9), table.y_true)), history=runs)
     drop = next(each for each in result.findings if each.code == "metric-drop")
     assert (drop.severity, drop.follows_from) == ("warning", "class-mix-shift")
-    assert night(runs, 4, distance=1.2).findings[0].severity == "critical"
+    flagging_all = result_of(table.assign(y_score=0.5 + table.y_score / 2), history=runs)
+    assert (flagging_all.findings[0].code, flagging_all.findings[0].severity) == ("metric-drop", "critical")
 
 
 def test_a_stray_prediction_does_not_hide_a_drop(tmp_path):

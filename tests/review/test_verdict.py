@@ -32,6 +32,7 @@ SAME = contest(2.0, rows=5000)
         (SAME.assign(score_b=SAME.score_a + (SAME.y_true - SAME.score_a) / 2000), "The two are practically the same"),
         (SAME.assign(score_b=0.5 + (SAME.score_a - 0.5) / 10), "The candidate is worse in one respect"),
         (contest(2.0, 2.0).assign(score_a=lambda table: 1 - table.score_a), "The reference needs a look"),
+        (contest(0.5, 4.0, rows=14), "Too little data to judge"),
         (contest(5.0, 2.0), "The reference needs a look"),
         (contest(2.0, 5.0), "Too good to take on trust"),
         (contest(1.0, 3.0, 2.0), "The candidate beats the reference, but is not the best"),
@@ -78,3 +79,10 @@ def test_a_budget_gets_its_answer():
     sentence = result_of(table, budget=0.1).verdict.sentences[2]
     assert sentence.startswith("To flag at most 10% of rows, use a threshold of")
     assert f"finds {flagged.y_true.sum() / table.y_true.sum():.1%} of the positives" in sentence
+
+
+def test_weighted_rows_that_change_are_given_as_shares():
+    table = contest(1.0, 2.0).assign(sample_weight=np.resize([1e-5, 3e-5], 800))
+    old, new = ((table[name] >= 0.5) == table.y_true for name in ("score_a", "score_b"))
+    fixed, broken = (np.average(rows, weights=table.sample_weight) for rows in (new & ~old, old & ~new))
+    assert f"on {fixed:.1%} of rows, and makes new ones on {broken:.1%}." in result_of(table).verdict.sentences[1]

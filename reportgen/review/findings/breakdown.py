@@ -7,6 +7,7 @@ from reportgen.result.breakdown import Comparison, Slice, SliceTest
 from reportgen.result.document import Result
 from reportgen.review.findings.check import BROKEN, Outcome, Raised, check
 from reportgen.review.phrases import change, group_name, metric_name, metric_value, named
+from reportgen.review.standing import has_tiny_class
 from reportgen.wording import counted, p_value
 
 _ALPHA = 0.05
@@ -65,7 +66,7 @@ def gap_in_words(result: Result, test: SliceTest) -> str:
 
 @check("candidate-worse", "comparison", "The candidate is not worse than the reference overall.", BROKEN)
 def candidate_worse(result: Result) -> Outcome:
-    if not result.ranking or not result.reference or result.dataset:
+    if not result.ranking or not result.reference or result.dataset or has_tiny_class(result):
         return None
     comparison = versus_reference(result, result.ranking.metric)
     if not comparison or direction(result, comparison) >= 0:

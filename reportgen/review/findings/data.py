@@ -6,11 +6,11 @@ import unicodedata
 from reportgen.result.document import Result
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.phrases import any_of, class_words, named
-from reportgen.review.standing import has_one_class, occurring, protocol_step
+from reportgen.review.standing import VERY_FEW_ROWS, has_one_class, occurring, protocol_step
 from reportgen.wording import count, counted, listing, percent, quoted
 
 _IMBALANCE = 3
-_FEW_ROWS, _VERY_FEW_ROWS = 30, 10
+_FEW_ROWS = 30
 _MANY_DROPPED = 0.01
 _UNEVEN_WEIGHTS = 10
 
@@ -140,7 +140,7 @@ def few_examples(result: Result) -> Outcome:
     others = f"{how_many} {kinds} have under {_FEW_ROWS} rows. " if small[1:] else ""
     return [
         Raised(
-            "warning" if rows[small[0]] < _VERY_FEW_ROWS else "note",
+            "warning" if rows[small[0]] < VERY_FEW_ROWS else "note",
             f"Too few rows to trust the figures {f'per {kind}' if small[1:] else f'for {smallest}'}",
             f"{others}{smallest} has {counted(rows[small[0]], 'row')}, so its recall could be anything from "
             f"{percent(recall.low)} to {percent(recall.high)}.",

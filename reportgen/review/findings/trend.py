@@ -21,7 +21,9 @@ def mix_explains_drop(result: Result) -> bool:
     """Whether the class mix has changed, and the figures that do not depend on it have held."""
     shifts = result.trend.shifts if result.trend else ()
     free = [each for each in shifts if each.code == "metric-drop" and each.subject in _FREE_OF_MIX]
-    return bool(flagged_shifts(result, "class-mix-shift") and free and not any(each.flagged for each in free))
+    # A leap in recall is no comfort: it comes with false flags.
+    have_held = all(not each.flagged and each.value - each.reference < 0.1 for each in free)
+    return bool(flagged_shifts(result, "class-mix-shift") and free and have_held)
 
 
 def drop_in_words(result: Result, shift: Shift) -> str:
@@ -61,7 +63,8 @@ def class_mix_shift(result: Result) -> Outcome:
     if not (shifts := flagged_shifts(result, "class-mix-shift")):
         return None if shifts is None else []
     first, *others = shifts
-    message = f"{named(result, first.subject)} is {percent(first.value)} of the rows, against the usual {percent(first.reference)}."
+    share, usual = percent(first.value), percent(first.reference)
+    message = f"{named(result, first.subject)} is {share} of the rows, against the usual {usual}."
     if others:
         message += f" Also changed: {listing([named(result, each.subject) for each in others], 3)}."
     advice = "Check how the rows were sampled and labelled. Precision and accuracy move with the mix alone."

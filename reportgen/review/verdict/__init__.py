@@ -4,7 +4,7 @@ from reportgen.result.document import Result
 from reportgen.result.review import Verdict
 from reportgen.review.findings.breakdown import flagged_slices, gap_in_words, other_groups
 from reportgen.review.findings.trend import drop_in_words, flagged_shifts, mix_explains_drop
-from reportgen.review.phrases import capitalised, group_name, guessing, metric_name, named, with_interval
+from reportgen.review.phrases import capitalised, class_words, group_name, guessing, metric_name, named, with_interval
 from reportgen.review.standing import auc_of, has_one_class, occurring, ranks_well, shows_skill
 from reportgen.review.verdict.contest import contest, leader_in_words
 from reportgen.review.verdict.decisions import decisions, target_in_words
@@ -27,7 +27,8 @@ def verdict(result: Result) -> Verdict:
         is_usable = result.task == "binary" and shows_skill(model)
         sentences.append(decisions(result, codes, subject) if is_usable else how_good)
     else:
-        headline += _reservation(result, codes) if shows_skill(model) and headline != TOO_LITTLE else ""
+        if shows_skill(model) and headline != TOO_LITTLE and "," not in headline:  # one reservation is enough
+            headline += _reservation(result, codes)
         sentences = [how_good, decisions(result, codes, "It")]
         sentences += [leader_in_words(result)] if has_rivals else []
 
@@ -87,9 +88,8 @@ def _reservation(result: Result, codes: set[str]) -> str:
     is_urgent = any(each.code == "threshold-suboptimal" and each.severity != "note" for each in result.findings)
     if ranks_well(result) and (is_urgent or (result.task == "binary" and "class-never-predicted" in codes)):
         return ", but it needs another threshold"
-    if result.task == "multilabel" or (result.task == "multiclass" and result.model().baseline_test.beaten):
-        kind = "label" if result.task == "multilabel" else "class"
-        return f", but not for every {kind}" if codes & {"weak-class", "class-never-predicted"} else ""
+    if result.task != "binary" and codes & {"weak-class", "class-never-predicted"}:
+        return f", but not for every {class_words(result)[0]}"
     return ""
 
 

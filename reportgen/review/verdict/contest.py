@@ -11,9 +11,10 @@ from reportgen.review.findings.breakdown import (
     other_groups,
     versus_reference,
 )
-from reportgen.review.phrases import change, group_name, metric_name, metric_value, named
-from reportgen.review.standing import shows_skill
-from reportgen.wording import count, counted, listing
+from reportgen.review.phrases import cannot_settle, change, group_name, metric_name, metric_value, named
+from reportgen.review.standing import has_tiny_class, shows_skill
+from reportgen.review.verdict.quality import TOO_LITTLE
+from reportgen.wording import count, counted, listing, percent
 
 # Beside the metric that ranks the models: what else must not get worse.
 _ALSO_WATCHED = {
@@ -37,7 +38,7 @@ def contest(result: Result) -> tuple[str, list[str]]:
     if fault := _fault_of_reference(result):
         return "The reference needs a look first", [sentence, f"That may say little of the candidate, as {fault}."]
     leader = result.ranking.leaders[result.ranking.metric]
-    if not any(shows_skill(model) for model in result.models):
+    if headline != TOO_LITTLE and not any(shows_skill(model) for model in result.models):
         headline = "No model is shown to beat guessing"
     elif headline == "The candidate is better" and result.candidate not in (leader.model, *leader.tied):
         headline = "The candidate beats the reference, but is not the best"
@@ -57,6 +58,8 @@ def _candidate_against_reference(result: Result, metric: str) -> tuple[str, str]
     main = versus_reference(result, metric)
     assert main
     overall, evidence = direction(result, main), change(result, metric, main.difference)
+    if has_tiny_class(result):
+        return TOO_LITTLE, f"{cannot_settle(result)} whether {new} is better than {old} ({evidence})."
     others = [
         each for name in _ALSO_WATCHED[result.task] if name != metric and (each := versus_reference(result, name))
     ]
@@ -106,10 +109,14 @@ def _rows_changed(result: Result) -> str:
     assert accuracy and accuracy.fixed is not None and accuracy.broken is not None
     if not accuracy.fixed and not accuracy.broken:
         return "Both get the same rows right."
-    weighted = ", by weight" if result.input.effective_rows else ""
+    if result.input.effective_rows:
+        any_class = next(iter(result.model().per_class.values()))
+        total = any_class.tp + any_class.fp + any_class.fn + any_class.tn
+        fixed, broken = percent(accuracy.fixed / total), percent(accuracy.broken / total)
+        return f"By weight, it fixes the reference’s mistakes on {fixed} of rows, and makes new ones on {broken}."
     fixed = counted(accuracy.fixed, "row") if accuracy.fixed else "no row"
     broken = count(accuracy.broken) if accuracy.broken else "none"
-    return f"It fixes {fixed} that the reference gets wrong, and breaks {broken}{weighted}."
+    return f"It fixes {fixed} that the reference gets wrong, and breaks {broken}."
 
 
 def leader_in_words(result: Result) -> str:

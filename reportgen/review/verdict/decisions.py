@@ -5,7 +5,7 @@ from reportgen.result.model import OperatingPoint
 from reportgen.review.findings.classes import lagging_classes
 from reportgen.review.findings.thresholds import better_threshold, cost_of
 from reportgen.review.phrases import class_words, in_mid_sentence, named
-from reportgen.review.standing import occurring
+from reportgen.review.standing import VERY_FEW_ROWS, occurring
 from reportgen.wording import number, percent
 
 _TARGETS = {
@@ -73,6 +73,6 @@ def _class_range(result: Result) -> str:
     lowest, highest = percent(min(recalls)), percent(max(recalls))
     if lowest == highest:
         return f"{macro}, and recall is {lowest} throughout."
-    small = sum(result.class_balance[name].rows < 10 for name in names)
+    small = sum(result.class_balance[name].rows < VERY_FEW_ROWS for name in names)
     few = f", {'all' if small == len(names) else f'{small:,}'} of them too small to judge" if small else ""
     return f"{macro}; recall runs from {lowest} to {highest} across the {kind}{few}."

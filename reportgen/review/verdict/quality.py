@@ -1,16 +1,16 @@
 """How good one model is: a headline, and the sentence that bears it out."""
 
 from reportgen.result.document import Result
-from reportgen.review.phrases import guessing, in_mid_sentence, named, with_interval
+from reportgen.review.phrases import cannot_settle, guessing, in_mid_sentence, with_interval
 from reportgen.review.standing import (
     auc_of,
+    has_tiny_class,
     is_lead_unsettled,
     is_ranking_unsettled,
-    occurring,
     shows_skill,
     tells_classes_apart,
 )
-from reportgen.wording import counted, number, percent
+from reportgen.wording import number, percent
 
 # From each AUC upwards: the headline, and how the model separates the classes.
 _GRADES = (
@@ -20,7 +20,6 @@ _GRADES = (
     (0.6, "A weak model", "poorly"),
     (0.0, "Barely better than chance", "only faintly"),
 )
-_FEWEST_TO_GRADE = 10  # rows of the smaller class
 TOO_LITTLE = "Too little data to judge"
 
 
@@ -31,14 +30,11 @@ def quality(result: Result, subject: str, *, has_ranking: bool) -> tuple[str, st
 
 
 def _by_ranking(result: Result, subject: str) -> tuple[str, str]:
-    auc, smaller = auc_of(result.model()), occurring(result)[0]
-    assert auc.value is not None and auc.low is not None and auc.high is not None
-    evidence, rows = with_interval(result, "roc_auc", auc), result.class_balance[smaller].rows
-    if is_ranking_unsettled(result) or rows < _FEWEST_TO_GRADE:
-        return TOO_LITTLE, (
-            f"With {counted(rows, 'row')} of {named(result, smaller)}, this data cannot settle how well "
-            f"{in_mid_sentence(subject)} ranks ({evidence})."
-        )
+    auc = auc_of(result.model())
+    assert auc.value is not None and auc.low is not None
+    evidence = with_interval(result, "roc_auc", auc)
+    if is_ranking_unsettled(result) or has_tiny_class(result):
+        return TOO_LITTLE, f"{cannot_settle(result)} how well {in_mid_sentence(subject)} ranks ({evidence})."
     if auc.low <= 0.5:
         headline = "No better than chance" if auc.value < 0.55 else "Not clearly better than chance"
         return headline, f"{subject} cannot be shown to rank better than chance ({evidence})."
@@ -80,9 +76,8 @@ def _by_micro_f1(result: Result, subject: str) -> tuple[str, str]:
         return _against_chance(f1.value or 0, chance), sentence
     if is_lead_unsettled(result):
         return TOO_LITTLE, sentence
-    return "Some signal, but little of it in the predictions" if shows_skill(
-        model
-    ) else "No better than guessing", sentence
+    headline = "Some signal, but no clear gain over guessing" if shows_skill(model) else "No better than guessing"
+    return headline, sentence
 
 
 def _against_chance(value: float, chance: float) -> str:
