@@ -47,7 +47,7 @@ SCORE = PROBABILITY | LOGIT | _vocabulary("score scores yscore margin decision r
 MODEL = _vocabulary(
     "model clf classifier champion challenger baseline candidate old new prod production calibrated ensemble oof "
     "xgb xgboost lgb lgbm lightgbm catboost gbm rf forest tree lr logreg logistic svm svc knn nb mlp nn cnn bert "
-    "boosting bayes neural adaboost lda llm gpt claude gemini llama"
+    "boosting bayes neural adaboost llm gpt claude gemini llama"
 )
 MODEL_QUALIFIERS = _vocabulary("random regression gradient naive net network linear extra")
 DERIVED = _vocabulary("error err loss logloss residual resid correct incorrect wrong misclassified threshold cutoff")

@@ -67,12 +67,11 @@ def infer_layout(
         show=tuple(dict.fromkeys(shown)),
         notes=roles.notes,
     )
+    spare = [column for column in roles.spare if column is not row_id and column not in sliced]
     if with_models and not options.multilabel:
-        unexplained = [column for column in roles.spare if column is not row_id and column not in sliced]
-        layout = replace(layout, notes=(*layout.notes, *doubts(layout, by_name, unexplained)))
+        layout = replace(layout, notes=(*layout.notes, *doubts(layout, by_name, spare)))
     if breakdown.no_slices:
         return layout
-    spare = [column for column in roles.spare if column is not row_id and column not in sliced]
     if not with_models:
         # Some range of a numeric feature always straddles the boundary between classes, which is no news.
         spare = [column for column in spare if not (column.is_numeric or marks_a_split(column))]

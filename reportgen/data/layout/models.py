@@ -68,9 +68,9 @@ def _restates(score: Output, better: Output, ignored: Collection[str]) -> bool:
 
 def _separates(score: Output, prediction: Output) -> bool:
     """Whether the prediction is the score's largest class, or a threshold on it."""
-    matrix, codes = score.matrix, prediction.first.labels.codes
-    valid = np.isfinite(matrix).all(axis=1)
+    matrix = score.matrix
     if matrix.shape[1] > 2:
+        codes, valid = prediction.first.labels.codes, np.isfinite(matrix).all(axis=1)
         pairs = codes[valid].astype(np.int64) << 32 | matrix[valid].argmax(axis=1)
         return len(np.unique(pairs)) == len(np.unique(codes[valid])) > 1
     return is_threshold_on(prediction.first, matrix[:, -1])

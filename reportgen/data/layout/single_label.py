@@ -9,7 +9,7 @@ from reportgen.data import names
 from reportgen.data.labels import respelling
 from reportgen.data.layout import asked
 from reportgen.data.layout.columns import Column, named
-from reportgen.data.layout.models import Pair, best_scores, named_models, paired, spare_columns
+from reportgen.data.layout.models import best_scores, named_models, paired, spare_columns
 from reportgen.data.layout.outputs import candidates, find_confident, find_predictions, find_scores, find_unnamed
 from reportgen.data.layout.per_class import Output, with_opposite
 from reportgen.data.layout.plan import Labels, Model
@@ -17,6 +17,8 @@ from reportgen.data.layout.truth import MULTILABEL_HINT, continuous_target, find
 from reportgen.data.names import cited, cited_list
 from reportgen.errors import ReportgenError
 from reportgen.options import ColumnOptions
+
+_SURELY_OUTPUT = names.PREDICTION | names.LOGIT | (names.PROBABILITY - names.CONFIDENCE - {"p", "pr"})
 
 
 class NoPredictions(ReportgenError):
@@ -73,12 +75,7 @@ def single_label_roles(columns: Sequence[Column], options: ColumnOptions, known:
             raise
         found, passed_over = [], [column for column in free if column.has(names.SCORE) and column.is_fractional]
     if not (scores or predictions):
-        served = {output.first.origin for output in (*guessed, *found)}
-        origins = dict.fromkeys(column.origin for column in columns)
-        # Of several files, the one with the truth need not bring a model.
-        for origin in [
-            origin for origin in origins if origin not in served and (origin != truth.origin or len(origins) == 1)
-        ]:
+        for origin in _files_without_a_model(columns, [*guessed, *found], truth):
             labels, unnamed = find_unnamed([column for column in free if column.origin == origin], truth, classes)
             guessed, found = guessed + [Output.lone(column) for column in labels], found + unnamed
         if not guessed and len(found) == 1:
@@ -87,18 +84,27 @@ def single_label_roles(columns: Sequence[Column], options: ColumnOptions, known:
     spare = spare_columns([c for c in columns if c is not truth], [*predictions, *scores, *guessed, *found])
     all_scores = scores if scores and predictions else best_scores([*scores, *found], truth.words)
     pairs = paired(predictions or guessed, all_scores, truth.words)
-    _require_models(pairs, columns, truth, where)
+    used = [output for pair in pairs for output in pair.outputs]
+    idle = [origin for origin in _files_without_a_model(columns, used, truth) if origin]
+    if not pairs:
+        raise _no_models(columns, truth, idle, where)
     for pair in pairs:
         if pair.score and pair.prediction and pair.score.first.vector_length and not options.class_score:
             _check_vector_order(pair.score, pair.prediction.first)
-    notes = [output.note for pair in pairs for output in pair.outputs if output.note]
+    notes = [output.note for output in used if output.note]
     if passed_over and not scores:
         notes.append(f"Not taken for a model's score: {cited_list([c.name for c in passed_over], 3)} (--score).")
-    served = {truth.origin, None, *(output.first.origin for pair in pairs for output in pair.outputs)}
-    if idle := list(dict.fromkeys(column.origin for column in columns if column.origin not in served)):
-        notes.append(f"No column of {cited_list(map(str, idle))} was taken for a model (--prediction, --score).")
+    if idle:
+        notes.append(f"No column of {cited_list(idle)} was taken for a model (--prediction, --score).")
     models = named_models(pairs, lambda output: Labels(output.fields))
     return Roles(Labels((truth.field,)), models, spare, tuple(notes))
+
+
+def _files_without_a_model(columns: Sequence[Column], outputs: Sequence[Output], truth: Column) -> list[str | None]:
+    """Of several files, the one with the truth need not bring one."""
+    origins = dict.fromkeys(column.origin for column in columns)
+    served = {output.first.origin for output in outputs} | ({truth.origin} if len(origins) > 1 else set())
+    return [origin for origin in origins if origin not in served]
 
 
 def _classes(truth: Column, predictions: Sequence[Output], known: Collection[str]) -> set[str]:
@@ -124,35 +130,28 @@ def _check_vector_order(score: Output, prediction: Column) -> None:
         )
 
 
-def _refuse_to_fit(columns: Sequence[Column], truth: Column, where: str) -> None:
-    """Models would be fitted on what are another model's results."""
+def _no_models(columns: Sequence[Column], truth: Column, idle_files: Sequence[str], where: str) -> ReportgenError:
+    """`NoPredictions` has models fitted, which makes no sense on what are another model's results."""
+    if joined := [column.name for column in columns if column.origin in idle_files]:
+        return ReportgenError(
+            f"No joined column looks like predictions or scores among {cited_list(joined, 8)}. "
+            "Name one with --prediction or --score."
+        )
     if 1 < len(truth.counts) == truth.filled and truth.counts.keys() <= {column.header for column in columns}:
-        raise ReportgenError(
+        return ReportgenError(
             f"{where} seems to be a confusion matrix. Write a row for each of its cells, with the columns y_true, "
             "y_pred and n, and use --count n."
         )
-    for column in columns:
-        is_called = column.has(names.PREDICTION | names.LOGIT | (names.PROBABILITY - names.CONFIDENCE - {"p", "pr"}))
-        is_called = is_called or names.is_runner_up(column.header)
-        if is_called and column is not truth and any(cell.startswith(("[", "{")) for cell in column.counts):
-            raise ReportgenError(
+    others = [column for column in columns if column is not truth]
+    for column in others:
+        is_called = column.has(_SURELY_OUTPUT) or names.is_runner_up(column.header)
+        if is_called and any(cell.startswith(("[", "{")) for cell in column.counts):
+            return ReportgenError(
                 f"Cannot read {cited(column.name)}, with cells such as {cited_list(list(column.counts)[:1])}. Write "
                 "a column of predicted classes, or a score for every class. To fit models instead, use --model."
             )
-
-
-def _require_models(pairs: Sequence[Pair], columns: Sequence[Column], truth: Column, where: str) -> None:
-    served = {output.first.origin for pair in pairs for output in pair.outputs} | {truth.origin}
-    idle = [column for column in columns if column.origin and column.origin not in served]
-    if not pairs and not idle:
-        _refuse_to_fit(columns, truth, where)
-        others = [column.name for column in columns if column is not truth]
-        raise NoPredictions(
-            f"{where} has true classes in {cited(truth.name)}, but no column looks like predictions or scores"
-            + (f" among {cited_list(others, 8)}. Name one with --prediction or --score." if others else ".")
-        )
-    if not pairs:
-        raise ReportgenError(
-            f"No joined column looks like predictions or scores among {cited_list([c.name for c in idle], 8)}. "
-            "Name one with --prediction or --score."
-        )
+    advice = f" among {cited_list([column.name for column in others], 8)}. Name one with --prediction or --score."
+    return NoPredictions(
+        f"{where} has true classes in {cited(truth.name)}, but no column looks like predictions or scores"
+        + (advice if others else ".")
+    )

@@ -1,14 +1,11 @@
 """Finding the column of true classes."""
 
 from collections.abc import Callable, Sequence
-from itertools import product
-
-import numpy as np
 
 from reportgen.data import names
 from reportgen.data.labels import are_boolean
-from reportgen.data.layout.columns import Column, is_threshold_on, own_words, stacked
-from reportgen.data.layout.per_class import stems
+from reportgen.data.layout.columns import Column, own_words
+from reportgen.data.layout.evidence import Evidence, is_verdict, judges, predictions_by_values
 from reportgen.data.names import cited, cited_list
 from reportgen.errors import ReportgenError
 
@@ -44,28 +41,20 @@ def find_truth(columns: Sequence[Column], asked: Sequence[Column], where: str) -
     merged = [
         c for c in columns if c.header in (f"{choice.header[:-2]}_x", f"{choice.header[:-2]}_y") and c not in asked
     ]
-    return _only(merged, _Evidence(columns, asked)) if len(merged) == 2 and choice in merged else choice
+    return _only(merged, Evidence(columns, asked)) if len(merged) == 2 and choice in merged else choice
 
 
 def _by_evidence(columns: Sequence[Column], asked: Sequence[Column], where: str) -> Column:
-    outputs = list(dict.fromkeys([*asked, *filter(names_an_output, columns)]))
-    if not outputs and any(column.has(names.FAINT_TRUTH - names.FAINT_PREDICTION) for column in columns):
-        outputs = [column for column in columns if column.has(names.FAINT_PREDICTION) and not own_words(column.header)]
-    called = [column for column in columns if column.has(names.TARGET) and not names_an_output(column)]
-    if any("output" not in column.words for column in called):  # 'output_label' beside 'label'
-        outputs += [column for column in called if "output" in column.words]
+    outputs = _named_outputs(columns, asked)
     taken = set(outputs)
     pool = [column for column in columns if column not in taken and not _is_bookkeeping(column)]
-    if decided := _predictions_by_values(pool, _Evidence(columns, outputs)):
+    if decided := predictions_by_values(pool, Evidence(columns, outputs)):
         outputs, pool = outputs + decided, [column for column in pool if column not in decided]
-    evidence = _Evidence(columns, outputs)
+    evidence = Evidence(columns, outputs)
     main = [column for column in pool if column.origin is None]
     # Usually the joined file holds the predictions, but it may be the other way round.
     labels_joined = bool(outputs) and all(column.origin is None for column in outputs)
     near = [column for column in pool if column.name == column.header] if labels_joined else main
-
-    def is_plain(column: Column) -> bool:
-        return not own_words(column.header)
 
     certain = [
         column
@@ -73,7 +62,7 @@ def _by_evidence(columns: Sequence[Column], asked: Sequence[Column], where: str)
         if column.name == column.header
         and not (column.words == ("true",) and column.is_probability)  # the score of the class True
         and (
-            (column.has(names.TRUTH) and (is_plain(column) or evidence.mentions(column)))
+            (column.has(names.TRUTH) and (not own_words(column.header) or evidence.mentions(column)))
             or sas_partner(column, columns, "F_", "I_")
         )
     ]
@@ -85,13 +74,13 @@ def _by_evidence(columns: Sequence[Column], asked: Sequence[Column], where: str)
     likely = [
         column
         for column in near
-        if (column.has(names.TARGET) and is_plain(column))
+        if (column.has(names.TARGET) and not own_words(column.header))
         or (not column.is_fractional and (column.has(names.TRUTH) or evidence.mentions(column)))
     ]
     if likely:
         return _unrivalled(_only(likely, evidence), near, evidence)
     fitting = [column for column in near if not column.is_fractional and evidence.fits(column)]
-    hinted = [column for column in fitting if column.has(names.TARGET | names.FAINT_TRUTH) and not _is_verdict(column)]
+    hinted = [column for column in fitting if column.has(names.TARGET | names.FAINT_TRUTH) and not is_verdict(column)]
     if not outputs and len(near) > len(evidence.fractions) + 1:
         # Among features, having two values does not make a column the target.
         fitting = [column for column in fitting if evidence.is_named_by_scores(column)]
@@ -107,6 +96,16 @@ def _by_evidence(columns: Sequence[Column], asked: Sequence[Column], where: str)
     )
 
 
+def _named_outputs(columns: Sequence[Column], asked: Sequence[Column]) -> list[Column]:
+    outputs = list(dict.fromkeys([*asked, *filter(names_an_output, columns)]))
+    if not outputs and any(column.has(names.FAINT_TRUTH - names.FAINT_PREDICTION) for column in columns):
+        outputs = [column for column in columns if column.has(names.FAINT_PREDICTION) and not own_words(column.header)]
+    called = [column for column in columns if column.has(names.TARGET) and not names_an_output(column)]
+    if any("output" not in column.words for column in called):  # 'output_label' beside 'label'
+        outputs += [column for column in called if "output" in column.words]
+    return outputs
+
+
 def _is_bookkeeping(column: Column) -> bool:
     is_id = names.is_some_id(column.header) and not column.has(names.TRUTH | names.TARGET)
     is_other = names.is_row_number(column.header) or names.is_runner_up(column.header)
@@ -114,122 +113,12 @@ def _is_bookkeeping(column: Column) -> bool:
     return is_id or is_other or is_cell or column.has(names.RESAMPLING)
 
 
-def _is_verdict(column: Column) -> bool:
-    """'correct' is the true class in OpenML, and elsewhere says whether the prediction was right."""
-    return column.has(names.DERIVED) and are_boolean(column.counts)
-
-
-def _judges(column: Column, rivals: Sequence[Column], evidence: "_Evidence") -> bool:
-    """Whether it says in which rows the prediction matches one of the rivals."""
-    for prediction, rival in product(evidence.predictions[:5], rivals[:20]) if _is_verdict(column) else ():
-        right = prediction.matches(rival)
-        if rival is not column and all(len(column.labels[side].totals()) == 1 for side in (right, ~right)):
-            return True
-    return False
-
-
-def _predictions_by_values(pool: Sequence[Column], evidence: "_Evidence") -> list[Column]:
-    """Columns of classes that only repeat the scores, beside a column of the same classes that does not."""
-    labelled = [column for column in pool[:200] if not column.is_fractional and column.origin is None]
-    headers = {column.order: column.header for column in (*evidence.outputs, *evidence.fractions)}
-    found = []
-    for column in labelled:
-        rivals = [other for other in labelled if other is not column and other.counts.keys() == column.counts.keys()]
-        if not rivals or column.has(names.TRUTH):
-            continue
-        # PyCaret 2 appends 'Label' and 'Score' to the target.
-        is_appended = column.header == "Label" and headers.get(column.order + 1, "").partition("_")[0] == "Score"
-        # A model may be perfect, so the names or the classes must speak for this reading too.
-        is_output = column.has(names.FAINT_PREDICTION) or any(
-            h.startswith(f"{column.header} (") for h in headers.values()
-        )
-        is_likely = not column.has(names.TARGET) and (is_output or column.has_distinctive_classes)
-        rivals = [
-            other
-            for other in rivals
-            if is_likely or other.has(names.TARGET) or (is_appended and other.order == column.order - 1)
-        ]
-        if not rivals or column.filled < 20:
-            continue
-        if evidence.decides(column) or (is_appended and evidence.may_be_confidence(column)):
-            found += [column] * any(not evidence.decides(other) for other in rivals)
-    return found
-
-
-class _Evidence:
-    """What the other columns say about which one is the truth."""
-
-    def __init__(self, columns: Sequence[Column], outputs: Sequence[Column]) -> None:
-        self.outputs = outputs
-        self.predictions = [
-            column
-            for column in outputs[:200]
-            if not (column.is_fractional or column.vector_length or column.has(names.SCORE - {"risk", "decision"}))
-        ]
-        self.fractions = [column for column in columns if column.is_probability]
-        self._twins = {
-            names.folded(column.header) for column in columns if column.origin and column.name != column.header
-        }
-
-    def mentions(self, column: Column) -> bool:
-        # By their first letters, so that 'churn_score' mentions 'churned'.
-        own = {word[:5] for word in own_words(column.header)}
-        return names.folded(column.header) in self._twins or (
-            bool(own)
-            and any(
-                own <= {word[:5] for word in other.words} for other in self.outputs[:200] if self._is_telling(other)
-            )
-        )
-
-    def _is_telling(self, output: Column) -> bool:
-        return output.is_probability or output.has(names.PREDICTION | names.PROBABILITY)
-
-    def may_be_confidence(self, labels: Column) -> bool:
-        lone = self.outputs[0] if len(self.outputs) == 1 and self.outputs[0].is_probability else None
-        return lone is not None and lone.finite.min() >= 1 / max(2, len(labels.counts))
-
-    def decides(self, labels: Column) -> bool:
-        """Whether the scores alone give these labels: by a threshold, or as the largest."""
-        if len(self.outputs) == 1 and self.outputs[0].is_fractional:
-            return is_threshold_on(labels, self.outputs[0].numbers)
-        scores = [column for column in dict.fromkeys([*self.fractions, *self.outputs]) if column.is_fractional]
-        for bound in stems(scores, labels.counts).values() if 1 < len(labels.counts) <= len(scores) else ():
-            if len(bound) == len(labels.counts):
-                matrix = stacked(list(bound.values()))
-                is_own = labels.labels.lookup(str, object)[:, None] == np.array(list(bound), object)
-                if (is_own & (matrix == matrix.max(axis=1, keepdims=True))).any(axis=1).all():
-                    return True
-        return False
-
-    def fits(self, column: Column) -> bool:
-        """Whether its values are the classes: those predicted, those that score columns name, or just two."""
-        if self.predictions:
-            return any(
-                other.shares_classes(column) and column.shares_classes(other) and _similar_size(column, other)
-                for other in self.predictions
-            )
-        return len(column.counts) == 2 or self.is_named_by_scores(column)
-
-    def is_named_by_scores(self, column: Column) -> bool:
-        scores = list(dict.fromkeys([*self.fractions, *self.outputs]))
-        if len(column.counts) <= max((other.vector_length for other in self.outputs[:20]), default=0):
-            return len(column.counts) > 1
-        if not 1 < len(column.counts) <= len(scores):
-            return False
-        return any(len(bound) == len(column.counts) for bound in stems(scores, column.counts).values())
-
-
-def _similar_size(truth: Column, prediction: Column) -> bool:
-    """A count such as 0..8 holds the classes 0 and 1 too."""
-    return not truth.is_numeric or len(truth.counts) <= 2 * len(prediction.counts) + 1
-
-
-def _only(candidates: Sequence[Column], evidence: _Evidence) -> Column:
+def _only(candidates: Sequence[Column], evidence: Evidence) -> Column:
     tests: list[Callable[[Column], bool]] = [
         lambda column: not column.is_continuous,
         lambda column: column.filled > 0,
         evidence.fits,
-        lambda column: not _judges(column, candidates, evidence),
+        lambda column: not judges(column, candidates, evidence),
         evidence.is_named_by_scores,
         lambda column: any(column.counts.keys() == other.counts.keys() for other in evidence.predictions),
         lambda column: _is_pycaret_target(column, candidates, evidence),
@@ -247,7 +136,7 @@ def _only(candidates: Sequence[Column], evidence: _Evidence) -> Column:
     raise _two_readings(candidates, MULTILABEL_HINT if is_flags else "")
 
 
-def _is_pycaret_target(column: Column, rivals: Sequence[Column], evidence: _Evidence) -> bool:
+def _is_pycaret_target(column: Column, rivals: Sequence[Column], evidence: Evidence) -> bool:
     """PyCaret puts the target just before its prediction. It must also be the column that is predicted best."""
     for other in evidence.predictions:
         if other.header in ("prediction_label", "Label") and other.order == column.order + 1:
@@ -268,7 +157,7 @@ def _two_readings(candidates: Sequence[Column], remark: str) -> ReportgenError:
     )
 
 
-def _unrivalled(choice: Column, pool: Sequence[Column], evidence: _Evidence) -> Column:
+def _unrivalled(choice: Column, pool: Sequence[Column], evidence: Evidence) -> Column:
     """A column called 'label' or 'class' may also be the prediction, or a feature."""
     others = [column for column in pool[:200] if column is not choice and not column.is_fractional]
     if evidence.predictions:

@@ -8,15 +8,12 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from reportgen.data.cells import cell_text
 from reportgen.data.tables.header import HEAD_ROWS, extra_headers, find_header, holds_names, is_headless
 from reportgen.data.tables.stored import Stored
 from reportgen.errors import ReportgenError
-
-if TYPE_CHECKING:
-    from _csv import Reader
 
 MAX_CELL_BYTES = 4 << 20
 _HEAD_BYTES = (1 << 16, 2 << 20)  # the second where lines are long
@@ -86,9 +83,7 @@ def head_text(stored: Stored) -> str:
     return text
 
 
-def csv_rows(
-    lines: Iterable[str], delimiter: str, skip_spaces: bool, quoted: bool = True, strict: bool = False
-) -> "Reader":
+def csv_rows(lines: Iterable[str], delimiter: str, skip_spaces: bool, quoted: bool = True, strict: bool = False) -> Any:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_BYTES))
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=skip_spaces, quoting=quoting, strict=strict)
