@@ -25,6 +25,7 @@ SAME = contest(2.0, rows=5000)
         (SAME.assign(score_b=SAME.score_a), "The two are practically the same"),
         (contest(1.5, 2.5).assign(score_b=lambda table: table.score_b / 1.9), "A trade-off"),
         (binary(1000, 3, 0.003), "Too little data to judge"),
+        (binary(40, 2.0, 0.5), "Probably a good model"),
         (binary(50_000, 0.1), "Barely better than chance"),
         (from_matrix([[20, 180], [170, 30]]), "The predictions do not match the truth"),
         (from_matrix([[9000, 900], [5, 95]]), "Tells the classes apart"),
@@ -86,3 +87,8 @@ def test_weighted_rows_that_change_are_given_as_shares():
     old, new = ((table[name] >= 0.5) == table.y_true for name in ("score_a", "score_b"))
     fixed, broken = (np.average(rows, weights=table.sample_weight) for rows in (new & ~old, old & ~new))
     assert f"on {fixed:.1%} of rows, and makes new ones on {broken:.1%}." in result_of(table).verdict.sentences[1]
+
+
+def test_one_answer_for_every_row_is_called_that():
+    table = from_matrix([[90, 0, 0], [30, 0, 0], [30, 0, 0]], ["ok", "dent", "crack"])
+    assert result_of(table).verdict.sentences[1] == "It answers “ok” for every row."

@@ -11,7 +11,8 @@ from reportgen.review.verdict.decisions import decisions, target_in_words
 from reportgen.review.verdict.quality import TOO_LITTLE, quality
 from reportgen.wording import percent, quoted
 
-_TOO_GOOD = "Too good to take on trust"
+_WORSE = "Worse than in recent runs", "This run is worse than recent ones"
+_LOWER_WITH_MIX = "Lower figures, on another class mix", "The class mix has changed, and figures have moved with it"
 
 
 def verdict(result: Result) -> Verdict:
@@ -33,17 +34,12 @@ def verdict(result: Result) -> Verdict:
         sentences += [leader_in_words(result)] if has_rivals else []
 
     if leak := _leak(result, codes):
-        headline = _TOO_GOOD
+        headline = "Too good to take on trust"
     if last := leak or _caveat(result, codes) or target_in_words(result):
         sentences = [*sentences[:2], last]
     sentences.append(_aside(result, codes))
     if "metric-drop" in codes and (drops := flagged_shifts(result, "metric-drop")):
-        headline, opening = "Worse than in recent runs", "This run is worse than recent ones"
-        if mix_explains_drop(result):
-            headline, opening = (
-                "Lower figures, on another class mix",
-                "The class mix has changed, and figures have moved with it",
-            )
+        headline, opening = _LOWER_WITH_MIX if mix_explains_drop(result) else _WORSE
         sentences.insert(0, f"{opening}: {drop_in_words(result, drops[0])}.")
     return Verdict(headline, tuple(filter(None, sentences))[:3])
 

@@ -62,6 +62,9 @@ def _effect(result: Result, point: OperatingPoint) -> str:
 def _class_range(result: Result) -> str:
     model, names, kind = result.model(), occurring(result), class_words(result)[1]
     macro = f"Macro F1 is {number(model.metrics['macro_f1'].value)}"
+    answers = [name for name, each in model.per_class.items() if each.precision.value is not None]
+    if result.task == "multiclass" and len(answers) == 1:
+        return f"It answers {named(result, answers[0])} for every row."
     if lagging := lagging_classes(result)[0]:
         worst, name = model.per_class[lagging[0]], named(result, lagging[0])
         by_f1 = result.task == "multilabel"

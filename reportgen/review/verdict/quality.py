@@ -38,7 +38,10 @@ def _by_ranking(result: Result, subject: str) -> tuple[str, str]:
     if auc.low <= 0.5:
         headline = "No better than chance" if auc.value < 0.55 else "Not clearly better than chance"
         return headline, f"{subject} cannot be shown to rank better than chance ({evidence})."
-    headline, how = next((headline, how) for least, headline, how in _GRADES if auc.value >= least)
+    grade, at_worst = (sum(value < least for least, *_ in _GRADES) for value in (auc.value, auc.low))
+    _, headline, how = _GRADES[grade]
+    if at_worst > grade + 1:
+        headline = f"Probably {in_mid_sentence(headline)}"
     return headline, f"{subject} separates the two classes {how} ({evidence})."
 
 
