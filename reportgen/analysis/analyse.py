@@ -24,7 +24,7 @@ from reportgen.result.document import SCHEMA_VERSION, ClassShare, Provenance, Re
 from reportgen.result.model import ModelResult
 from reportgen.result.review import Verdict
 from reportgen.stats.metrics import metrics_for
-from reportgen.stats.tally import as_count
+from reportgen.stats.tally import as_count, effective_size
 
 # The first six of these that have a value.
 _HEADLINES: dict[Task, tuple[str, ...]] = {
@@ -58,7 +58,8 @@ def analyse(
     ]
 
     metrics = metrics_for(description.task, len(names))
-    contest = Contest(models, metrics, shared)
+    rows = effective_size(census.classes).min() if description.task == "binary" else effective_size(census.total)
+    contest = Contest(models, metrics, shared, float(rows))
     ranking = contest.ranking(description.task) if len(models) > 1 else None
     if dataset and ranking:
         candidate, *behind = ([model.name for model in models].index(name) for name in ranking.order)

@@ -16,6 +16,8 @@ from reportgen.stats.significance import differs_from_zero, holm, mcnemar
 from reportgen.stats.tally import as_count, remainder
 
 ALPHA = 0.05
+# With fewer rows their spread is not known, and one row alone would show none.
+_FEWEST_FOR_SPREAD = 5
 # The first that every model has.
 _RANK_BY: dict[Task, tuple[str, ...]] = {
     "binary": ("roc_auc", "balanced_accuracy"),
@@ -29,6 +31,7 @@ class Contest:
     models: Sequence[ModelResult]
     metrics: dict[str, Metric]
     covariances: Covariances
+    rows: float  # effective; of two classes, the smaller one's
 
     def ranking(self, task: Task) -> Ranking:
         metric = next(name for name in _RANK_BY[task] if len(self._order(name)) == len(self.models))
@@ -88,8 +91,9 @@ class Contest:
         is_smooth = name == "roc_auc" or (
             isinstance(formula, RowMean) and formula.interval is not intervals.share_of_rows
         )
-        if is_smooth and variance > 1e-12 * own.sum():
-            method = "paired DeLong" if name == "roc_auc" else "paired differences"
-            return intervals.normal(new.value - old.value, variance, method)
+        if is_smooth and variance > 1e-12 * own.sum() and self.rows > _FEWEST_FOR_SPREAD - 1e-9:
+            if name == "roc_auc":
+                return intervals.normal(new.value - old.value, variance, "paired DeLong", (-1, 1))
+            return intervals.normal(new.value - old.value, variance, "paired differences")
         correlation = min(max(shared / math.sqrt(own.prod()), -1), 1) if own.all() else 0.0
         return intervals.difference(new, old, correlation, "paired Newcombe")

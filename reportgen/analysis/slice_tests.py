@@ -49,7 +49,7 @@ def _test(shortfall: Shortfall, p_adjusted: float) -> SliceTest:
     value, against = shortfall.value, shortfall.against
     if shortfall.metric == "hamming_loss":
         value, against = 1 - value, 1 - against
-    difference: Estimate = intervals.normal(value - against, shortfall.variance, "normal")
+    difference: Estimate = intervals.normal(value - against, shortfall.variance, "normal", (-1, 1))
     flagged = shortfall.matters and p_adjusted < _ALPHA
     return SliceTest(shortfall.metric, value, against, difference, shortfall.p_value, p_adjusted, flagged)
 

@@ -106,9 +106,9 @@ def difference(one: Estimate, other: Estimate, correlation: float, method: str) 
     return estimate(value, value - combined(one_down, other_up), value + combined(one_up, other_down), method)
 
 
-def normal(value: float, variance: float, method: str) -> Estimate:
+def normal(value: float, variance: float, method: str, bounds: Bounds = (-math.inf, math.inf)) -> Estimate:
     reach = Z * math.sqrt(variance)
-    return estimate(value, value - reach, value + reach, method)
+    return estimate(value, value - reach, value + reach, method, bounds)
 
 
 def reaches(figure: Estimate) -> Bounds:

@@ -93,3 +93,13 @@ def test_multiclass_models_with_scores_and_labels():
         right.mean() - (table.old == table.y_true).mean()
     )
     assert "roc_auc" not in {each.metric for each in result.comparisons}
+
+
+def test_one_positive_row_proves_no_difference():
+    # Two equal models put a lone positive five or more of eight places apart in 12 of 64 cases.
+    old, new = [0.25, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7], [0.9, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7]
+    table = pd.DataFrame({"y_true": [1, 0, 0, 0, 0, 0, 0, 0], "score_old": old, "score_new": new})
+    auc = comparison(result_of(table), "roc_auc")
+    assert auc.difference.value == pytest.approx(5 / 7)
+    assert auc.difference.low < 0 < auc.difference.high <= 1
+    assert auc.p_value > 0.05
