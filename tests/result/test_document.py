@@ -13,7 +13,11 @@ STORED = sorted(Path(__file__).parent.glob("version-*.json"))
 
 
 def test_the_published_schema_is_current():
-    assert json.loads(PUBLISHED.read_bytes()) == json.loads(json_schema()), "run: make example"
+    def unordered(node):  # versions of msgspec order a union differently
+        return node | {"anyOf": sorted(node["anyOf"], key=str)} if "anyOf" in node else node
+
+    published, current = (json.loads(each, object_hook=unordered) for each in (PUBLISHED.read_bytes(), json_schema()))
+    assert published == current, "run: make example"
 
 
 @pytest.mark.parametrize(
