@@ -12,13 +12,15 @@ from reportgen.data.names import cited
 
 MAX_CLASSES = 10_000
 
-# Each as (false, true).
+# Each as false/true. Spreadsheets save FALSE and TRUE in their own language.
 _SPELLINGS = """
-    0/1 false/true no/yes n/y f/t negative/positive neg/pos -/+
+    0/1 false/true no/yes n/y f/t negative/positive neg/pos
     falsch/wahr faux/vrai falso/verdadero falso/verdadeiro falso/vero onwaar/waar ложь/истина
-    nein/ja nee/ja nej/ja non/oui no/sí no/sì no/si não/sim nie/tak нет/да 否/是
 """
-_BOOLEANS = [pair.split("/") for pair in _SPELLINGS.split()]
+# These match the others across columns, but make no class the positive one.
+_ANSWERS = "-/+ nein/ja nee/ja nej/ja non/oui no/sí no/sì no/si não/sim nie/tak нет/да 否/是"
+_BOOLEANS = [pair.split("/") for pair in f"{_SPELLINGS} {_ANSWERS}".split()]
+POSITIVE_NAMES = frozenset(pair.split("/")[1] for pair in _SPELLINGS.split())
 _TRUTH_VALUES = {word: bool(value) for pair in _BOOLEANS for value, word in enumerate(pair)}
 _PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．−", "0123456789.-")
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")

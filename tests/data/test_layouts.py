@@ -363,3 +363,22 @@ def test_features_are_not_predictions(read, write, features):
 
 def test_a_target_among_features_must_be_named(refusal, write):
     assert "--label" in refusal(write({"species": pet, "sex": flag, "ratio": share}))
+
+
+def test_a_model_whose_scores_are_all_0_or_1_is_still_a_model(read, write):
+    assert read(write({"y_true": y, "score_old": p, "score_new": hard2 * 1.0})).names == ["score_old", "score_new"]
+
+
+def test_models_from_two_options_are_in_column_order(read, write):
+    table = write({"y_true": y, "rule": hard, "risk": p2})
+    assert read(table, prediction=("old=rule",), score=("new=risk",)).names == ["old", "new"]
+
+
+def test_a_column_that_marks_right_answers_is_not_taken_for_the_truth(refusal, write):
+    table = write({"churned": y, "score": p, "outcome": np.where(y == hard, "correct", "wrong")})
+    assert "'churned' and 'outcome' could each hold" in refusal(table)
+
+
+@pytest.mark.parametrize(("spelling", "positive"), [(("ja", "nein"), "nein"), (("WAHR", "FALSCH"), "WAHR")])
+def test_only_a_spelling_of_true_beats_the_rarer_class(read, write, spelling, positive):
+    assert read(write({"y_true": np.array(spelling)[y], "y_score": p})).positive_class == positive

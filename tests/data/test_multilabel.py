@@ -22,8 +22,10 @@ def columns(pattern, matrix):
         {"y_true": ["a|b", "", "c", "a"], **columns("pred_{}", SAID)},
         {"y_true": ["{'a', 'b'}", "set()", "{'c'}", "{'a'}"], "y_pred": ["('a',)", "()", "('b', 'c')", "()"]},
         {"id": range(4), "y_true": ["a b", "", "c", "a"], "y_pred": ["a", "", "b c", ""]},
+        {"id": range(4), "y_true": ["a;b", "", "c", "a"], "y_pred": ["a", "", "b|c", ""]},
+        {"id": range(4), "y_true": ["a|b", "", "c", "a"], "y_pred": ["a", "", "b, c", ""]},
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_the_forms_of_label_sets(read, write, content):
     rows = read(write(content), multilabel=True)
@@ -83,3 +85,8 @@ def test_sets_without_the_option_get_a_hint(read, refusal, write):
     assert read(write({"y_true": ["{a,b}", "{a}", "{b}"], "y_pred": ["{a}"] * 3})).input.looks_multilabel
     assert "'a|b'" in read(write("y_true,y_pred\na|b,a\na,b\nb,b\n")).input.looks_multilabel
     assert read(write("y_true,y_pred\nx|y,a\na,b\nb,b\n")).input.looks_multilabel is None
+
+
+def test_a_comma_within_a_label_is_no_separator(read, write):
+    rows = read(write({"y_true": ["a, b|c", "c"], "y_pred": ["a, b", "c"]}), multilabel=True)
+    assert rows.classes == ("a, b", "c")

@@ -38,7 +38,7 @@ def infer_layout(
     if weight is not None and weight is count:
         raise ReportgenError(f"{cited(weight.name)} cannot be both --weight and --count. Choose one.")
     weight = weight or next((c for c in columns if names.folded(c.header) == "sampleweight" and c is not count), None)
-    sliced = [named(typed, columns, "--slice", table.name) for typed in breakdown.slice]
+    sliced = [named(typed, columns, "--slice or a gate's 'by'", table.name) for typed in breakdown.slice]
     shown = [named(typed, columns, "--show", table.name).name for typed in breakdown.show]
     for option, column in (("--weight", weight), ("--count", count), ("--id", row_id)):
         if column and options.label and column is column_for("--label", options.label):

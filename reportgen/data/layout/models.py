@@ -1,5 +1,6 @@
 """Putting predictions and scores together into named models."""
 
+import heapq
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -105,9 +106,14 @@ def paired(predictions: Sequence[Output], scores: Sequence[Output], ignored: Col
     match(lambda p, s: is_near(p, s) and is_last(p, s))
     match(lambda p, s: is_near(p, s) and not _key(p, ignored) and _separates(s, p))
     pairs = [*(Pair(partners.get(score), score) for score in scores), *(Pair(p, None) for p in left)]
-    if any(output.asked for output in (*predictions, *scores)):
-        return [pair for pair in pairs if any(output.asked for output in pair.outputs)]
-    return sorted(pairs, key=lambda pair: min(column.order for output in pair.outputs for column in output.columns))
+    if not (asked := [pair for pair in pairs if any(output.asked for output in pair.outputs)]):
+        return sorted(pairs, key=_position)
+    # Each option orders its own models. Between the two options, only the columns can.
+    return list(heapq.merge([p for p in asked if p.score], [p for p in asked if not p.score], key=_position))
+
+
+def _position(pair: Pair) -> int:
+    return min(column.order for output in pair.outputs for column in output.columns)
 
 
 def named_models(pairs: Sequence[Pair], labels: Callable[[Output], Labels]) -> tuple[Model, ...]:

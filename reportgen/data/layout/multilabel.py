@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -30,8 +30,8 @@ def multilabel_roles(columns: Sequence[Column], options: ColumnOptions, known: C
     columns = [column for column in columns if not names.is_row_number(column.header)]
     truth = _truth(columns, options.label, where)
     free = spare_columns(columns, [truth])
-    separator = _separator(columns, truth)
-    in_cells = (label for cell in truth.first.counts for label in label_set(cell, separator))
+    separator = _separators(columns, truth)
+    in_cells = (label for cell in truth.first.counts for label in label_set(cell, separator(truth.first)))
     labels = truth.classes or ordered([*in_cells, *known])
 
     def from_options(values: Sequence[str], option: str, as_scores: bool) -> list[Output]:
@@ -63,11 +63,12 @@ def multilabel_roles(columns: Sequence[Column], options: ColumnOptions, known: C
         raise ReportgenError(f"{where} has the labels {cited_list(labels)}, but no predictions for them. {_FORMS}.")
 
     def as_labels(output: Output) -> Labels:
-        return Labels(output.fields, None if output.classes else separator, output.classes)
+        return Labels(output.fields, None if output.classes else separator(output.first), output.classes)
 
     notes = [output.note for output in (truth, *(o for pair in pairs for o in pair.outputs)) if output.note]
-    if separator != "|":
-        notes.append(f"The labels in a cell are separated by {cited(separator)}.")
+    in_sets = [output for output in (truth, *(pair.prediction for pair in pairs)) if output and not output.classes]
+    if marks := sorted({separator(output.first) for output in in_sets} - {"|"}):
+        notes.append(f"The labels in a cell are separated by {cited_list(marks)}.")
     spare = spare_columns(free, [*predictions, *scores, *found])
     return Roles(as_labels(truth), named_models(pairs, as_labels), spare, tuple(notes))
 
@@ -179,11 +180,21 @@ def _groups(columns: Sequence[Column], labels: Collection[str], truth: Output) -
     return groups
 
 
-def _separator(columns: Sequence[Column], truth: Output) -> str:
-    """A bar; or, where no cell has one, a semicolon, a comma or a space."""
+def _separators(columns: Sequence[Column], truth: Output) -> Callable[[Column], str]:
+    """A bar; or, where no cell has one, a semicolon, a comma or a space. A column may show that it has its own."""
     in_sets = [truth.first] if not truth.classes else []
     in_sets += [column for column in columns[:200] if column.has(names.PREDICTION) and not column.is_numeric]
     cells = {cell for column in in_sets for cell in column.counts if not re.match(r"[\[({]", cell)}
     # Labels recur in many combinations; the words of 'science fiction' do not.
     are_combined = len({word for cell in cells for word in cell.split()}) < len(cells)
-    return next((mark for mark in "|;," + " " * are_combined if any(mark in cell for cell in cells)), "|")
+    usual = next((mark for mark in "|;," + " " * are_combined if any(mark in cell for cell in cells)), "|")
+    labels = {label for cell in cells for label in label_set(cell, usual)}
+
+    def of(column: Column) -> str:
+        own = cells.intersection(column.counts)
+        if any(usual in cell for cell in own):
+            return usual
+        joins = (mark for mark in ";, " for cell in own if mark in cell and labels.issuperset(label_set(cell, mark)))
+        return next(joins, usual)
+
+    return of

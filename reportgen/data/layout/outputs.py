@@ -152,7 +152,8 @@ def _is_lone_score(column: Column, truth: Column, classes: Collection[str], only
     if column.has(names.SCORE - {"risk", "margin", "decision", "p", "pr"}) and not own:
         return True
     if not _is_score_sized(column, truth):
-        return column.has(names.PROBABILITY - {"p", "pr"}) and column.is_within_unit
+        is_a_models = column.has(frozenset(["score", "scores"])) and _names_only_a_model(column)
+        return (is_a_models or column.has(names.PROBABILITY - {"p", "pr"})) and column.is_within_unit
     is_margin = column.finite.min() < 0 < column.finite.max()
     return (
         only

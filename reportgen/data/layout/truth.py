@@ -10,6 +10,7 @@ from reportgen.data.names import cited, cited_list
 from reportgen.errors import ReportgenError
 
 MULTILABEL_HINT = " If a row can have several labels, use --multilabel."
+_MARKS = frozenset(["correct", "right", "incorrect", "wrong", "error"])
 
 
 def continuous_target(column: str, examples: Sequence[str]) -> ReportgenError:
@@ -160,6 +161,8 @@ def _two_readings(candidates: Sequence[Column], remark: str) -> ReportgenError:
 def _unrivalled(choice: Column, pool: Sequence[Column], evidence: Evidence) -> Column:
     """A column called 'label' or 'class' may also be the prediction, or a feature."""
     others = [column for column in pool[:200] if column is not choice and not column.is_fractional]
+    if {label.casefold() for label in choice.counts} <= _MARKS and (rivals := list(filter(evidence.fits, others))):
+        raise _two_readings([*rivals, choice], f" {cited(choice.name)} may only say whether the model was right.")
     if evidence.predictions:
         predicted = evidence.predictions[0].counts.keys()
         rivals = [column for column in others if column.counts.keys() == predicted]

@@ -117,7 +117,7 @@ def _stated_positive(names: tuple[str, ...], typed: str | None, scored: Collecti
     by_name = [
         name
         for name, word in zip(names, spoken, strict=True)
-        if word in ("1", "true", "yes", "positive") or (is_boolean and labels.truth_value(word))
+        if word in ("1", "true", "yes", "positive") or (is_boolean and word in labels.POSITIVE_NAMES)
     ]
     return (by_name[0], "going by its name (--positive)") if len(by_name) == 1 else None
 

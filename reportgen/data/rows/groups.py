@@ -63,7 +63,7 @@ def grouping(slicing: Slicing, seen: Counter[str] | Histogram | None) -> Groupin
     if seen is None:
         if slicing.named:
             raise ReportgenError(
-                f"--slice: {cited(name)} has over {MAX_GROUP_VALUES:,} different values, too many to make groups of. "
+                f"{cited(name)} has over {MAX_GROUP_VALUES:,} different values, too many to make groups of. "
                 "Add a coarser column."
             )
         return None
