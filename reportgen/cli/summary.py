@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from reportgen.render.views.summary import finding_entries
 from reportgen.result.document import Result
 from reportgen.wording import counted, number, percent, printable
 
@@ -40,9 +41,10 @@ def _figures(result: Result) -> Iterator[str]:
 
 
 def _findings(result: Result) -> Iterator[str]:
-    for code in dict.fromkeys(finding.code for finding in result.findings):
-        first, *more = (finding for finding in result.findings if finding.code == code)
-        yield _wrapped(f"{first.title}{f', and {len(more)} more' if more else ''} [{code}]", f"{first.severity:<10}")
+    for entry in finding_entries(result.findings):
+        more = f", and {len(entry.alike)} more" if entry.alike else ""
+        codes = ", ".join(dict.fromkeys(finding.code for finding in (entry.lead, *entry.consequences)))
+        yield _wrapped(f"{entry.lead.title}{more} [{codes}]", f"{entry.severity:<10}")
 
 
 def _wrapped(text: str, label: str = "") -> str:

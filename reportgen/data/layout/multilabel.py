@@ -16,7 +16,7 @@ from reportgen.data.layout.per_class import Output, Stem, holds_class_scores, st
 from reportgen.data.layout.plan import Labels
 from reportgen.data.layout.single_label import Roles
 from reportgen.data.layout.truth import names_an_output
-from reportgen.data.names import cited, cited_list
+from reportgen.data.names import cited_list
 from reportgen.errors import ReportgenError
 from reportgen.options import ColumnOptions
 
