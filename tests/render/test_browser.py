@@ -71,7 +71,7 @@ def test_the_class_table_sorts_and_searches(visit, result_of):
 def test_a_phone_needs_no_sideways_scrolling_of_the_page_and_every_chart_loads(visit, case):
     page = visit(case, viewport={"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert page.evaluate("document.querySelector('.headline').getBoundingClientRect().right") <= 360
+    assert page.locator(".figures").evaluate("figures => figures.scrollWidth <= figures.clientWidth")
     assert page.evaluate("document.images.length > 3 && [...document.images].every(image => image.naturalWidth > 0)")
 
 

@@ -91,6 +91,13 @@ def test_a_decision_option_is_answered_even_without_curves(table, read, columns,
     assert answer in read(reportgen.evaluate(table[["y_true"]].assign(**columns), **options).result).text
 
 
+def test_under_another_prevalence_costs_are_given_for_that_mix_alone(result_of, read):
+    text = read(result_of("decision")).text
+    here, there = text[text.index("Operating points") :].split("Where 2% of rows are positive")
+    assert "Cost per row" not in here
+    assert "Negative predictive value Cost per row" in there
+
+
 def test_a_comparison_shows_who_leads_and_where_the_candidate_fails(result_of, read):
     text = read(result_of("two models")).text
     assert re.search(r"old \(reference\) ●", text)

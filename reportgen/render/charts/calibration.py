@@ -84,7 +84,7 @@ def _square_root_ticks(end: float) -> list[float]:
     """Round shares, from the top down, that stand a tenth of the axis apart."""
     unit = 10.0 ** math.floor(math.log10(end))
     ticks = [math.floor(end / unit) * unit]
-    for part in (5, 2, 1, 0.5, 0.2, 0.1, 0.05):
+    for part in (5, 2, 1, 0.5, 0.2, 0.1, 0.05, 0.02):
         if min(math.sqrt(ticks[-1]) - math.sqrt(part * unit), math.sqrt(part * unit)) > 0.11 * math.sqrt(end):
             ticks.append(part * unit)
     return [0, *reversed(ticks)]

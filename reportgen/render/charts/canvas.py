@@ -197,8 +197,13 @@ def finish(axes: Axes, title: str, caption: str, key: Iterable[Key] = ()) -> Cha
     buffer = io.StringIO()
     with matplotlib.rc_context({"svg.fonttype": "path" if as_outlines else "none"}):
         figure.savefig(buffer, format="svg", dpi=216, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    svg = buffer.getvalue()
+    source = base64.b64encode(_slimmed(buffer.getvalue()).encode()).decode()
+    return Chart(title, caption, f"data:image/svg+xml;base64,{source}", tuple(key))
+
+
+def _slimmed(svg: str) -> str:
+    """Without spare digits, or groups around one shape: the PDF renderer pays for every element."""
     svg = svg[svg.index("<svg") :].replace("font-family: 'DejaVu Sans'", f"font-family: {_FONTS}")
     svg = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(\.\d\d)\d+", r"\1", " ".join(["", *path[0].split()])), svg)
-    source = base64.b64encode(re.sub(r">\s+<", "><", svg).encode()).decode()
-    return Chart(title, caption, f"data:image/svg+xml;base64,{source}", tuple(key))
+    svg = re.sub(r">\s+<", "><", re.sub(r' transform="rotate\(-0 [\d. -]*\)"', "", svg))
+    return re.sub(r'<g id="[^"]*">(<path [^>]*/>|<text [^>]*>[^<]*</text>)</g>', r"\1", svg)

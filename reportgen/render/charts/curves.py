@@ -26,7 +26,7 @@ class Series:
     @property
     def style(self) -> dict[str, Any]:
         """The one that leads is drawn on top and boldest, and faint curves beneath the rest."""
-        width, layer = (1.4, 4) if self.leads else (0.8, 2) if self.colour == FAINT else (1.1, 3)
+        width, layer = (1.5, 4) if self.leads else (0.8, 2) if self.colour == FAINT else (1, 3)
         return {"color": self.colour, "linewidth": width, "zorder": layer}
 
 

@@ -62,7 +62,7 @@ def class_threshold_charts(result: Result) -> list[Chart]:
     in_use = model.threshold if result.task == "multilabel" else None
     return [
         finish(axes, "F1 against the threshold", _range("Peak F1 (dots)", heights, series), key_of(series)),
-        trade_off(f"The lowest peak: {quoted(weakest.name)}", weakest.curves, peaks[weakest.name], in_use),
+        trade_off(f"The lowest peak: {_named(result, weakest.name)}", weakest.curves, peaks[weakest.name], in_use),
     ]
 
 
@@ -88,8 +88,12 @@ def shared_class_charts(result: Result) -> list[Chart]:
         caption = _range("ROC AUC" if metric == "roc_auc" else "Average precision", values, series)
         if metric == "roc_auc":
             caption = f"This is where {quoted(result.candidate)} ranks least well. {caption}"
-        charts.append(finish(axes, f"{title} for {quoted(name)}", caption, key_of(series, values)))
+        charts.append(finish(axes, f"{title} for {_named(result, name)}", caption, key_of(series, values)))
     return charts
+
+
+def _named(result: Result, name: str) -> str:
+    return quoted(short_names(result.classes, 28)[name])
 
 
 def _values(model: ModelResult, metric: str) -> dict[str, float]:
@@ -138,5 +142,5 @@ def _distributions(result: Result, series: list[Series], roc: Mapping[str, float
     if roc[worst] == 1:
         caption += "Each score sets its own rows wholly above the others."
     else:
-        caption += f"The ranking is weakest for {quoted(worst)}, with a ROC AUC of {number(roc[worst])}."
+        caption += f"The ranking is weakest for {_named(result, worst)}, with a ROC AUC of {number(roc[worst])}."
     return finish(axes, f"Scores by true {noun}", caption, [Key("its own rows", ACCENT), Key("other rows", GREY)])

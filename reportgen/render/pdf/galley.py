@@ -18,6 +18,7 @@ body { page: galley }
 .evidence::after, nav a::after { content: ", page 8" !important }
 """
 _TOLERANCE = 12  # pixels left free on each page, for rounding and for margins that house templates nest
+_POINTER = 36  # pixels for the lines that name the findings which left the first page
 _BREAK_COSTS = {"h2": 0, "h3": 1}
 _BREAK_COST_IN_A_SECTION = 2
 _BREAK_COST_IN_A_TABLE = 50  # divided by the rows of the shorter part
@@ -52,7 +53,7 @@ class Galley:
         page = [part for part in self._runs[0] if not _is(part.element, "spare")]
         findings = [part for part in page if _is(part.element, "finding")]
         leaving = 0
-        while leaving < len(findings) and not fits(_blocks(page), self._depth):
+        while leaving < len(findings) and not fits(_blocks(page), self._depth - _POINTER * bool(leaving)):
             leaving += 1
             page.remove(findings[-leaving])
         return leaving
