@@ -23,7 +23,9 @@ def test_a_binary_report_is_a_short_a4_document_with_its_result_attached(result_
     second = pdf.pages[1].extract_text()
     assert result.title in second
     assert f"2 / {len(pdf.pages)}" in second
-    assert "Try a threshold" not in "".join(page.extract_text() for page in pdf.pages)
+    text = "".join(page.extract_text() for page in pdf.pages)
+    assert "Try a threshold" not in text
+    assert "Chart: " not in text, "an image that cannot be loaded leaves its alt text"
 
 
 def lowest_line(page):
