@@ -130,7 +130,7 @@ class Rate:
 class Jackknife(NamedTuple):
     influence: np.ndarray  # per cell: the pull on the figure of one unit of weight there
     variance: float  # if cells were independent, which labels of the same row are not
-    bias: float
+    biases: tuple[float, ...]  # as estimated with, and without, the rows that are alone in their class
 
 
 @dataclass(frozen=True)
@@ -154,8 +154,11 @@ class ClassSum:
         change = self._change(confusion, confusion.cells.keys, -unit)
         bias = float(rows @ change)
         # Leaving out one of a class's n rows moves its rates n / (n - 1) times as far as that row pulls them.
-        pull = (bias / rows.sum() - change) / np.sqrt(bessel(confusion.rows_of_true_class()))
-        return Jackknife(pull / unit, float(rows @ pull**2), bias if rows.sum() < _BIAS_VANISHES else 0.0)
+        class_rows = confusion.rows_of_true_class()
+        pull = (bias / rows.sum() - change) / np.sqrt(bessel(class_rows))
+        # Leaving out a class's only row drops that class from a mean, which can mask the bias of all the others.
+        biases = bias, float(rows @ (change * (class_rows > 1.5)))
+        return Jackknife(pull / unit, float(rows @ pull**2), biases if rows.sum() < _BIAS_VANISHES else ())
 
     def estimate(self, confusion: Confusion, bounds: Bounds, design_effect: float) -> Estimate:
         value = self.value(confusion.counts)
@@ -165,7 +168,7 @@ class ClassSum:
         keys, weight = confusion.possible_rows()
         moves = self._change(confusion, keys, Z * Z * weight)
         down, up = -moves.min(initial=0), moves.max(initial=0)
-        low, high = score_type(value, jackknife.variance * design_effect, jackknife.bias, down, up)
+        low, high = score_type(value, jackknife.variance * design_effect, jackknife.biases, down, up)
         return estimate(value, low, high, "jackknife score interval", bounds)
 
     def _change(self, confusion: Confusion, keys: np.ndarray, weight: np.ndarray) -> np.ndarray:

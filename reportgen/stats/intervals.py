@@ -1,6 +1,7 @@
 """95% intervals for shares, means and differences. docs/methods.md gives their measured coverage."""
 
 import math
+from collections.abc import Sequence
 from statistics import NormalDist
 
 import numpy as np
@@ -82,15 +83,15 @@ def _gamma_quantile(mean: float, variance: float, share: float) -> float:
     return float(scipy.special.gammaincinv(mean * mean / variance, share)) * variance / mean
 
 
-def score_type(value: float, variance: float, bias: float, down: float, up: float) -> Bounds:
+def score_type(value: float, variance: float, biases: Sequence[float], down: float, up: float) -> Bounds:
     """Wilson's construction for any figure.
 
     `down` and `up` are how far z² more rows of the worst and of the best kind would move it. They keep the
-    interval open where no error was seen. The end that the estimate's `bias` points away from moves out by it.
+    interval open where no error was seen. Each end moves out by the largest bias that points away from it.
     """
     centre = value + (up - down) / 2
     reach = math.sqrt(Z * Z * variance + ((up + down) / 2) ** 2)
-    return centre - reach - max(bias, 0), centre + reach - min(bias, 0)
+    return centre - reach - max([0, *biases]), centre + reach - min([0, *biases])
 
 
 def difference(one: Estimate, other: Estimate, correlation: float, method: str) -> Estimate:

@@ -189,7 +189,7 @@ def macro_mean(class_fits: Sequence[RankFit | None], design_effect: float) -> Es
     variance = macro_variance(fits) * design_effect + unseen
     downs, ups = np.transpose([reaches(fit.figure) for fit in fits]) / len(fits)
     bias = math.fsum(fit.bias for fit in fits) / len(fits)
-    low, high = score_type(value, variance, bias, max((downs - ups).max(), 0), max((ups - downs).max(), 0))
+    low, high = score_type(value, variance, [bias], max((downs - ups).max(), 0), max((ups - downs).max(), 0))
     # However lopsided one class's interval is, the short side keeps what all classes' own intervals add up to.
     down, up = (min(math.sqrt(design_effect * side @ side), Z * math.sqrt(variance)) for side in (downs, ups))
     return estimate(value, min(low, value - down), max(high, value + up), "score interval over classes", (0, 1))

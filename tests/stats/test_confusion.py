@@ -24,7 +24,7 @@ def test_the_jackknife_over_cells_equals_leaving_each_row_out(name):
     without = np.array([ORACLES[name](np.delete(truth, row), np.delete(predicted, row)) for row in range(48)])
     # Each class has 12 rows.
     assert jackknife.variance == pytest.approx(48 * without.var() * 11 / 12)
-    assert jackknife.bias == pytest.approx((without - ORACLES[name](truth, predicted)).sum(), abs=1e-12)
+    assert jackknife.biases[0] == pytest.approx((without - ORACLES[name](truth, predicted)).sum(), abs=1e-12)
 
 
 def test_a_small_class_without_errors_still_leaves_doubt():
@@ -33,3 +33,20 @@ def test_a_small_class_without_errors_still_leaves_doubt():
     figure = metrics_for("binary", 2)["balanced_accuracy"].formula.estimate(confusion, (0, 1), 1)
     # Wilson's lower end for 3 of 3 is 3 / (3 + z²).
     assert (figure.value, figure.low, figure.high) == pytest.approx((1, (1 + 3 / (3 + 1.959964**2)) / 2, 1))
+
+
+def test_macro_f1_is_covered_where_many_classes_have_one_row():
+    random, classes = np.random.default_rng(0), 200
+    shares = np.geomspace(10, 1, classes) / np.geomspace(10, 1, classes).sum()
+    # Half the rows are right, and the rest get a class drawn by its share: precision and recall are then equal.
+    true_value, formula, covered = (
+        np.mean(0.5 + 0.5 * shares),
+        metrics_for("multiclass", classes)["macro_f1"].formula,
+        0,
+    )
+    for _ in range(100):
+        truth, guess = random.choice(classes, (2, 1000), p=shares)
+        cells = Cells.count(truth * classes + np.where(random.random(1000) < 0.5, truth, guess), classes**2, None)
+        found = formula.estimate(Confusion(cells, classes, False), (0, 1), 1)
+        covered += found.low <= true_value <= found.high
+    assert covered >= 90
