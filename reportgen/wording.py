@@ -75,6 +75,13 @@ def shortened(text: str, limit: int = 48) -> str:
     return text if len(text) <= limit else f"{text[:head]}…{text[head + 1 - limit :]}"
 
 
+def points(difference: float) -> str:
+    """A difference between shares, in percentage points."""
+    size = abs(100 * difference)
+    digits = f"{size:.1g}" if 0 < size < 0.05 else f"{100 * round(abs(difference), 3):.1f}"
+    return ("+" if difference > 0 else MINUS if difference < 0 else "") + digits
+
+
 def quoted(name: str) -> str:
     return f"“{shortened(name)}”"
 

@@ -32,6 +32,8 @@ _HEADLINES: dict[Task, tuple[str, ...]] = {
     "multiclass": ("accuracy", "top_5_accuracy", "balanced_accuracy", "macro_f1", "mcc", "roc_auc", "log_loss"),
     "multilabel": ("micro_f1", "macro_f1", "accuracy", "hamming_loss", "roc_auc", "average_precision"),
 }
+# Precision and F1 say nothing where every row has the same class.
+_OF_ONE_CLASS = "accuracy", "recall", "specificity", "fnr", "fpr", "log_loss", "brier"
 
 
 def analyse(
@@ -110,6 +112,7 @@ def _class_balance(description: Description, census: Census) -> dict[str, ClassS
 
 
 def _headlines(task: Task, model: ModelResult) -> tuple[str, ...]:
-    present = [name for name in _HEADLINES[task] if name in model.metrics]
+    has_one_class = task == "binary" and not all(each.support for each in model.per_class.values())
+    present = [name for name in (_OF_ONE_CLASS if has_one_class else _HEADLINES[task]) if name in model.metrics]
     defined = [name for name in present if model.metrics[name].value is not None]
-    return tuple(defined[:6] if len(defined) >= 4 else present[:4])
+    return tuple(defined[:6] if len(defined) >= 3 else present[:4])

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from reportgen.result.base import Estimate
 from reportgen.result.document import Result
-from reportgen.wording import MINUS, number, percent, printable, signed
+from reportgen.wording import MINUS, number, percent, points, printable, signed
 
 _RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 RIGHT_TO_LEFT = re.compile(f"[{_RTL}]+(?:[ _-]+[{_RTL}]+)*")
@@ -35,19 +35,13 @@ def with_interval(estimate: Estimate, share: bool = False) -> str:
 
 def change(value: float | None, share: bool = False) -> str:
     """A difference. Between shares it is in percentage points."""
-    return f"{_points(value)}\u00a0pp" if share and value is not None else signed(value)
+    return f"{points(value)}\u00a0pp" if share and value is not None else signed(value)
 
 
 def change_interval(estimate: Estimate, share: bool = False) -> str:
     if estimate.low is None or estimate.high is None:
         return ""
-    return f"{(_points if share else signed)(estimate.low)} to {change(estimate.high, share)}"
-
-
-def _points(difference: float) -> str:
-    points = abs(100 * difference)
-    digits = f"{points:.1g}" if 0 < points < 0.05 else f"{100 * round(abs(difference), 3):.1f}"
-    return ("+" if difference > 0 else MINUS if difference < 0 else "") + digits
+    return f"{(points if share else signed)(estimate.low)} to {change(estimate.high, share)}"
 
 
 def score(value: float) -> str:

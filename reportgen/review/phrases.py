@@ -6,7 +6,7 @@ from functools import lru_cache
 from reportgen.result.base import Estimate
 from reportgen.result.breakdown import Slice
 from reportgen.result.document import Result
-from reportgen.wording import counted, in_sentence, number, percent, quoted, short_names, shortened, signed
+from reportgen.wording import counted, in_sentence, number, percent, points, quoted, short_names, shortened, signed
 
 
 def metric_name(result: Result, name: str) -> str:
@@ -35,8 +35,9 @@ def with_interval(result: Result, name: str, figure: Estimate) -> str:
 
 def change(result: Result, name: str, difference: Estimate) -> str:
     """'AUC +0.015, interval +0.002 to +0.029'."""
-    value, low, high = map(signed, (difference.value, difference.low, difference.high))
-    return f"{metric_name(result, name)} {value}, interval {low} to {high}"
+    shown, unit = (points, " points") if result.glossary[name].is_share else (signed, "")
+    value, low, high = (shown(each or 0) for each in (difference.value, difference.low, difference.high))
+    return f"{metric_name(result, name)} {value}{unit}, interval {low} to {high}"
 
 
 def group_name(group: Slice) -> str:

@@ -55,7 +55,9 @@ def baseline_not_beaten(result: Result) -> Outcome:
         advice = "The model has some signal; decide by each class’s recall and precision whether that is enough."
         message += f" Its balanced accuracy is {percent(model.metrics['balanced_accuracy'].value)}."
     else:
-        severity, title = "critical", "Nothing shows that the model beats guessing"
+        is_behind = (model.baseline_test.difference.high or 0) < 0
+        severity = "critical"
+        title = "The model does worse than guessing" if is_behind else "Nothing shows that the model beats guessing"
         advice = "Do not ship it on this evidence. Check the features, and that labels and predictions line up."
     return [Raised(severity, title, message, advice, model.name)]
 
@@ -131,7 +133,7 @@ def weak_class(result: Result) -> Outcome:
             if len(lagging) == 1
             else f"{len(lagging):,} {kinds} lag far behind",
             message,
-            "Look at its mistakes for wrong labels or a missing feature, and add examples of it.",
+            "Look at the mistakes there for wrong labels or a missing feature, and add examples.",
             result.candidate,
         )
     ]

@@ -155,9 +155,10 @@ def class_imbalance(result: Result) -> Outcome:
     if result.task == "multilabel":
         skewed = [name for name in names if abs(balance[name].share - 0.5) >= 0.5 - 1 / (_IMBALANCE + 1)]
         shares = [f"{named(result, name)} {percent(balance[name].share)}" for name in skewed]
+        sides = sorted({"rare" if balance[name].share < 0.5 else "on most rows" for name in skewed}, reverse=True)
         message = (
-            f"{count(len(skewed))} of {counted(len(balance), 'label')} {'are' if skewed[1:] else 'is'} on at most a "
-            f"quarter of the rows, or on at least three quarters: {listing(shares, 2)}."
+            f"{count(len(skewed))} of {counted(len(balance), 'label')} {'are' if skewed[1:] else 'is'} "
+            f"{' or '.join(sides)}: {listing(shares, 2)}."
         )
         advice = "Hamming loss and exact match reward silence here; go by each label’s precision and recall."
         return [Raised("note", "The labels are imbalanced", message, advice)] if skewed else []

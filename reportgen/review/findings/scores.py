@@ -184,6 +184,7 @@ def miscalibrated(result: Result) -> Outcome:
         return []
     worst = max(found.bins, key=lambda each: abs(each.mean_score - (each.observed.value or 0)) * each.rows)
     outcome = "are right" if found.of == "top-label" else "are positive"
+    share = "only" if (worst.observed.value or 0) < worst.mean_score else "as many as"
     advice = "Recalibrate on held-out rows (Platt, isotonic or temperature scaling) before using them as risks."
     if protocol_step(result, "Rebalancing"):
         advice = "--rebalance does this. Where the probabilities matter, leave it out and lower the threshold instead."
@@ -191,8 +192,8 @@ def miscalibrated(result: Result) -> Outcome:
         Raised(
             "warning",
             "The probabilities cannot be taken at face value",
-            f"Where the model says {percent(worst.mean_score)}, {percent(worst.observed.value)} {outcome}. The "
-            f"calibration error is {number(found.ece)}, against {number(found.ece_if_calibrated)} from noise alone.",
+            f"Of rows scored around {percent(worst.mean_score)}, {share} {percent(worst.observed.value)} {outcome}. "
+            f"The calibration error is {number(found.ece)}, against {number(found.ece_if_calibrated)} from noise.",
             advice,
             result.candidate,
         )

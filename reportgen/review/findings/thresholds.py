@@ -57,7 +57,7 @@ def _saves_cost(result: Result, now: OperatingPoint, cheapest: OperatingPoint) -
 @check("threshold-suboptimal", "threshold", "No other threshold is clearly better.", (*BROKEN, "hard-scores"))
 def threshold_suboptimal(result: Result) -> Outcome:
     if not (better := better_threshold(result)):
-        return [] if _measure(result) else None
+        return [] if _measure(result) and shows_skill(result.model()) else None
     model = result.model()
     now = model.operating_points["in_use"]
     if better.expected_f1:

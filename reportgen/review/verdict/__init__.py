@@ -11,7 +11,7 @@ from reportgen.review.verdict.decisions import decisions, target_in_words
 from reportgen.review.verdict.quality import TOO_LITTLE, quality
 from reportgen.wording import percent, quoted
 
-_WORSE = "Worse than in recent runs", "This run is worse than recent ones"
+_WORSE = "Worse than in recent runs", "The model has slipped"
 _LOWER_WITH_MIX = "Lower figures, on another class mix", "The class mix has changed, and figures have moved with it"
 
 
@@ -40,6 +40,8 @@ def verdict(result: Result) -> Verdict:
     sentences.append(_aside(result, codes))
     if "metric-drop" in codes and (drops := flagged_shifts(result, "metric-drop")):
         headline, opening = _LOWER_WITH_MIX if mix_explains_drop(result) else _WORSE
+        if result.task == "binary" and drops[0].subject == "roc_auc" and how_good in sentences:
+            sentences.remove(how_good)  # it would give the same AUC again
         sentences.insert(0, f"{opening}: {drop_in_words(result, drops[0])}.")
     return Verdict(headline, tuple(filter(None, sentences))[:3])
 
