@@ -53,11 +53,11 @@ class Contest:
         return [name for name in self.metrics if name in self.covariances.by_metric]
 
     def _order(self, name: str) -> list[int]:
-        """The models that have this metric, best first."""
+        """The models that have this metric, best first. Accuracy settles a tie."""
         sign = -1 if self.metrics[name].better == "higher" else 1
         figures = {index: model.metrics.get(name) for index, model in enumerate(self.models)}
         values = {index: each.value for index, each in figures.items() if each and each.value is not None}
-        return sorted(values, key=lambda index: sign * values[index])
+        return sorted(values, key=lambda at: (sign * values[at], -(self.models[at].metrics["accuracy"].value or 0)))
 
     def _leader(self, name: str) -> Leader:
         first, *others = self._order(name)

@@ -46,6 +46,8 @@ def change_interval(estimate: Estimate, share: bool = False) -> str:
 
 def score(value: float) -> str:
     """Unlike a metric, a score can be tiny in every row, so a tiny one keeps its digits."""
+    if float(value).is_integer() and abs(value) < 1000:
+        return f"{value + 0.0:.0f}".replace("-", MINUS)
     if not 0 < abs(value) < 0.001:
         return number(value)
     digits = f"{abs(value):.2g}"

@@ -105,11 +105,8 @@ def _net_benefit(benefit: NetBenefit) -> Chart:
     caption = "True positives per row, less false alarms weighted by the odds of the risk. "
     if not ahead:
         return finish(axes, "Net benefit", caption + "The model never beats the better of flagging all rows or none.")
-    low, high = benefit.thresholds[ahead[0]], benefit.thresholds[ahead[-1]]
-    if len(ahead) == ahead[-1] - ahead[0] + 1:
-        where = f"for risks from {low:.3g} to {high:.3g}" if low < high else f"only at a risk of {low:.3g}"
-    else:
-        where = (
-            f"for {'most' if 2 * len(ahead) > ahead[-1] - ahead[0] + 1 else 'some'} risks from {low:.3g} to {high:.3g}"
-        )
+    longest = max(np.split(ahead, np.flatnonzero(np.diff(ahead) > 1) + 1), key=len)
+    low, high = benefit.thresholds[longest[0]], benefit.thresholds[longest[-1]]
+    where = f"for risks from {low:.3g} to {high:.3g}" if low < high else f"at a risk of {low:.3g}"
+    where += ", and at some others" if len(longest) < len(ahead) else ""
     return finish(axes, "Net benefit", f"{caption}The model beats flagging all rows or none {where}.")
