@@ -81,7 +81,8 @@ class Figures:
         if len(self.rankings) == self.confusion.size:
             fit = self.fits(name)[index]
         else:
-            fit = self.fits(name)[0] if index else formula.fits([self._negative_first])[0]
+            is_symmetric = name == "roc_auc"
+            fit = self.fits(name)[0] if index or is_symmetric else formula.fits([self._negative_first])[0]
         return fit.figure if fit else Estimate.undefined(ONE_CLASS)
 
     @cached_property

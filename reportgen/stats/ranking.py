@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from msgspec.structs import replace
@@ -67,8 +67,7 @@ class Ranked:
         return float(self.positive[0, merged] @ self.negative[0, merged] / (2 * self.tp[-1] * self.fp[-1]))
 
 
-@dataclass(frozen=True)
-class RankFit:
+class RankFit(NamedTuple):
     """A ranking figure, with the pull on it of one unit of weight in each bin."""
 
     figure: Estimate
@@ -176,7 +175,20 @@ class RankMean:
     fit: Callable[[Ranked], RankFit]
 
     def fits(self, rankings: Sequence[Ranked]) -> list[RankFit | None]:
-        return [self.fit(ranked) if ranked.has_both else None for ranked in rankings]
+        return [self._fit(ranked) if ranked.has_both else None for ranked in rankings]
+
+    def _fit(self, ranked: Ranked) -> RankFit:
+        """The order of the negatives between two positives changes nothing, so they are fitted as one bin."""
+        held = ranked.positive[0] > 0
+        if np.count_nonzero(held) > len(held) / 4:
+            return self.fit(ranked)
+        starts = np.flatnonzero(held | np.append(True, held[:-1]))
+        sizes = np.diff(starts, append=len(held))
+        negative = np.add.reduceat(ranked.negative, starts, axis=1)
+        fit = self.fit(
+            Ranked(ranked.lowest[starts + sizes - 1], ranked.highest[starts], ranked.positive[:, starts], negative)
+        )
+        return fit._replace(pull=np.repeat(fit.pull, sizes, axis=0))
 
 
 def macro_mean(class_fits: Sequence[RankFit | None], design_effect: float) -> Estimate:

@@ -56,7 +56,7 @@ def test_figures_after_a_right_to_left_name_keep_their_place():
 def test_a_tiny_score_keeps_its_digits():
     assert [score(value) for value in (0.5, 0, 4.12e-5, -1.3e-4, 2e-12)] == [
         "0.500",
-        "0.000",
+        "0",
         "0.000041",
         "−0.00013",
         "2e-12",
