@@ -41,15 +41,15 @@ def skore(table, output):
     from skore import EstimatorReport
 
     class Scored(ClassifierMixin, BaseEstimator):
-        def fit(self, features, truth):
-            self.classes_ = np.unique(truth)
+        def fit(self, X, y):
+            self.classes_ = np.unique(y)
             return self
 
-        def predict_proba(self, features):
-            return np.column_stack([1 - features.y_score, features.y_score])
+        def predict_proba(self, X):
+            return np.column_stack([1 - X.y_score, X.y_score])
 
-        def predict(self, features):
-            return (features.y_score >= 0.5).to_numpy(int)
+        def predict(self, X):
+            return (X.y_score >= 0.5).to_numpy(int)
 
     features = table[["y_score"]]
     report = EstimatorReport(Scored().fit(features, table.y_true), X_test=features, y_test=table.y_true)

@@ -2,7 +2,8 @@
 
     python benchmarks/speed.py [--study plain] [--folder DIR] [--peers PYTHON]
 
-The data takes 4 GB in a temporary folder, or in --folder to keep it. --peers is a Python with Evidently and skore.
+The data takes 4 GB in a temporary folder, or in --folder to keep it. --peers is a Python with Evidently, skore
+and, for Evidently's sake, pandas 2.
 """
 
 import argparse
@@ -78,7 +79,8 @@ def against_plain(arguments):
 def fixed_costs(_):
     source = data("binary", 10_000)
     html = build(source)
-    print(f"--help: {measure([*REPORTGEN, 'build', '--help']).seconds:.2f} s (target 0.4 s)")
+    for words in (["--help"], ["build", "--help"]):
+        print(f"{' '.join(words)}: {measure([*REPORTGEN, *words]).seconds:.2f} s (target 0.4 s)")
     print(f"a PDF adds {build(source, '-o', 'report.pdf').seconds - html.seconds:.2f} s (target 4 s)")
     print(f"a million rows take {build(data('binary', MILLION)).seconds / html.seconds:.2f}× ten thousand (target 2×)")
     print(f"their HTML has {Path('report.html').stat().st_size / 1000:.0f} KB (target 500 KB)")
