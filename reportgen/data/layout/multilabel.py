@@ -31,7 +31,8 @@ def multilabel_roles(columns: Sequence[Column], options: ColumnOptions, known: C
     truth = _truth(columns, options.label, where)
     free = spare_columns(columns, [truth])
     separator = _separators(columns, truth)
-    in_cells = (label for cell in truth.first.counts for label in label_set(cell, separator(truth.first)))
+    in_truth = separator(truth.first)
+    in_cells = (label for cell in truth.first.counts for label in label_set(cell, in_truth))
     labels = truth.classes or ordered([*in_cells, *known])
 
     def from_options(values: Sequence[str], option: str, as_scores: bool) -> list[Output]:
