@@ -82,6 +82,10 @@ def points(difference: float) -> str:
     return ("+" if difference > 0 else MINUS if difference < 0 else "") + digits
 
 
+def class_nouns(task: str) -> tuple[str, str]:
+    return ("label", "labels") if task == "multilabel" else ("class", "classes")
+
+
 def quoted(name: str) -> str:
     return f"“{shortened(name)}”"
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from reportgen.render.palette import ALERT, model_colours
-from reportgen.render.text import class_nouns, row_noun
+from reportgen.render.text import row_noun
 from reportgen.render.views.appendix import interval_methods
 from reportgen.render.views.classes import class_view
 from reportgen.render.views.comparison import comparison_view
@@ -12,7 +12,7 @@ from reportgen.render.views.slices import slice_view
 from reportgen.render.views.summary import data_line, finding_entries, headline_figures
 from reportgen.render.views.threshold import operating_rows, slider
 from reportgen.result.document import Result
-from reportgen.wording import short_names
+from reportgen.wording import class_nouns, short_names
 
 # The glossary holds these only where the task is binary.
 _SHARES_OF_A_CLASS = {"precision", "recall", "fpr", "selection_rate"}
@@ -21,7 +21,7 @@ _SHARES_OF_A_CLASS = {"precision", "recall", "fpr", "selection_rate"}
 def template_context(result: Result, charts: dict[str, Any]) -> dict[str, Any]:
     """Frozen records, text and numbers only: the sandbox would let a template write through a path or an array."""
     present = sections(result, charts)
-    noun, plural = class_nouns(result)
+    noun, plural = class_nouns(result.task)
     return {
         "result": result,
         "model": result.model(),

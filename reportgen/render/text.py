@@ -77,10 +77,6 @@ def row_noun(result: Result) -> str:
     return "weighted row" if result.input.effective_rows else "row"
 
 
-def class_nouns(result: Result) -> tuple[str, str]:
-    return ("label", "labels") if result.task == "multilabel" else ("class", "classes")
-
-
 def sentence(text: str) -> str:
     """A phrase made to stand alone."""
     return text[:1].upper() + text[1:] + ("" if text.endswith(".") else ".")

@@ -52,10 +52,6 @@ def in_mid_sentence(text: str) -> str:
     return text[:1].lower() + text[1:]
 
 
-def class_words(result: Result) -> tuple[str, str]:
-    return ("label", "labels") if result.task == "multilabel" else ("class", "classes")
-
-
 def guessing(result: Result) -> str:
     majority = result.baseline.majority_class
     return "always guessing " + ("each label’s majority" if majority is None else named(result, majority))

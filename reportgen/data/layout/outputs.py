@@ -43,9 +43,9 @@ def candidates(columns: Sequence[Column], truth: Column) -> list[Column]:
 
 def _runners_up(columns: Sequence[Column], truth: Column) -> set[tuple[str, ...]]:
     """'pred_2' never agrees with 'pred_1', as no other model would manage."""
-    called = [column for column in columns[:200] if column.has(names.PREDICTION) and _holds_classes(column, truth)]
     if len(truth.counts) < 3 or truth.filled < 20:
         return set()
+    called = [column for column in columns[:200] if column.has(names.PREDICTION) and _holds_classes(column, truth)]
     return {own_words(c.header, truth.words) for c in called[1:] if not c.matches(called[0]).any()} - {()}
 
 

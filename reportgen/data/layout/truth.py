@@ -49,9 +49,10 @@ def _by_evidence(columns: Sequence[Column], asked: Sequence[Column], where: str)
     outputs = _named_outputs(columns, asked)
     taken = set(outputs)
     pool = [column for column in columns if column not in taken and not _is_bookkeeping(column)]
-    if decided := predictions_by_values(pool, Evidence(columns, outputs)):
-        outputs, pool = outputs + decided, [column for column in pool if column not in decided]
     evidence = Evidence(columns, outputs)
+    if decided := predictions_by_values(pool, evidence):
+        outputs, pool = outputs + decided, [column for column in pool if column not in decided]
+        evidence = Evidence(columns, outputs)
     main = [column for column in pool if column.origin is None]
     # Usually the joined file holds the predictions, but it may be the other way round.
     labels_joined = bool(outputs) and all(column.origin is None for column in outputs)

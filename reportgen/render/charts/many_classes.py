@@ -9,18 +9,17 @@ from matplotlib.ticker import LogLocator, NullLocator
 from reportgen.render.charts.canvas import REFERENCE, Chart, finish, label_line, new_axes, tick_text, unit_scale
 from reportgen.render.charts.curves import share_axes
 from reportgen.render.palette import ACCENT, GREY, MUTED
-from reportgen.render.text import class_nouns
 from reportgen.render.views.classes import MANY_CLASSES
 from reportgen.result.document import Result
 from reportgen.result.model import ClassResult
-from reportgen.wording import count, percent
+from reportgen.wording import class_nouns, count, percent
 
 
 def many_class_charts(result: Result) -> list[Chart]:
     occurring = [figures for figures in result.model().per_class.values() if figures.support]
     if len(result.classes) < MANY_CLASSES or len(occurring) < 2:
         return []
-    _, plural = class_nouns(result)
+    _, plural = class_nouns(result.task)
     supports = [figures.support for figures in occurring]
     second = _against_support if max(supports) >= 1.5 * min(supports) else _against_precision
     return [_spread(occurring, plural), second(occurring, plural)]

@@ -16,11 +16,10 @@ from reportgen.render.charts.curves import (
 )
 from reportgen.render.charts.threshold import trade_off
 from reportgen.render.palette import ACCENT, FAINT, GREY, SERIES
-from reportgen.render.text import class_nouns
 from reportgen.render.views.classes import fit_an_axis
 from reportgen.result.document import Result
 from reportgen.result.model import ModelResult
-from reportgen.wording import number, quoted, short_names
+from reportgen.wording import class_nouns, number, quoted, short_names
 
 _MOST_COLOURS = 7
 _WEAKEST_COLOURED = 4
@@ -32,7 +31,7 @@ def class_ranking_charts(result: Result) -> list[Chart]:
     if not series:
         return []
     roc, precision = _values(model, "roc_auc"), _values(model, "average_precision")
-    each = f"Each {class_nouns(result)[0]} against the rest, by its own score. "
+    each = f"Each {class_nouns(result.task)[0]} against the rest, by its own score. "
     return [
         finish(plot_roc(series), "ROC curves", each + _range("ROC AUC", roc, series), key_of(series)),
         finish(
@@ -124,7 +123,7 @@ def _distributions(result: Result, series: list[Series], roc: Mapping[str, float
     named = fit_an_axis(result.classes)
     names = {one.name: one.name if named else str(result.classes.index(one.name) + 1) for one in series}
     widest = max(map(len, names.values()))
-    noun, _ = class_nouns(result)
+    noun, _ = class_nouns(result.task)
     axes = new_axes(
         f"Score for that {noun}", "", (HALF[0], max(124, 40 + 15 * len(series))), left=max(14, int(8 + 4.8 * widest))
     )

@@ -3,9 +3,9 @@
 from collections.abc import Container, Mapping
 from typing import Any
 
-from reportgen.render.text import class_nouns
 from reportgen.render.views.classes import MANY_CLASSES
 from reportgen.result.document import Result
+from reportgen.wording import class_nouns
 
 
 def sections(result: Result, charts: Mapping[str, Any]) -> dict[str, str]:
@@ -16,7 +16,7 @@ def sections(result: Result, charts: Mapping[str, Any]) -> dict[str, str]:
         ("about", "About the model", about.intended_use or about.limits or about.notes),
         ("data", "Data", True),
         ("comparison", "Comparison", len(result.models) > 1),
-        ("classes", class_nouns(result)[1].capitalize(), True),
+        ("classes", class_nouns(result.task)[1].capitalize(), True),
         ("ranking", "Ranking", charts.get("ranking")),
         ("threshold", "Threshold", charts.get("threshold") or _has_threshold_table(result)),
         ("calibration", "Calibration" if model.calibration else "Confidence", charts.get("calibration")),

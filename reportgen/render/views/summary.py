@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reportgen.render.text import class_nouns
 from reportgen.render.views.comparison import Difference, against_reference
 from reportgen.result.base import Estimate, MetricInfo
 from reportgen.result.document import Result
 from reportgen.result.review import Finding, Severity, Trend
-from reportgen.wording import count, counted, in_sentence, percent, quoted, shortened
+from reportgen.wording import class_nouns, count, counted, in_sentence, percent, quoted, shortened
 
 _RECENT_RUNS = 20
 
@@ -51,7 +50,7 @@ def data_line(result: Result) -> str:
         source.name not in result.title and shortened(source.name, 60),
         counted(source.rows, "row") + ", weighted" * bool(source.effective_rows),
         source.rows_dropped and f"{count(source.rows_dropped)} left out",
-        counted(len(result.classes), *class_nouns(result))
+        counted(len(result.classes), *class_nouns(result.task))
         if positive is None
         else f"positive class {quoted(positive)} ({percent(result.class_balance[positive].share)})",
         len(result.models) > 1 and f"{len(result.models)} models",

@@ -6,7 +6,7 @@ from statistics import median
 from reportgen.result.document import Result
 from reportgen.result.review import Severity
 from reportgen.review.findings.check import BROKEN, Outcome, Raised, check
-from reportgen.review.phrases import any_of, capitalised, class_words, guessing, metric_name, named
+from reportgen.review.phrases import any_of, capitalised, guessing, metric_name, named
 from reportgen.review.standing import (
     auc_of,
     ceiling,
@@ -19,7 +19,7 @@ from reportgen.review.standing import (
     tells_classes_apart,
 )
 from reportgen.stats.intervals import wilson
-from reportgen.wording import count, counted, listing, number, percent
+from reportgen.wording import class_nouns, count, counted, listing, number, percent
 
 _CLASS_LAG, _BINARY_LAG = 0.2, 0.4
 _NEAR_CHANCE = 0.55
@@ -75,7 +75,9 @@ def class_never_predicted(result: Result) -> Outcome:
         return []
     times = counted(sum(result.class_balance[name].rows for name in ignored), "time")
     can_move = result.task != "multiclass" and (auc_of(model).low or 0) > 0.5
-    subject = f"{counted(len(ignored), *class_words(result))} are" if ignored[1:] else f"{named(result, ignored[0])} is"
+    subject = (
+        f"{counted(len(ignored), *class_nouns(result.task))} are" if ignored[1:] else f"{named(result, ignored[0])} is"
+    )
     return [
         Raised(
             "critical" if result.task == "binary" and not can_move else "warning",
@@ -117,7 +119,7 @@ def weak_class(result: Result) -> Outcome:
     lagging = [name for name in lagging if per_class[name].tp + per_class[name].fp]
     if not lagging:
         return []
-    kind, kinds = class_words(result)
+    kind, kinds = class_nouns(result.task)
     worst, is_binary = per_class[lagging[0]], result.task == "binary"
     name, figure, shown = ("F1", worst.f1, number) if result.task == "multilabel" else ("Recall", worst.recall, percent)
     message = (

@@ -5,9 +5,9 @@ import unicodedata
 
 from reportgen.result.document import Result
 from reportgen.review.findings.check import Outcome, Raised, check
-from reportgen.review.phrases import any_of, class_words, named
+from reportgen.review.phrases import any_of, named
 from reportgen.review.standing import VERY_FEW_ROWS, has_one_class, occurring, protocol_step
-from reportgen.wording import count, counted, listing, percent, quoted
+from reportgen.wording import class_nouns, count, counted, listing, percent, quoted
 
 _IMBALANCE = 3
 _FEW_ROWS = 30
@@ -32,12 +32,13 @@ def class_absent(result: Result) -> Outcome:
     absent = [name for name, share in result.class_balance.items() if not share.support]
     if not absent:
         return []
+    kind, kinds = class_nouns(result.task)
     return [
         Raised(
             "warning",
-            f"{counted(len(absent), *class_words(result))} {'have' if absent[1:] else 'has'} no rows",
+            f"{counted(len(absent), kind, kinds)} {'have' if absent[1:] else 'has'} no rows",
             f"The truth never holds {any_of(result, absent)}. Recall is undefined there, and left out of macro means.",
-            f"Add rows for every {class_words(result)[0]}, or check that the truth and the predictions spell it alike.",
+            f"Add rows for every {kind}, or check that the truth and the predictions spell it alike.",
         )
     ]
 
@@ -133,7 +134,7 @@ def few_examples(result: Result) -> Outcome:
     if not small:
         return []
     recall = result.model().per_class[small[0]].recall
-    smallest, (kind, kinds) = named(result, small[0]), class_words(result)
+    smallest, (kind, kinds) = named(result, small[0]), class_nouns(result.task)
     how_many = f"{count(len(small))} of {count(len(rows))}"
     if len(small) == len(rows):
         how_many = "Both" if len(rows) == 2 else f"All {count(len(rows))}"

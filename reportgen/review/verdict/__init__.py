@@ -4,12 +4,12 @@ from reportgen.result.document import Result
 from reportgen.result.review import Verdict
 from reportgen.review.findings.breakdown import flagged_slices, gap_in_words, other_groups
 from reportgen.review.findings.trend import drop_in_words, flagged_shifts, mix_explains_drop
-from reportgen.review.phrases import capitalised, class_words, group_name, guessing, metric_name, named, with_interval
+from reportgen.review.phrases import capitalised, group_name, guessing, metric_name, named, with_interval
 from reportgen.review.standing import auc_of, has_one_class, occurring, ranks_well, shows_skill
 from reportgen.review.verdict.contest import contest, leader_in_words
 from reportgen.review.verdict.decisions import decisions, target_in_words
 from reportgen.review.verdict.quality import TOO_LITTLE, quality
-from reportgen.wording import percent, quoted
+from reportgen.wording import class_nouns, percent, quoted
 
 _WORSE = "Worse than in recent runs", "The model has slipped"
 _LOWER_WITH_MIX = "Lower figures, on another class mix", "The class mix has changed, and figures have moved with it"
@@ -87,7 +87,7 @@ def _reservation(result: Result, codes: set[str]) -> str:
     if ranks_well(result) and (is_urgent or (result.task == "binary" and "class-never-predicted" in codes)):
         return ", but it needs another threshold"
     if result.task != "binary" and codes & {"weak-class", "class-never-predicted"}:
-        return f", but not for every {class_words(result)[0]}"
+        return f", but not for every {class_nouns(result.task)[0]}"
     return ""
 
 
@@ -120,7 +120,7 @@ def _caveat(result: Result, codes: set[str]) -> str | None:
 def _aside(result: Result, codes: set[str]) -> str:
     """For where there is room."""
     has_cause = any(each.code == "miscalibrated" and each.follows_from for each in result.findings)
-    if "miscalibrated" in codes and not has_cause and shows_skill(result.model()):
+    if "miscalibrated" in codes and not has_cause:
         return "Its probabilities are off, and need recalibrating before they are read as risks."
     # Accuracy says little where one class dominates, and without a ranking the first sentence has given it.
     is_telling = (result.baseline.accuracy.value or 0) < 0.75 and "hard-scores" not in codes

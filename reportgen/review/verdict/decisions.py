@@ -4,9 +4,9 @@ from reportgen.result.document import Result
 from reportgen.result.model import OperatingPoint
 from reportgen.review.findings.classes import lagging_classes
 from reportgen.review.findings.thresholds import better_threshold, cost_of
-from reportgen.review.phrases import class_words, in_mid_sentence, named
+from reportgen.review.phrases import in_mid_sentence, named
 from reportgen.review.standing import VERY_FEW_ROWS, occurring
-from reportgen.wording import number, percent
+from reportgen.wording import class_nouns, number, percent
 
 _TARGETS = {
     "min_precision": "For a precision of {} or more",
@@ -60,7 +60,7 @@ def _effect(result: Result, point: OperatingPoint) -> str:
 
 
 def _class_range(result: Result) -> str:
-    model, names, kind = result.model(), occurring(result), class_words(result)[1]
+    model, names, kind = result.model(), occurring(result), class_nouns(result.task)[1]
     macro = f"Macro F1 is {number(model.metrics['macro_f1'].value)}"
     answers = [name for name, each in model.per_class.items() if each.precision.value is not None]
     if result.task == "multiclass" and len(answers) == 1:
