@@ -5,7 +5,9 @@ import os
 import shlex
 import tomllib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
 
@@ -134,4 +136,7 @@ def _plain(value: Any, wants_text: bool) -> Any:
         return os.fspath(value)
     if getattr(value, "shape", None) == ():
         value = value.item()
+    if isinstance(value, str) and not wants_text:
+        with suppress(InvalidOperation):
+            return str(Decimal(value))  # msgspec reads only JSON's numbers, not '.9' or '+1'
     return str(value) if wants_text and isinstance(value, int | float) else value

@@ -52,3 +52,14 @@ def test_the_command_repeats_the_options():
     )
     expected = ["my data.csv", "--drop-invalid", "--cost-fn", "5", "--seed", "0", "--gate", "recall >= 0.8"]
     assert shlex.split(command_line(["my data.csv"], options))[2:] == expected
+
+
+@pytest.mark.parametrize(("typed", "value"), [(".9", 0.9), ("-.5", -0.5), ("+1", 1), ("2.", 2), ("1e-7", 1e-7)])
+def test_numbers_are_read_as_people_type_them(typed, value):
+    assert parse_options({"threshold": typed}).decision.threshold == value
+
+
+def test_text_that_looks_like_a_number_is_left_alone():
+    options = parse_options({"positive": "007", "label": ".5", "slice": "01", "title": "+1"})
+    assert (options.columns.positive, options.columns.label) == ("007", ".5")
+    assert (options.breakdown.slice, options.output.title) == (("01",), "+1")
