@@ -1,4 +1,4 @@
-"""Whether the conversions in data/cells.py and the hash in data/rows/ids.py beat the library calls that they replace.
+"""Whether the conversions in data/cells.py and the hash in rows/ids.py beat the library calls that they replace.
 
 python benchmarks/conversions.py
 """
@@ -12,11 +12,11 @@ import numpy as np
 import pyarrow as pa
 from pandas.util import hash_array
 
-from reportgen.data.rows.ids import Ids, id_hashes
+from reportgen.rows.ids import Ids, id_hashes
 
 _CONVERSION = """
 import time, numpy as np, pyarrow as pa
-from reportgen.data.cells import to_arrow, to_numpy
+from reportgen.table.cells import to_arrow, to_numpy
 started = time.process_time()
 {}
 print(time.process_time() - started)

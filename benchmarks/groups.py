@@ -27,9 +27,9 @@ from reportgen.analysis.plan import make_plan
 from reportgen.analysis.samples import subsets_of
 from reportgen.analysis.slices import slices_of
 from reportgen.analysis.timeline import timeline
-from reportgen.data.crossing import with_columns
-from reportgen.data.predictions import Calendar, Fairness, InMemory, Outputs
 from reportgen.options import DecisionOptions
+from reportgen.rows.crossing import with_columns
+from reportgen.rows.predictions import Calendar, Fairness, InMemory, Outputs
 from reportgen.stats.metrics.catalogue import BUILT_IN
 
 SLICE_CODES = "weak-slice", "shifted-slice", "slice-regression"

@@ -9,10 +9,10 @@ from reportgen.analysis.influences import measure
 from reportgen.analysis.outcomes import count_outcomes
 from reportgen.analysis.plan import make_plan
 from reportgen.analysis.samples import subsets_of
-from reportgen.data.predictions import MOST_CLUSTERS, Batch, Description, InMemory, ModelInfo, Outputs, SliceColumn
 from reportgen.options import DecisionOptions
 from reportgen.result.document import Provenance
 from reportgen.result.input import Input, RowReference
+from reportgen.rows.predictions import MOST_CLUSTERS, Batch, Description, InMemory, ModelInfo, Outputs, SliceColumn
 from reportgen.stats.metrics.catalogue import BUILT_IN
 
 

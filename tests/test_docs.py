@@ -11,10 +11,10 @@ import pytest
 from typer.testing import CliRunner
 
 from reportgen.cli.main import app
-from reportgen.data.builtin import BuiltinDataset
 from reportgen.errors import ReportgenError
 from reportgen.options.parse import DECLARED
 from reportgen.review.findings import CHECKS
+from reportgen.rows.builtin import BuiltinDataset
 from reportgen.stats.metrics.catalogue import BUILT_IN
 
 ROOT = Path(__file__).parents[1]

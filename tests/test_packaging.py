@@ -18,7 +18,7 @@ def test_a_wheel_built_through_the_sdist_works_outside_the_checkout(tmp_path):
         wheel.extractall(site)
     program = """
 import reportgen
-from reportgen.data.builtin import DATASETS
+from reportgen.rows.builtin import DATASETS
 assert len(DATASETS["adjectives"].load(None, 0)) == 74162
 reportgen.evaluate("site/reportgen/sample_data/churn.csv", output=["a.html", "a.md"])
 print(reportgen.__file__)

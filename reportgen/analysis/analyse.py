@@ -24,14 +24,14 @@ from reportgen.analysis.retuning import retuned
 from reportgen.analysis.slices import slices_of
 from reportgen.analysis.timeline import timeline, without_biased_tests
 from reportgen.analysis.turning import UsersScale
-from reportgen.data.crossing import with_named_crossings
-from reportgen.data.predictions import Description, OtherRows, Predictions
 from reportgen.options import DecisionOptions
 from reportgen.options.decision import GateRule
 from reportgen.result.dataset import Dataset
 from reportgen.result.document import SCHEMA_VERSION, ClassShare, Provenance, Result
 from reportgen.result.model import Retuned
 from reportgen.result.review import Verdict
+from reportgen.rows.crossing import with_named_crossings
+from reportgen.rows.predictions import Description, OtherRows, Predictions
 from reportgen.stats.figures import Figures
 from reportgen.stats.metrics.catalogue import BUILT_IN
 from reportgen.stats.metrics.metric import MetricSet

@@ -6,9 +6,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.analysis.samples import Place
-from reportgen.data.predictions import Description
 from reportgen.result.breakdown import Slice
 from reportgen.result.charts import Calibration, Departure
+from reportgen.rows.predictions import Description
 from reportgen.stats.calibration import FEWEST_ROWS, calibration
 from reportgen.stats.departures import departures, grades
 from reportgen.stats.figures import Figures, Subset

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.analysis.costs import Costs
-from reportgen.data.predictions import Batch, Description, ModelInfo
 from reportgen.errors import ReportgenError
+from reportgen.rows.predictions import Batch, Description, ModelInfo
 from reportgen.stats.answers import one_against_rest
 from reportgen.stats.costs import scaled
 from reportgen.stats.ranking import Ranked

@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from reportgen.data.predictions import Description
 from reportgen.result.base import Estimate
 from reportgen.result.model import ClassResult
+from reportgen.rows.predictions import Description
 from reportgen.stats import groups
 from reportgen.stats.figures import Figures, Subset
 from reportgen.stats.groups import FEWEST_PER_CLASS

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.data.predictions import Batch
 from reportgen.options import DecisionOptions
 from reportgen.options.decision import costs_of
 from reportgen.result.document import Decision
+from reportgen.rows.predictions import Batch
 from reportgen.stats.costs import class_factors
 from reportgen.stats.metrics.catalogue import cost_metric
 from reportgen.stats.metrics.metric import Metric

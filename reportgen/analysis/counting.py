@@ -13,10 +13,10 @@ from reportgen.analysis.outcomes import Tallies, count_outcomes
 from reportgen.analysis.pairs import Screen, screen_pairs
 from reportgen.analysis.plan import Plan, make_plan
 from reportgen.analysis.samples import subsets_of
-from reportgen.data.crossing import with_columns
-from reportgen.data.predictions import Description, Predictions
 from reportgen.options import DecisionOptions
 from reportgen.result.document import Decision
+from reportgen.rows.crossing import with_columns
+from reportgen.rows.predictions import Description, Predictions
 from reportgen.stats.metrics.metric import MetricSet
 
 

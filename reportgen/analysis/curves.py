@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from reportgen.data.predictions import ModelInfo
 from reportgen.result.charts import Coverage, Curves, Histogram, NetBenefit
 from reportgen.result.model import ScoreProfile
+from reportgen.rows.predictions import ModelInfo
 from reportgen.stats.costs import CostCurve
 from reportgen.stats.ladder import Ladder
 from reportgen.stats.metrics.rates import PRECISION, SELECTION_RATE

@@ -10,12 +10,12 @@ from reportgen.analysis.choosing import Tradeoff, choose
 from reportgen.analysis.costs import Costs
 from reportgen.analysis.pairing import model_index
 from reportgen.analysis.turning import UsersScale
-from reportgen.data.predictions import Batch, Description, ModelInfo
 from reportgen.errors import ReportgenError
 from reportgen.options import DecisionOptions
 from reportgen.options.decision import thresholds_of
 from reportgen.options.parse import flags_given
 from reportgen.result.model import DecidedBy
+from reportgen.rows.predictions import Batch, Description, ModelInfo
 from reportgen.stats.answers import Answers
 from reportgen.stats.thresholds import threshold_text, threshold_text_at
 from reportgen.wording import listing, model_names, probability, quoted

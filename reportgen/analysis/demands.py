@@ -11,8 +11,8 @@ from reportgen.analysis.fairness import reference_of
 from reportgen.analysis.operating_points import Thresholds
 from reportgen.analysis.samples import Place
 from reportgen.analysis.slice_tests import can_judge
-from reportgen.data.predictions import Description
 from reportgen.options.decision import GateRule, match_name
+from reportgen.rows.predictions import Description
 from reportgen.stats.confusion import Counts
 from reportgen.stats.disparity import apart
 from reportgen.stats.figures import Subset

@@ -9,11 +9,11 @@ from reportgen.analysis.class_results import class_indices
 from reportgen.analysis.samples import Place
 from reportgen.analysis.slice_tests import can_judge
 from reportgen.analysis.turning import UsersScale
-from reportgen.data.predictions import Description, SliceColumn
 from reportgen.errors import ReportgenError, did_you_mean
 from reportgen.options.decision import GateRule, match_name
 from reportgen.result.base import Estimate
 from reportgen.result.fairness import BASE_RATE, Disparity, FairnessColumn, RiskCurve
+from reportgen.rows.predictions import Description, SliceColumn
 from reportgen.stats import disparity, intervals
 from reportgen.stats.confusion import Counts
 from reportgen.stats.figures import Figures, Subset

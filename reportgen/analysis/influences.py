@@ -15,7 +15,7 @@ from reportgen.analysis.outcomes import Tallies
 from reportgen.analysis.plan import ModelPlan, Plan
 from reportgen.analysis.samples import Place, profiled_scores, reliability
 from reportgen.analysis.slice_tests import tested_metrics
-from reportgen.data.predictions import Batch, Predictions
+from reportgen.rows.predictions import Batch, Predictions
 from reportgen.stats.calibration import bin_edges
 from reportgen.stats.confusion import Counts, count_agreement, count_by_class
 from reportgen.stats.departures import MOST_GRADES

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.data.predictions import Description, Predictions
 from reportgen.result.model import Mistake
+from reportgen.rows.predictions import Description, Predictions
 from reportgen.stats.answers import Answers
 from reportgen.stats.tally import TopRows, as_count
 

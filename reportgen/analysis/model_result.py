@@ -16,10 +16,10 @@ from reportgen.analysis.operating_points import Thresholds
 from reportgen.analysis.outcomes import ModelTally
 from reportgen.analysis.plan import ModelPlan, Plan
 from reportgen.analysis.samples import profiled_scores
-from reportgen.data.predictions import Description
 from reportgen.result.base import Estimate
 from reportgen.result.document import Decision
 from reportgen.result.model import Binning, ModelResult, OperatingPoint
+from reportgen.rows.predictions import Description
 from reportgen.stats.figures import Figures
 from reportgen.stats.ladder import Ladder
 from reportgen.stats.thresholds import threshold_text

@@ -11,8 +11,8 @@ from reportgen.analysis.census import count_census
 from reportgen.analysis.outcomes import Tallies, count_outcomes
 from reportgen.analysis.plan import Plan, plan_beside
 from reportgen.analysis.samples import subsets_of
-from reportgen.data.predictions import Batch, Predictions, SliceColumn
 from reportgen.result.model import FoldSpread, MetricSpread, ModelResult, Training
+from reportgen.rows.predictions import Batch, Predictions, SliceColumn
 
 
 def with_other_rows(

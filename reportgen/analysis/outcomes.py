@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.analysis.census import truth_of, units_of
 from reportgen.analysis.mistakes import count_mistakes
 from reportgen.analysis.plan import Measures, ModelPlan, Plan
-from reportgen.data.predictions import Batch
+from reportgen.rows.predictions import Batch
 from reportgen.stats.answers import EPSILON, Answers, one_against_rest
 from reportgen.stats.forecasts import FORECAST_KEYS
 from reportgen.stats.scores import EXACT_SCORES, BinRanges, ScoreTally, locate

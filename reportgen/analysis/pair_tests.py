@@ -11,8 +11,8 @@ from reportgen.analysis.slice_tests import (
     Peers,
     regressions,
 )
-from reportgen.data.predictions import Description
 from reportgen.result.base import SliceTest
+from reportgen.rows.predictions import Description
 from reportgen.stats import groups
 from reportgen.stats.figures import Subset
 from reportgen.stats.groups import Shortfall

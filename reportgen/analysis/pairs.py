@@ -15,8 +15,8 @@ from reportgen.analysis.slice_tests import (
     REGRESSION_MATTERS,
     decision_metric,
 )
-from reportgen.data.crossing import MAX_CROSSED_GROUPS, crossed_column, crossed_groups
-from reportgen.data.predictions import Batch, Description, Predictions, SliceColumn
+from reportgen.rows.crossing import MAX_CROSSED_GROUPS, crossed_column, crossed_groups
+from reportgen.rows.predictions import Batch, Description, Predictions, SliceColumn
 from reportgen.stats import groups, screening
 from reportgen.stats.answers import Answers
 from reportgen.stats.groups import FEWEST_PER_CLASS, FEWEST_ROWS

@@ -8,8 +8,8 @@ from reportgen.analysis.census import Census, ModelScores
 from reportgen.analysis.costs import Costs
 from reportgen.analysis.curves import CURVE_CLASSES, histogram_edges
 from reportgen.analysis.deciding import Rule, choose_rule, thresholds_asked
-from reportgen.data.predictions import Batch, Description, ModelInfo, SliceColumn
 from reportgen.options import DecisionOptions
+from reportgen.rows.predictions import Batch, Description, ModelInfo, SliceColumn
 from reportgen.stats.answers import Answers
 from reportgen.stats.costs import class_factors
 from reportgen.stats.forecasts import LogitGrid, Reweighting

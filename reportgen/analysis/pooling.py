@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from reportgen.analysis.slice_tests import Peers
-from reportgen.data.predictions import SliceColumn
 from reportgen.result.breakdown import Pooling
+from reportgen.rows.predictions import SliceColumn
 from reportgen.stats import intervals
 from reportgen.stats.groups import FEWEST_PER_CLASS, within_auc
 

@@ -5,8 +5,8 @@ import numpy as np
 from reportgen.analysis.census import Census, ModelScores
 from reportgen.analysis.outcomes import ModelTally, Outcomes, Tallies
 from reportgen.analysis.plan import ModelPlan, Plan
-from reportgen.data.predictions import Description
 from reportgen.result.charts import Calibration
+from reportgen.rows.predictions import Description
 from reportgen.stats.calibration import calibration
 from reportgen.stats.confusion import Confusion
 from reportgen.stats.figures import Figures, Subset

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.data.predictions import Description
+from reportgen.rows.predictions import Description
 from reportgen.stats import groups
 from reportgen.stats.confusion import Counts
 from reportgen.stats.figures import Figures, Subset

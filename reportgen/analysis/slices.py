@@ -14,8 +14,8 @@ from reportgen.analysis.plan import Plan
 from reportgen.analysis.pooling import pooling
 from reportgen.analysis.samples import Place
 from reportgen.analysis.slice_tests import Peers, can_judge, decision_metric, regressions
-from reportgen.data.predictions import Description
 from reportgen.result.breakdown import Gap, Pooling, Slice, SliceScan
+from reportgen.rows.predictions import Description
 from reportgen.stats import intervals
 from reportgen.stats.figures import Subset
 from reportgen.stats.groups import judge

@@ -10,9 +10,9 @@ from reportgen.analysis.class_results import class_indices
 from reportgen.analysis.outcomes import Tallies
 from reportgen.analysis.samples import Place
 from reportgen.analysis.slice_tests import can_judge
-from reportgen.data.predictions import Description
 from reportgen.result.breakdown import Slice
 from reportgen.result.timeline import Course, Period, Timeline
+from reportgen.rows.predictions import Description
 from reportgen.stats import course
 from reportgen.stats.course import Point
 from reportgen.stats.drift import lacking_labels

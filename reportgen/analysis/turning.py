@@ -10,9 +10,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.analysis.curves import score_profile
-from reportgen.data.predictions import ModelInfo, turned
 from reportgen.result.charts import Curves, Histogram
 from reportgen.result.model import ModelResult, OperatingPoint, Recommendation
+from reportgen.rows.predictions import ModelInfo, turned
 from reportgen.stats.scores import ScoreTally
 
 

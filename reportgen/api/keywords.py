@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.data import names
-from reportgen.data.cells import cell_text, numbers, plain
-from reportgen.data.roles.record import SINGLE_ROLES
-from reportgen.data.tables.arrays import library_of, to_column, untensored
-from reportgen.data.tables.binding import aligned
-from reportgen.data.tables.frames import class_headers, to_frame
 from reportgen.errors import ReportgenError
+from reportgen.infer.record import SINGLE_ROLES
+from reportgen.table import names
+from reportgen.table.arrays import library_of, to_column, untensored
+from reportgen.table.binding import aligned
+from reportgen.table.cells import cell_text, numbers, plain
+from reportgen.table.frames import class_headers, to_frame
 
 _ROLES = "label", "score", "prediction", "weight", "count", "id", "cluster", "cost_fp", "cost_fn", "slice", "fairness"
 _BY_MODEL, _BY_GROUP = ("score", "prediction"), ("slice", "fairness")

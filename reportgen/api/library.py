@@ -13,12 +13,12 @@ from reportgen.api.pipeline import run
 from reportgen.api.sources import Progress
 from reportgen.api.tables import table_of
 from reportgen.atomic import write_files
-from reportgen.data.tables.arrays import plain_option
 from reportgen.errors import ReportgenError
 from reportgen.options.parse import parse_options, typed_path
 from reportgen.render.formats import check_outputs, notebook_view, render_files
 from reportgen.result.document import Result, to_json
 from reportgen.result.stored import from_json
+from reportgen.table.arrays import plain_option
 
 if TYPE_CHECKING:
     import pandas as pd

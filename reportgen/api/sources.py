@@ -8,15 +8,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from reportgen.data.builtin import DATASETS, BuiltinDataset
-from reportgen.data.predictions import OtherRows, Predictions
-from reportgen.data.source import NoPredictions, Request, Table, open_table, read_examples, read_supplied
-from reportgen.data.tables.arrays import library_of
 from reportgen.errors import ReportgenError
 from reportgen.options import ColumnOptions, Options
 from reportgen.options.decision import GateRule, costs_of
 from reportgen.options.parse import flags_given
 from reportgen.result.dataset import Dataset
+from reportgen.rows.builtin import DATASETS, BuiltinDataset
+from reportgen.rows.predictions import OtherRows, Predictions
+from reportgen.rows.source import NoPredictions, Request, Table, open_table, read_examples, read_supplied
+from reportgen.table.arrays import library_of
 from reportgen.turns import ONE_AT_A_TIME
 from reportgen.wording import listing
 

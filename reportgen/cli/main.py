@@ -123,7 +123,7 @@ def render(
 @app.command()
 def datasets() -> None:
     """List the built-in datasets."""
-    from reportgen.data.builtin import DATASETS
+    from reportgen.rows.builtin import DATASETS
 
     width = max(map(len, DATASETS))
     print_product("\n".join(f"{name:<{width}}  {dataset.summary}" for name, dataset in DATASETS.items()))

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from reportgen.data import cells
-from reportgen.data.names import find, is_row_number, is_some_id
 from reportgen.errors import ReportgenError
 from reportgen.options import FittingOptions
 from reportgen.result.dataset import Features, LeftOut
+from reportgen.table import cells
+from reportgen.table.names import find, is_row_number, is_some_id
 from reportgen.wording import listing, quoted
 
 SPLIT_MARKS = {"train": False, "training": False, "test": True, "testing": True}  # whether the row is held out

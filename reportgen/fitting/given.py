@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from reportgen.data import cells, names
-from reportgen.data.examples import MAX_FITTING_BYTES, as_feature
-from reportgen.data.names import cited, cited_list
-from reportgen.data.tables.arrays import to_column
-from reportgen.data.tables.table import Table, in_memory
 from reportgen.errors import ReportgenError
 from reportgen.options import ColumnOptions, FittingOptions
+from reportgen.rows.examples import MAX_FITTING_BYTES, as_feature
+from reportgen.table import cells, names
+from reportgen.table.arrays import to_column
+from reportgen.table.names import cited, cited_list
+from reportgen.table.table import Table, in_memory
 from reportgen.wording import counted, printable, shortened
 
 

@@ -7,14 +7,14 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from reportgen.data.examples import Examples
-from reportgen.data.predictions import MOST_FOLDS, Batch, InMemory, ModelInfo, Outputs, Resampling
 from reportgen.errors import ReportgenError
 from reportgen.fitting.models import Model
 from reportgen.fitting.splits import Plan, Rows
 from reportgen.fitting.training import Answers, Fit, Fits, Table, pooled
 from reportgen.result.dataset import FittedModel, Spread
 from reportgen.result.input import RowReference
+from reportgen.rows.examples import Examples
+from reportgen.rows.predictions import MOST_FOLDS, Batch, InMemory, ModelInfo, Outputs, Resampling
 from reportgen.wording import quoted, shortened
 
 _TEXT_SHOWN = 160

@@ -6,9 +6,6 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from reportgen.data.builtin import BuiltinDataset
-from reportgen.data.examples import Examples
-from reportgen.data.predictions import Predictions
 from reportgen.errors import ReportgenError
 from reportgen.fitting import checks
 from reportgen.fitting.cases import Cases, cases_by_cluster, cases_by_content, cases_by_id
@@ -24,6 +21,9 @@ from reportgen.fitting.splits import Plan, Rows, can_keep_together, make_plan
 from reportgen.fitting.training import Table, fit_all
 from reportgen.options import FittingOptions
 from reportgen.result.dataset import Dataset, FailedModel
+from reportgen.rows.builtin import BuiltinDataset
+from reportgen.rows.examples import Examples
+from reportgen.rows.predictions import Predictions
 from reportgen.wording import printable, quoted
 
 _CASES_TO_PROFILE = 200

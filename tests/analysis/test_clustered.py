@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn import metrics as sk
 
 from reportgen import evaluate
-from reportgen.data.rows import decode
+from reportgen.rows import decode
 from tests.analysis.test_comparison import comparison
 from tests.analysis.test_uncertainty import wilson
 from tests.simulate import binary, codes, multiclass, multilabel, numbers, result_of

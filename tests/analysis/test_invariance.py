@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from reportgen.api import pipeline
-from reportgen.data.predictions import Batch, InMemory, Outputs
+from reportgen.rows.predictions import Batch, InMemory, Outputs
 from tests.simulate import binary, multiclass, multilabel, numbers, result_of
 
 RANDOM = np.random.default_rng(0)

@@ -79,7 +79,7 @@ class Trial:
             yield from self._same("row order", self.run(self.case.table.sample(frac=1, random_state=self.case.seed)))
 
     def batches(self):
-        with patch("reportgen.data.rows.decode.BATCH_ROWS", len(self.case.table) // 3 + 1):
+        with patch("reportgen.rows.decode.BATCH_ROWS", len(self.case.table) // 3 + 1):
             yield from self._same("batching", self.run())
 
     def dask(self, address, folder):

@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.data.source import Request, open_table, read_supplied
 from reportgen.errors import ReportgenError
 from reportgen.options import BreakdownOptions, ColumnOptions, ReadingOptions, ScaleOptions, StudyOptions
+from reportgen.rows.source import Request, open_table, read_supplied
 
 
 @dataclass
@@ -106,6 +106,6 @@ def refusal(read):
 @pytest.fixture
 def small_batches(monkeypatch):
     """Makes a few hundred rows behave like a file far beyond the sample, the batch size and the memory budget."""
-    monkeypatch.setattr("reportgen.data.rows.decode.BATCH_ROWS", 37)
-    monkeypatch.setattr("reportgen.data.rows.passes.MEMORY_BYTES", 1000)
-    monkeypatch.setattr("reportgen.data.tables.sample.SAMPLE_ROWS", 50)
+    monkeypatch.setattr("reportgen.rows.decode.BATCH_ROWS", 37)
+    monkeypatch.setattr("reportgen.rows.passes.MEMORY_BYTES", 1000)
+    monkeypatch.setattr("reportgen.table.sample.SAMPLE_ROWS", 50)

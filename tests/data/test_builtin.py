@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from reportgen.data.builtin import DATASETS
 from reportgen.errors import ReportgenError
+from reportgen.rows.builtin import DATASETS
 
 ROOT = Path(__file__).parents[2]
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import reportgen
-from reportgen.data.predictions import MOST_CLUSTERS
+from reportgen.rows.predictions import MOST_CLUSTERS
 
 
 def visits(patients=60, each=4, **more):
@@ -26,7 +26,7 @@ def test_a_recurring_id_is_the_cluster(read):
 def test_the_index_does_not_depend_on_order_or_batches(read, patients, monkeypatch):
     table = visits(patients, 2)
     plain = read(table)
-    monkeypatch.setattr("reportgen.data.rows.decode.BATCH_ROWS", 501)
+    monkeypatch.setattr("reportgen.rows.decode.BATCH_ROWS", 501)
     assert read(table[::-1]).amounts("cluster")[::-1] == plain.amounts("cluster")
     assert max(plain.amounts("cluster")) < plain.clusters == min(patients, MOST_CLUSTERS)
     assert plain.input.clusters == patients

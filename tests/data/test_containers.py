@@ -16,8 +16,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import reportgen
-from reportgen.data import cells
-from reportgen.data.tables.files import open_files
+from reportgen.table import cells
+from reportgen.table.files import open_files
 
 Y, P = [0, 1, 0, 1] * 3, [0.125, 0.75, 0.5, 0.25] * 3
 TABLE = pa.table({"y_true": Y, "y_score": P})
@@ -58,7 +58,7 @@ ONLY_IN_ARROW = {
 
 @pytest.mark.parametrize("kind", [*ODD, *ONLY_IN_ARROW])
 def test_no_content_of_a_spare_column_stops_a_run(read, tmp_path, monkeypatch, kind):
-    monkeypatch.setattr("reportgen.data.tables.sample.SAMPLE_ROWS", 8)
+    monkeypatch.setattr("reportgen.table.sample.SAMPLE_ROWS", 8)
     table = TABLE.append_column("extra", (ODD | ONLY_IN_ARROW)[kind])
     pyarrow.feather.write_feather(table, tmp_path / "a.arrow")
     sources = [tmp_path / "a.arrow", *([] if kind == "no UTF-8" else [table])]
@@ -234,8 +234,8 @@ def test_a_sheet_of_scattered_cells_is_refused(refusal, tmp_path):
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
 def test_rows_with_long_texts_are_read_few_at_a_time(tmp_path, monkeypatch, name):
-    monkeypatch.setattr("reportgen.data.tables.jsonlines.BLOCK_CHARACTERS", 300_000)
-    monkeypatch.setattr("reportgen.data.tables.part.BLOCK_BYTES", 300_000)
+    monkeypatch.setattr("reportgen.table.jsonlines.BLOCK_CHARACTERS", 300_000)
+    monkeypatch.setattr("reportgen.table.part.BLOCK_BYTES", 300_000)
     frame = pd.DataFrame({"text": [f"{row:01000}" for row in range(1000)]})
     frame.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
     frame.to_parquet(tmp_path / "a.parquet")

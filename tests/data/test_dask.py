@@ -88,7 +88,7 @@ def test_a_dask_frame(read, address, on_cluster):
 
 
 def test_small_parts_share_a_task(read, address, tmp_path, monkeypatch):
-    monkeypatch.setattr("reportgen.data.rows.dask_passes.FEWEST_TASKS", 2)
+    monkeypatch.setattr("reportgen.rows.dask_passes.FEWEST_TASKS", 2)
     rows = read(in_parts(FRAME, tmp_path), scheduler=address)
     assert (len(rows.batches), rows.input) == (2, read(tmp_path).input)
 
@@ -117,8 +117,8 @@ def test_a_worker_that_dies_loses_no_rows(read, address, tmp_path):
 
 @pytest.mark.parametrize(("line", "words"), [("1,1,x,0.5,west,30", "--drop-invalid"), ("1,1", "2 cells")])
 def test_a_bad_row_is_named_by_its_file(refusal, address, tmp_path, monkeypatch, line, words):
-    monkeypatch.setattr("reportgen.data.tables.sample.SAMPLE_ROWS", 100)
-    monkeypatch.setattr("reportgen.data.tables.sample.SAMPLE_PARTS", 1)
+    monkeypatch.setattr("reportgen.table.sample.SAMPLE_ROWS", 100)
+    monkeypatch.setattr("reportgen.table.sample.SAMPLE_PARTS", 1)
     with (in_parts(FRAME, tmp_path) / "part-4.csv").open("a") as part:
         part.write(line + "\n")
     message = refusal(tmp_path, scheduler=address)
@@ -127,7 +127,7 @@ def test_a_bad_row_is_named_by_its_file(refusal, address, tmp_path, monkeypatch,
 
 
 def test_an_unreachable_scheduler(refusal, write, monkeypatch):
-    monkeypatch.setattr("reportgen.data.rows.dask_passes.WAIT_SECONDS", 0.5)
+    monkeypatch.setattr("reportgen.rows.dask_passes.WAIT_SECONDS", 0.5)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         assert "cannot reach" in refusal(write(dict(FRAME)), scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")

@@ -3,7 +3,7 @@ from datetime import date
 import pyarrow as pa
 import pytest
 
-from reportgen.data.dates import are_dates, days, readings
+from reportgen.table.dates import are_dates, days, readings
 
 
 @pytest.mark.parametrize(

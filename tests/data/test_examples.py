@@ -3,9 +3,9 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
-from reportgen.data.source import Request, open_table, read_examples
 from reportgen.errors import ReportgenError
 from reportgen.options import BreakdownOptions, ColumnOptions, ReadingOptions
+from reportgen.rows.source import Request, open_table, read_examples
 
 
 def examples_of(source, slices=(), **options):
@@ -43,6 +43,6 @@ def test_a_continuous_target_is_refused(target):
 
 
 def test_fitting_has_a_size_limit(monkeypatch):
-    monkeypatch.setattr("reportgen.data.examples.MAX_FITTING_BYTES", 10)
+    monkeypatch.setattr("reportgen.rows.examples.MAX_FITTING_BYTES", 10)
     with pytest.raises(ReportgenError, match="limit for fitting"):
         examples_of({"label": [0, 1], "x": [1.5, 2.5]})

@@ -310,7 +310,7 @@ def test_csv_and_parquet_are_read_without_pandas(write):
     script = """
 import sys
 from contextlib import ExitStack
-from reportgen.data.source import Request, open_table, read_supplied
+from reportgen.rows.source import Request, open_table, read_supplied
 from reportgen.options import BreakdownOptions, ColumnOptions, ReadingOptions, ScaleOptions
 for path in sys.argv[1:]:
     with ExitStack() as cleanup:

@@ -2,8 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from reportgen.data.source import Request, open_table, read_supplied
 from reportgen.options import ColumnOptions, ReadingOptions, ScaleOptions
+from reportgen.rows.source import Request, open_table, read_supplied
 
 LABELS = "id,y_true,region\n1,0,n\n2,1,s\n3,0,n\n4,1,s\n"
 
@@ -112,7 +112,7 @@ def test_faults_in_a_joined_file(refusal, write, labels, content, words):
 
 
 def test_a_join_has_a_size_limit(refusal, write, labels, monkeypatch):
-    monkeypatch.setattr("reportgen.data.tables.join.MAX_JOIN_BYTES", 10)
+    monkeypatch.setattr("reportgen.table.join.MAX_JOIN_BYTES", 10)
     assert "limit for --join" in refusal(labels, join=(str(write("score\n0.1\n")),))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.data.source import NoPredictions
+from reportgen.rows.source import NoPredictions
 from tests.data.samples import (
     PETS,
     ROWS,

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from reportgen.data.roles import resolve
-from reportgen.data.roles.producers import PRODUCERS, recognised
+from reportgen.infer import resolve
+from reportgen.infer.producers import PRODUCERS, recognised
 from tests.data.samples import (
     ROWS,
     answer,

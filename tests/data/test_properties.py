@@ -49,7 +49,7 @@ def in_some_dialect(random, frame):
 @pytest.mark.parametrize("seed", range(100))
 def test_any_layout_and_dialect_gives_the_same_rows(read, write, monkeypatch, seed):
     random = np.random.default_rng(seed)
-    monkeypatch.setattr("reportgen.data.rows.decode.BATCH_ROWS", int(random.integers(7, 80)))
+    monkeypatch.setattr("reportgen.rows.decode.BATCH_ROWS", int(random.integers(7, 80)))
     classes = CLASSES[seed % len(CLASSES)]
     frame, truth, scores = random_table(random, classes)
     rows = read(write(in_some_dialect(random, frame)))

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pytest
 from scipy import stats
 
-from reportgen.data.roles import evidence
-from reportgen.data.roles.columns import Column
-from reportgen.data.roles.per_class import Output
 from reportgen.errors import ReportgenError
+from reportgen.infer import evidence
+from reportgen.infer.columns import Column
+from reportgen.infer.per_class import Output
 from tests.data.samples import (
     PETS,
     ROWS,

@@ -2,8 +2,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from reportgen.data.cells import has_decimal_commas, numbers
-from reportgen.data.labels import class_name
+from reportgen.table.cells import has_decimal_commas, numbers
+from reportgen.table.labels import class_name
 
 
 def labelled(truth, predicted=None):
@@ -160,8 +160,8 @@ def test_repeated_ids(read, write, small_batches):
 
 
 def test_past_the_cap_repeats_are_estimated(read, monkeypatch):
-    monkeypatch.setattr("reportgen.data.rows.ids.MAX_IDS", 4000)
-    monkeypatch.setattr("reportgen.data.rows.decode.BATCH_ROWS", 5000)
+    monkeypatch.setattr("reportgen.rows.ids.MAX_IDS", 4000)
+    monkeypatch.setattr("reportgen.rows.decode.BATCH_ROWS", 5000)
     rows = read({"id": np.arange(30_000) % 10_000, **labelled([0, 1] * 15_000)})
     assert rows.input.duplicates.rows == pytest.approx(20_000, rel=0.1)
     assert "estimated" in rows.said

@@ -156,7 +156,7 @@ def test_edges_depend_on_neither_row_order_nor_batches(read, monkeypatch):
     frame = pd.DataFrame({"y_true": np.resize(y, 20_000), "y_score": np.resize(p, 20_000), "x": values})
     whole = read(frame, slice=("x",))
     assert all(abs(size - 5000) < 800 for size in Counter(whole.groups()).values())
-    monkeypatch.setattr("reportgen.data.rows.decode.BATCH_ROWS", 3000)
+    monkeypatch.setattr("reportgen.rows.decode.BATCH_ROWS", 3000)
     assert read(frame.sort_values("x"), slice=("x",)).slice_columns == whole.slice_columns
 
 

@@ -140,7 +140,7 @@ def test_a_sheet_for_each_model(read, tmp_path):
 
 
 def test_past_the_limit_pairing_is_refused(refusal, monkeypatch):
-    monkeypatch.setattr("reportgen.data.rows.unstack.MAX_BYTES", 1000)
+    monkeypatch.setattr("reportgen.rows.unstack.MAX_BYTES", 1000)
     assert "the limit for matching rows" in refusal(long())
 
 

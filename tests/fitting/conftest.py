@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.data.builtin import DATASETS
-from reportgen.data.examples import Examples
-from reportgen.data.predictions import Batch, Description
 from reportgen.fitting import lineup
 from reportgen.options import FittingOptions
 from reportgen.result.input import Input, RowReference
+from reportgen.rows.builtin import DATASETS
+from reportgen.rows.examples import Examples
+from reportgen.rows.predictions import Batch, Description
 
 
 @pytest.fixture

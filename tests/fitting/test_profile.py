@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import mutual_info_score
 
-from reportgen.data.builtin import DATASETS
+from reportgen.rows.builtin import DATASETS
 
 
 def toy(name, noise=None):

@@ -1,0 +1,183 @@
+"""The first pass: a mergeable summary of everything that takes all rows to settle."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from reportgen.errors import ReportgenError
+from reportgen.infer.columns import ROUNDING
+from reportgen.infer.record import Labels, Layout
+from reportgen.rows.answers import HINT, Unmatched
+from reportgen.rows.clusters import SeenClusters
+from reportgen.rows.decode import Checked, Said
+from reportgen.rows.faults import Faults
+from reportgen.rows.folds import Fold
+from reportgen.rows.groups import MAX_GROUP_VALUES, Seen, seen_values
+from reportgen.rows.ids import Ids
+from reportgen.table.cells import Coded, is_gap
+from reportgen.table.labels import MAX_CLASSES, gaps_are_missing
+from reportgen.table.names import cited, cited_list
+
+# What half-precision arithmetic alone can do to a sum of probabilities.
+_SUM_SLACK = 2e-3
+# bfloat16 keeps eight bits, and a softmax in it rounds twice.
+_BFLOAT16_SLACK = 2**-7
+
+
+@dataclass(frozen=True)
+class Span:
+    low: float
+    high: float
+    total: float
+    rows: float
+
+    def __add__(self, other: Self) -> Self:
+        low, high = min(self.low, other.low), max(self.high, other.high)
+        return type(self)(low, high, self.total + other.total, self.rows + other.rows)
+
+
+@dataclass(frozen=True)
+class ScoreSurvey:
+    lows: np.ndarray  # by field
+    highs: np.ndarray
+    outside: int  # scores beyond 0..1 by more than rounding
+    size: int  # all scores
+    off_sum: int  # rows whose scores do not sum to 1
+    by_prediction: dict[str, Span]  # of a lone score, while there are at most three predicted classes
+
+    def __add__(self, other: Self) -> Self:
+        spans = dict(self.by_prediction)
+        for label, span in other.by_prediction.items():
+            spans[label] = spans[label] + span if label in spans else span
+        lows, highs = np.minimum(self.lows, other.lows), np.maximum(self.highs, other.highs)
+        counts = self.outside + other.outside, self.size + other.size, self.off_sum + other.off_sum
+        return type(self)(lows, highs, *counts, spans)
+
+
+@dataclass(frozen=True)
+class LabelSurvey:
+    column: str
+    mass: Counter[str]  # rows, weighted
+
+    def __post_init__(self) -> None:
+        if len(self.mass) > MAX_CLASSES:
+            raise ReportgenError(
+                f"{cited(self.column)} has over {MAX_CLASSES:,} classes, which is the limit, such as "
+                f"{cited_list(list(self.mass)[:3])}. If these are ids or amounts, name the right columns with "
+                f"--label and --prediction: reportgen evaluates classifiers.{HINT}"
+            )
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.column, self.mass + other.mass)
+
+
+@dataclass(frozen=True)
+class Survey:
+    lines: int  # valid rows, before --count
+    rows: int
+    weights: float
+    squared_weights: float
+    weightless: int
+    faults: Faults
+    gap_words: int  # batches with a label such as 'NA'
+    other_words: int  # batches with a label that is neither that, nor a number, nor a boolean
+    relabelled: frozenset[str]
+    truth: LabelSurvey
+    predicted: tuple[LabelSurvey | None, ...]
+    scores: tuple[ScoreSurvey | None, ...]
+    ids: Ids | None
+    slices: tuple[Seen, ...]
+    clusters: tuple[SeenClusters, ...]
+    unpriced: int
+    folds: Counter[Fold] | None
+    unmatched: tuple[Unmatched | None, ...]
+    unlabelled: Counter[str] | None  # rows, by their time
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*map(_added, vars(self).values(), vars(other).values()))
+
+
+def _added(first: Any, second: Any) -> Any:
+    if isinstance(first, frozenset):
+        return first | second
+    if isinstance(first, tuple):
+        return tuple(map(_added, first, second))
+    return None if first is None or second is None else _bounded(first + second)
+
+
+def _bounded(summary: Any) -> Any:
+    return None if isinstance(summary, Counter) and len(summary) > MAX_GROUP_VALUES else summary
+
+
+def survey(checked: Checked, layout: Layout) -> Survey:
+    rows = checked.rows
+    count, weight = rows.count, rows.weight
+    mass = weight if count is None else count if weight is None else weight * count
+    return Survey(
+        lines=len(rows),
+        rows=len(rows) if count is None else int(count.sum()),
+        weights=0.0 if mass is None else float(mass.sum()),
+        squared_weights=0.0 if weight is None else float((mass * weight).sum()),
+        weightless=checked.weightless,
+        faults=checked.faults,
+        gap_words=any(label and is_gap(label) for label in checked.labels),
+        other_words=not gaps_are_missing(checked.labels),
+        relabelled=checked.relabelled,
+        truth=_labels(rows.truth, layout.truth, mass),
+        predicted=tuple(
+            _labels(said, model.prediction, mass) if model.prediction and said is not None else None
+            for said, model in zip(rows.predicted, layout.models, strict=True)
+        ),
+        scores=tuple(
+            None if scores is None else _scores(scores, said, count, layout.multilabel)
+            for scores, said in zip(rows.scores, rows.predicted, strict=True)
+        ),
+        ids=None if checked.ids is None else Ids.of(checked.ids, rows.position_array()),
+        slices=tuple(seen_values(*pair, count) for pair in zip(rows.slices, layout.slices, strict=True)),
+        clusters=tuple(map(SeenClusters.of, rows.clusters)),
+        unpriced=checked.unpriced,
+        folds=Counter(rows.folds.totals(count)) if rows.folds else None,
+        unmatched=checked.unmatched,
+        unlabelled=checked.unlabelled,
+    )
+
+
+def _labels(said: Said, labels: Labels, mass: np.ndarray | None) -> LabelSurvey:
+    totals: Counter[Any] = Counter(said.totals(mass) if isinstance(said, Coded) else labels.names)
+    if labels.separator:
+        totals = Counter(label for members in totals for label in members)
+    return LabelSurvey(labels.column, totals)
+
+
+def _scores(scores: np.ndarray, said: Said | None, count: np.ndarray | None, multilabel: bool) -> ScoreSurvey:
+    spans, off_sum = {}, 0
+    if scores.shape[1] > 1 and not multilabel:
+        off = _rows_off_sum(scores)
+        off_sum = len(off) if count is None else int(count[off].sum())
+    elif isinstance(said, Coded) and not multilabel and len(predicted := said.totals()) <= 3:
+        for label in predicted:
+            own = scores[:, 0][said.lookup(label.__eq__, bool)]
+            with np.errstate(over="ignore"):
+                spans[label] = Span(float(own.min()), float(own.max()), float(own.sum()), len(own))
+    lows, highs = scores.min(axis=0, initial=np.inf), scores.max(axis=0, initial=-np.inf)
+    is_within = lows.min() >= -ROUNDING and highs.max() <= 1 + ROUNDING
+    outside = 0 if is_within else np.count_nonzero(scores < -ROUNDING) + np.count_nonzero(scores > 1 + ROUNDING)
+    return ScoreSurvey(lows, highs, int(outside), scores.size, off_sum, spans)
+
+
+def _rows_off_sum(scores: np.ndarray) -> np.ndarray:
+    """Each score may be off by half a unit of the last decimal that its row shows."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        misses = np.abs(scores.sum(axis=1) - 1)
+    off = misses > _SUM_SLACK
+    for decimals in range(2, 7):
+        near = np.flatnonzero(off & (misses <= min(0.1, scores.shape[1] / 2 / 10**decimals) + 1e-6))
+        # The margin lets float32 columns count as rounded too.
+        off[near] = (np.abs(scores[near] - scores[near].round(decimals)) > 1e-7).any(axis=1)
+    near = np.flatnonzero(off & (misses <= _BFLOAT16_SLACK))
+    fractions, exponents = np.frexp(scores[near])
+    # As bfloat16 holds them, or printed from it with four decimals.
+    off[near] = (np.abs(scores[near] - np.ldexp((fractions * 256).round() / 256, exponents)) > 5.1e-5).any(axis=1)
+    return np.flatnonzero(off)

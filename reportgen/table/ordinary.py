@@ -1,0 +1,96 @@
+"""Arrow's many types, narrowed to those that every later step can take, so that no column's content stops a run."""
+
+from contextlib import suppress
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.table.cells import cell_text
+
+UNREADABLE = "(unreadable)"
+ENDLESS = "(out of range)"
+# Besides its own errors, Arrow passes on Python's: a year past 9999, a time zone that this machine does not know.
+_FAILURES = (pa.ArrowException, ValueError, OverflowError, KeyError, OSError)
+_LEAVES = (
+    pa.types.is_null,
+    pa.types.is_boolean,
+    pa.types.is_integer,
+    pa.types.is_floating,
+    pa.types.is_decimal128,
+    pa.types.is_decimal256,
+    pa.types.is_string,
+    pa.types.is_large_string,
+    pa.types.is_binary,
+    pa.types.is_large_binary,
+    pa.types.is_fixed_size_binary,
+)
+_NESTS = (pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list, pa.types.is_map, pa.types.is_struct)
+
+
+def ordinary(cells: pa.Table) -> pa.Table:
+    if all(map(_is_ordinary, set(cells.schema.types))):
+        return cells
+    return pa.table([_narrowed(column) for column in cells.columns], names=cells.column_names)
+
+
+def _is_ordinary(kind: pa.DataType) -> bool:
+    if pa.types.is_dictionary(kind):
+        return _is_ordinary(kind.value_type)
+    if any(test(kind) for test in _NESTS):
+        fields = [kind.field(at) for at in range(kind.num_fields)]
+        return 0 < len({field.name for field in fields}) == len(fields) and all(_is_ordinary(f.type) for f in fields)
+    return any(test(kind) for test in _LEAVES)
+
+
+def _without_views(kind: pa.DataType) -> pa.DataType:
+    """Polars hands text over as views, which Arrow cannot yet pick rows from."""
+    if pa.types.is_string_view(kind):
+        return pa.large_string()
+    if pa.types.is_binary_view(kind):
+        return pa.large_binary()
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _without_views(kind.value_type))
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        return pa.large_list(_without_views(kind.value_type))
+    if pa.types.is_struct(kind):
+        return pa.struct([(field.name, _without_views(field.type)) for field in kind])
+    return kind
+
+
+def _narrowed(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
+    kind = column.type
+    if _is_ordinary(kind):
+        return column
+    with suppress(*_FAILURES):
+        if isinstance(kind, pa.FixedShapeTensorType):
+            return _narrowed(column.cast(kind.storage_type))
+        if pa.types.is_run_end_encoded(kind):
+            return _narrowed(pc.run_end_decode(column))
+        if pa.types.is_dictionary(kind) and pa.types.is_temporal(kind.value_type):
+            return _narrowed(column.cast(kind.value_type))
+        if _is_ordinary(simpler := _without_views(kind)):
+            return column.cast(simpler)
+        if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
+            return _dates(column)
+        if pa.types.is_decimal(kind) or pa.types.is_time(kind):
+            return column.cast(pa.string())
+    return pa.array(map(_text, column), pa.string())
+
+
+def _dates(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """As they are where Python can hold them; else in UTC, or as text. Databases write 'infinity' as a far date."""
+    ends = pc.min_max(column)
+    with suppress(*_FAILURES):
+        for end in ends.values():
+            end.as_py()
+        return column
+    if getattr(column.type, "tz", None):
+        return _dates(column.cast(pa.timestamp(column.type.unit)))
+    return pc.replace_substring_regex(column.cast(pa.string()), "^<value out of range.*", ENDLESS)
+
+
+def _text(cell: pa.Scalar) -> str:
+    try:
+        return cell_text(cell.as_py())
+    except _FAILURES:
+        return UNREADABLE

@@ -1,0 +1,96 @@
+"""One file or frame of a table."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.errors import ReportgenError
+from reportgen.table.cells import cell_text
+from reportgen.table.names import cited_list
+from reportgen.table.ordinary import ordinary
+
+MAX_COLUMNS = 50_000
+BLOCK_CELLS = 1 << 21
+BLOCK_BYTES = 16 << 20
+UNNAMED_INDEX = "__index_level_0__"  # as pandas stores it
+
+
+@dataclass(frozen=True)
+class Chunk:
+    cells: pa.Table
+    rows: np.ndarray  # ascending numbers, by which each row can be found again
+    strays: tuple[tuple[str, int], ...] = ()  # rows that are no data and were left out: why, and their number
+
+
+class Part(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def columns(self) -> tuple[str, ...]: ...
+
+    def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
+        """The rows in order. `keep_blank` keeps rows whose cells are all empty."""
+
+    def places(self, rows: Sequence[int]) -> list[str]:
+        """Such as 'line 17'."""
+
+    def digest(self) -> str:
+        """SHA-256."""
+
+
+def column_names(header: Iterable[object], where: str) -> tuple[str, ...]:
+    texts = [cell_text(cell) for cell in header]
+    taken = set(texts)
+    # Saved twice by pandas, a table has both a nameless column and an 'Unnamed: 0'.
+    names = tuple(text or f"Unnamed: {at}" + ".0" * (f"Unnamed: {at}" in taken) for at, text in enumerate(texts))
+    if len(names) > MAX_COLUMNS:
+        raise ReportgenError(
+            f"{where} has {len(names):,} columns, and the limit is {MAX_COLUMNS:,}. Export only the ones to evaluate."
+        )
+    if repeated := [name for name, times in Counter(names).items() if times > 1]:
+        raise ReportgenError(
+            f"{where} has duplicate columns: the header names {cited_list(repeated)} more than once. "
+            "Give each column its own name."
+        )
+    return names
+
+
+def block_rows(columns: int, row_bytes: float = 1) -> int:
+    """How many rows to read at a time."""
+    return max(256, min(1 << 17, BLOCK_CELLS // max(1, columns), int(BLOCK_BYTES / max(1, row_bytes))))
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A table that is already in memory."""
+
+    name: str
+    cells: pa.Table
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.cells.column_names)
+
+    def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
+        for start, block in self._blocks(columns):
+            yield Chunk(ordinary(block), np.arange(start, start + len(block)))
+
+    def _blocks(self, columns: Sequence[str]) -> Iterator[tuple[int, pa.Table]]:
+        cells, step = self.cells.select(columns), block_rows(len(columns))
+        return ((start, cells.slice(start, step)) for start in range(0, len(cells), step))
+
+    def places(self, rows: Sequence[int]) -> list[str]:
+        return [f"row {row + 1}" for row in rows]
+
+    def digest(self) -> str:
+        digest = hashlib.sha256(repr(self.columns).encode())
+        for _, block in self._blocks(self.columns):
+            for batch in block.combine_chunks().to_batches():
+                digest.update(batch.serialize())
+        return digest.hexdigest()

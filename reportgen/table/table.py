@@ -1,0 +1,227 @@
+"""Parts and joined files as one table, read in chunks of the columns asked for."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.errors import ReportgenError
+from reportgen.result.input import DroppedRows
+from reportgen.table.cells import as_text, cell_text, plain, to_arrow
+from reportgen.table.files import OpenFile
+from reportgen.table.header import without
+from reportgen.table.names import cited_list, folded, is_row_number
+from reportgen.table.part import Chunk, Part
+
+# A position is a part's number, then this many bits for the row's number within the part.
+ROW_BITS = 40
+
+
+@dataclass(frozen=True)
+class Member:
+    """A part with its place in the table."""
+
+    number: int
+    part: Part
+    own_names: dict[str, str]  # by the table's name for a column, where they differ
+    constants: dict[str, str]
+
+    def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
+        stored = [name for name in columns if name not in self.constants]
+        own = [self.own_names.get(name, name) for name in stored] or list(self.part.columns[:1])
+        start = self.number << ROW_BITS
+        for chunk in self.part.chunks(own, keep_blank):
+            cells = chunk.cells.rename_columns(stored or own)
+            for name in self.constants.keys() & columns:
+                cells = cells.append_column(name, pa.repeat(self.constants[name], len(cells)))
+            strays = tuple((reason, start + row) for reason, row in chunk.strays)
+            yield Chunk(cells.select(columns) if self.constants else cells, chunk.rows + start, strays)
+
+
+@dataclass(frozen=True)
+class Joined:
+    """A joined file, held in memory in the order of the main table's rows."""
+
+    table: "Table"
+    model_name: str
+    headers: dict[str, str]  # by the main table's name for a column
+    cells: pa.Table
+    matched: np.ndarray  # positions in the main table, ascending
+    positions: np.ndarray  # of the same rows in this file
+
+
+class Filter(Protocol):
+    @property
+    def column(self) -> str: ...
+
+    def keeps(self, column: pa.Array) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class Added:
+    """Columns that were worked out in memory. The table has only these rows."""
+
+    positions: np.ndarray  # ascending
+    cells: dict[str, pa.Array]
+    origins: dict[str, np.ndarray]  # for a column whose cells come from other rows: their positions
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    stem: str
+    paths: tuple[Path, ...]
+    members: tuple[Member, ...]
+    columns: tuple[str, ...]
+    from_files: bool
+    notes: tuple[str, ...] = ()
+    joins: tuple[Joined, ...] = ()
+    join_id: str | None = None
+    dropped: tuple[DroppedRows, ...] = ()  # rows of joined files
+    keep_blank: bool = False
+    filters: tuple[Filter, ...] = ()
+    where: tuple[str, ...] = ()  # those that the user gave, in words
+    added: Added | None = None
+
+    @property
+    def all_members(self) -> list[Member]:
+        return [*self.members, *(member for join in self.joins for member in join.table.members)]
+
+    def chunks(self, columns: Sequence[str], members: Iterable[Member] | None = None) -> Iterator[Chunk]:
+        """Their `rows` are positions."""
+        wanted = list(dict.fromkeys([*columns, *(each.column for each in self.filters)]))
+        stored = [name for name in wanted if not (self.added and name in self.added.cells)] or list(self.columns[:1])
+        own = [name for name in stored if not self.join_of(name)] or list(self.columns[:1])
+        for member in self.members if members is None else members:
+            for chunk in member.chunks(own, self.keep_blank):
+                chunk = self._with_joined(chunk, stored) if self.joins else chunk
+                chunk = self._with_added(chunk, wanted)
+                yield self._filtered(chunk, columns) if self.filters else chunk
+
+    def _with_added(self, chunk: Chunk, columns: Sequence[str]) -> Chunk:
+        if not (added := self.added):
+            return chunk
+        indices = np.searchsorted(added.positions, chunk.rows)
+        kept = added.positions.take(indices, mode="clip") == chunk.rows
+        own, taken = chunk.cells.filter(to_arrow(kept)), to_arrow(indices[kept])
+        cells = {name: added.cells[name].take(taken) if name in added.cells else own[name] for name in columns}
+        return Chunk(pa.table(cells), chunk.rows[kept], chunk.strays)
+
+    def _filtered(self, chunk: Chunk, columns: Sequence[str]) -> Chunk:
+        kept = np.ones(len(chunk.rows), bool)
+        for each in self.filters if len(kept) else ():
+            kept &= each.keeps(plain(chunk.cells[each.column]))
+        return Chunk(chunk.cells.select(columns).filter(to_arrow(kept)), chunk.rows[kept], chunk.strays)
+
+    def adding(
+        self, positions: np.ndarray, cells: dict[str, pa.Array], origins: dict[str, np.ndarray] | None = None
+    ) -> "Table":
+        """With these columns too, and only these of its rows."""
+        columns, origins = (*self.columns, *cells), origins or {}
+        if earlier := self.added:
+            indices = np.searchsorted(earlier.positions, positions)
+            cells = {name: column.take(to_arrow(indices)) for name, column in earlier.cells.items()} | cells
+            origins = {name: there[indices] for name, there in earlier.origins.items()} | origins
+        return replace(self, columns=columns, added=Added(positions, cells, origins))
+
+    def _with_joined(self, chunk: Chunk, columns: Sequence[str]) -> Chunk:
+        for join in self.joins:
+            found = join.matched.take(np.searchsorted(join.matched, chunk.rows), mode="clip") == chunk.rows
+            chunk = without(chunk, np.flatnonzero(~found), f"had no match in {join.table.name}")
+        cells = dict(zip(chunk.cells.column_names, chunk.cells.columns, strict=True))
+        for join in self.joins:
+            indices = to_arrow(np.searchsorted(join.matched, chunk.rows))
+            cells |= {name: join.cells.column(name).take(indices) for name in columns if name in join.headers}
+        return Chunk(pa.table({name: cells[name] for name in columns}), chunk.rows, chunk.strays)
+
+    def join_of(self, column: str) -> Joined | None:
+        return next((join for join in self.joins if column in join.headers), None)
+
+    def places(self, positions: Sequence[int], column: str | None = None, *, name_file: bool = False) -> list[str]:
+        """Where these rows are; with a column, in the file that the column came from."""
+        if column is not None and (join := self.join_of(column)):
+            there = join.positions[np.searchsorted(join.matched, positions)]
+            return join.table.places(there.tolist(), name_file=True)
+        if self.added and column is not None and column in self.added.origins:
+            positions = self.added.origins[column][np.searchsorted(self.added.positions, positions)].tolist()
+        found: dict[int, str] = {}
+        for member, wanted in self._by_member(positions):
+            places = member.part.places([position % (1 << ROW_BITS) for position in wanted])
+            prefix = f"{member.part.name}, " if name_file or len(self.members) > 1 else ""
+            found |= {position: prefix + place for position, place in zip(wanted, places, strict=True)}
+        return [found[position] for position in positions]
+
+    def texts(self, positions: Sequence[int], columns: Sequence[str]) -> list[dict[str, str]]:
+        """The cells of a few rows."""
+        found: dict[int, dict[str, str]] = {position: {} for position in positions}
+        for member, wanted in self._by_member(positions) if columns else ():
+            for chunk in self.chunks(columns, [member]):
+                indices = np.searchsorted(chunk.rows, wanted)
+                for position, index in zip(wanted, indices.tolist(), strict=True):
+                    if index < len(chunk.rows) and chunk.rows[index] == position:
+                        found[position] = {name: cell_text(chunk.cells[name][index].as_py()) for name in columns}
+                if indices[-1] < len(chunk.rows):
+                    break
+        return [found[position] for position in positions]
+
+    def _by_member(self, positions: Sequence[int]) -> Iterator[tuple[Member, list[int]]]:
+        for number, group in groupby(sorted(set(map(int, positions))), lambda position: position >> ROW_BITS):
+            yield self.members[number], list(group)
+
+
+def assemble(files: Sequence[OpenFile], name: str, stem: str, *, from_files: bool) -> Table:
+    """Parts may order and spell their columns differently, but must have the same ones."""
+    names = [[*file.part.columns, *file.constants] for file in files]
+    # Only some parts may have been written with an index column.
+    columns = tuple(name for name in names[0] if not is_row_number(name) or all(name in other for other in names))
+    members = []
+    for number, (file, own) in enumerate(zip(files, names, strict=True)):
+        present = set(own)
+        by_folded = {} if present.issuperset(columns) else {folded(name): name for name in own}
+        respelled = {name: by_folded.get(folded(name), "") for name in columns if name not in present}
+        lacking = [name for name, found in respelled.items() if not found]
+        extra = [name for name in sorted(present - {*columns, *respelled.values()}) if not is_row_number(name)]
+        if lacking or extra:
+            difference = f"lacks {cited_list(lacking)}" if lacking else f"also has {cited_list(extra)}"
+            raise ReportgenError(
+                f"{file.part.name} has other columns than {files[0].part.name}: it {difference}. Several files are "
+                "read as parts of one table; for labels in one file and predictions in another, use --join."
+            )
+        members.append(Member(number, file.part, respelled, file.constants))
+    paths = tuple(file.path for file in files if file.path)
+    notes = tuple(note for file in files for note in file.notes)[:3]
+    return Table(name, stem, paths, tuple(members), columns, from_files, notes)
+
+
+def concatenated(chunks: Sequence[Chunk]) -> Chunk:
+    """A column whose type differs between parts becomes text."""
+    tables = [chunk.cells for chunk in chunks]
+    if any(not table.schema.equals(tables[0].schema) for table in tables):
+        for index, name in enumerate(tables[0].column_names):
+            if len({table.schema.field(index).type for table in tables}) > 1:
+                texts = [as_text(plain(table.column(index))).cast(pa.large_string()) for table in tables]
+                tables = [table.set_column(index, name, text) for table, text in zip(tables, texts, strict=True)]
+    return Chunk(
+        pa.concat_tables(tables, promote_options="default"),
+        np.concatenate([chunk.rows for chunk in chunks]),
+        tuple(stray for chunk in chunks for stray in chunk.strays),
+    )
+
+
+def no_rows(table: Table) -> ReportgenError:
+    return ReportgenError(f"{table.name} has no rows, only the header {cited_list(table.columns)}.")
+
+
+def in_memory(table: Table, columns: Sequence[str], most_bytes: int, refusal: str) -> Chunk:
+    chunks, size = [], 0
+    for chunk in table.chunks(columns):
+        chunks.append(chunk)
+        if (size := size + chunk.cells.nbytes + chunk.rows.nbytes) > most_bytes:
+            raise ReportgenError(f"{table.name} needs over {most_bytes >> 20:,} MB of memory, the limit for {refusal}")
+    if not any(len(chunk.rows) for chunk in chunks):
+        raise no_rows(table)
+    return concatenated(chunks)
