@@ -71,6 +71,7 @@ class Gate(Record, frozen=True):
     on_value: bool = False  # whether it observes that metric's own value: no class, bound or group
     contrast: str | None = None  # diff, gap or ratio
     applies: bool = True  # false: it passed only because this run gave it nothing to check
+    skipped: bool = False  # the history is still too short to check it; the exit code is left alone
     streak: Streak | None = None
 
 

@@ -8,7 +8,7 @@ from reportgen.options.decision import GateRule
 from reportgen.result.document import Result
 from reportgen.review.advice import with_advice
 from reportgen.review.findings import with_findings
-from reportgen.review.gates.check import check_gates
+from reportgen.review.gating import check_gates
 from reportgen.review.history import History
 from reportgen.review.outcome import outcome
 from reportgen.review.trend import trend, with_gate_outcomes

@@ -1,7 +1,7 @@
 """Whether a result meets each rule, and what was observed."""
 
 import dataclasses
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -10,23 +10,17 @@ from reportgen.options.decision import GateRule, match_name
 from reportgen.result.base import Estimate
 from reportgen.result.breakdown import Slice
 from reportgen.result.document import Result
-from reportgen.result.review import Gate, GateGroup, TrendRun
-from reportgen.review.findings import SEVERITIES
+from reportgen.result.review import Gate, GateGroup
 from reportgen.review.gates.parse import PER_CLASS
-from reportgen.review.history import streak
-from reportgen.review.phrases import since
 from reportgen.review.standing import occurring, versus_reference
 from reportgen.stats.groups import FEWEST_PER_CLASS, FEWEST_ROWS
 from reportgen.stats.metrics.metric import Formula, MetricSet
-from reportgen.wording import class_nouns, counted, in_sentence, listing, quoted
+from reportgen.wording import class_nouns, counted, listing, quoted
 
 
-def check_gates(
-    result: Result, rules: Sequence[GateRule], metrics: MetricSet, fail_on: Sequence[str], idle: Collection[str]
-) -> tuple[Gate, ...]:
-    """`idle` has the codes of the checks that do not apply to this run."""
+def check_rules(result: Result, rules: Sequence[GateRule], metrics: MetricSet) -> list[Gate]:
     formulas = {each.name: each.formula for each in metrics if result.task in each.tasks}
-    gates = [
+    return [
         replace(
             _each(result, rule, formulas.get(rule.metric))
             if rule.column or rule.of_class == "*"
@@ -38,15 +32,6 @@ def check_gates(
         )
         for rule in rules
     ]
-    gates += [_without_finding(result, code, code not in idle) for code in fail_on]
-    return tuple(_with_streak(each, result.trend.runs[:-1] if result.trend else ()) for each in gates)
-
-
-def _with_streak(gate: Gate, earlier: Sequence[TrendRun]) -> Gate:
-    failed = [(run.created, any(each.rule == gate.rule and not each.passed for each in run.gates)) for run in earlier]
-    if gate.passed or not (found := streak(failed)):
-        return gate
-    return replace(gate, streak=found, detail=f"{gate.detail}; has failed {since(found)}")
 
 
 def _overall(result: Result, rule: GateRule) -> Gate:
@@ -203,16 +188,3 @@ def _digits(observed: float, rule: GateRule) -> str:
         for text in texts
         if (float(text) > rule.limit, float(text) < rule.limit) == side and float(text) not in (1, 100)
     )
-
-
-def _without_finding(result: Result, code: str, applies: bool) -> Gate:
-    if code in SEVERITIES:
-        severities = SEVERITIES[: SEVERITIES.index(code) + 1]
-        raised = [each for each in result.findings if each.severity in severities]
-        detail = f"raised: {listing([*dict.fromkeys(each.code for each in raised)], 3)}" if raised else "none raised"
-    else:
-        raised = [each for each in result.findings if each.code == code]
-        detail = "not raised" if applies else "does not apply to this run"
-        if raised:
-            detail = f"raised: {listing([in_sentence(each.title) for each in raised], 1)}"
-    return Gate(f"fail-on {code}", not raised, detail, applies=applies)
