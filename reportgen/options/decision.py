@@ -5,7 +5,7 @@ import operator
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from reportgen.errors import ReportgenError, did_you_mean
 from reportgen.options.groups import DecisionOptions
@@ -15,6 +15,7 @@ OPERATING_POINTS = "best_f1", "youden", "min_cost", *FLOORS, "budget"
 OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "==": operator.eq}
 # The fourth power of a cost must stay finite, with room for weights.
 LARGEST_COST = 1e30
+_ROUNDING = 1e-12  # relative: more than sums of weights lose, and less than one row in a hundred billion
 
 
 @dataclass(frozen=True)
@@ -28,14 +29,21 @@ class GateRule:
     limit: float
     column: str | None
     in_percent: bool = False  # as the limit was written
+    grouping: Literal["values", "bands"] | None = None  # of the column's numbers, as in `by store=values`
 
     @property
     def is_between_groups(self) -> bool:
         return self.contrast in ("gap", "ratio")
 
     def holds(self, observed: Any) -> Any:
-        """Of one value, or of an array."""
-        return observed is not None and OPERATORS[self.operator](observed, self.limit)
+        """Whether a value, or each of an array, meets the rule. An undefined one does not."""
+        return observed is not None and OPERATORS[self.operator](self.lead(observed), 0)
+
+    def lead(self, observed: Any) -> Any:
+        """Returns `observed` less the limit, and 0 where only floating-point error lies between them."""
+        lead = observed - self.limit
+        # A difference of two figures carries the error of their own size, even where its limit is 0.
+        return lead * (abs(lead) > _ROUNDING * max(abs(self.limit), float(self.contrast is not None)))
 
 
 def match_name(typed: str, names: Sequence[str]) -> str | None:

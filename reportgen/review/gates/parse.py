@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from typing import Literal
 
 from reportgen.errors import ReportgenError, did_you_mean
 from reportgen.options import Options
@@ -12,12 +13,14 @@ from reportgen.wording import listing
 
 _RULE = re.compile(
     r"(?P<metric>\w+)\s*(?:\[(?P<of_class>.+)\])?(?P<suffixes>(?:\s*\.\w+)*)\s*(?P<operator>[<>=]=|[<>])\s*"
-    r"(?P<limit>[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)\s*(?P<percent>%)?(?:\s+by\s+(?P<column>.+))?",
+    r"(?P<limit>[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)\s*(?P<percent>%)?"
+    r"(?:\s+by\s+(?P<column>.+?)(?:\s*=\s*(?P<grouping>values|bands))?)?",
     re.IGNORECASE,
 )
 PER_CLASS = ("support", "precision", "recall", "f1", "specificity", "roc_auc", "average_precision")
 _ALIASES = {"sensitivity": "recall", "ppv": "precision"}
 _CONTRASTS = ("diff", "gap", "ratio")
+_GROUPINGS: dict[str, Literal["values", "bands"]] = {"values": "values", "bands": "bands"}
 
 
 def parse_gates(options: Options, metrics: MetricSet) -> list[GateRule]:
@@ -84,6 +87,7 @@ def _parse(text: str) -> GateRule:
         limit,
         column,
         bool(match["percent"]),
+        _GROUPINGS.get((match["grouping"] or "").lower()),
     )
 
 
