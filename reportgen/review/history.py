@@ -114,6 +114,7 @@ class History:
     folder: Path
     runs: tuple[Run, ...]  # oldest first, without retries
     unreadable: tuple[str, ...]
+    latest: Result | None = None  # the last run, whole
 
     @property
     def positive_class(self) -> str | None:
@@ -149,13 +150,17 @@ def read_history(folder: Path) -> History:
         raise ReportgenError(
             f"Cannot read the history in {folder}: {error.strerror}. --history takes a folder."
         ) from error
-    runs, unreadable = [], []
+    runs, unreadable, latest = [], [], None
     for path in paths[-_NEWEST_FILES:]:
         try:
-            runs.append(Run.of(from_json(path.read_bytes(), path.name)))
+            result = from_json(path.read_bytes(), path.name)
         except (OSError, ReportgenError):
             unreadable.append(printable(path.name))
+            continue
+        runs.append(Run.of(result))
+        if latest is None or result.provenance.created >= latest.provenance.created:
+            latest = result
     first_attempts: dict[str, Run] = {}
     for run in sorted(runs, key=lambda run: run.provenance.created):
         first_attempts.setdefault(run.fingerprint, run)
-    return History(folder, tuple(first_attempts.values()), tuple(unreadable))
+    return History(folder, tuple(first_attempts.values()), tuple(unreadable), latest)
