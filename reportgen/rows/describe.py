@@ -87,6 +87,8 @@ def describe(
         tuple(notes),
         clusters.size if clusters else 0,
         folds.resampling if folds else None,
+        in_file_order=bool(layout.stacked_by)
+        or max(len(options.score), len(options.prediction), len(options.join)) < len(layout.models),
     )
 
 

@@ -109,6 +109,7 @@ class Description:
     # 0 for independent rows. Past MOST_CLUSTERS, ids are hashed into that many: a union of clusters is a cluster.
     clusters: int = 0
     resampling: Resampling | None = None
+    in_file_order: bool = False  # the models' order is that of a file's columns or rows, and not of the options
 
 
 class Tally(Protocol):
