@@ -9,6 +9,39 @@ Severity = Literal["critical", "warning", "note"]
 Outcome = Literal["better", "worse", "trade-off", "same", "unclear"]
 Section = Literal["data", "comparison", "classes", "ranking", "threshold", "calibration", "slices", "fairness", "trend"]
 
+Action = Literal[
+    "stop",  # a gate did not pass
+    "check-data",
+    "label-more",
+    "investigate",
+    "do-not-use",
+    "keep-reference",
+    "weigh-trade-off",
+    "choose-another",
+    "move-threshold",
+    "recalibrate",
+    "use-with-care",
+    "switch",
+    "either",
+    "use",
+]
+
+
+class KeyFigure(Record, frozen=True):
+    """A figure of the candidate's that a judgement rests on."""
+
+    metric: str
+    column: str | None = None  # with `value`, a group of rows
+    value: str | None = None  # without `column`, a class
+    at_targets: bool = False  # with each model at its best threshold for the floors and the budget
+    observed: float | None = None
+    against: float | None = None  # the reference's, the other rows', the earlier runs', or a gate's limit
+
+    @property
+    def is_overall(self) -> bool:
+        """Whether it is of all rows and classes, at the threshold in use."""
+        return self.value is None and not self.at_targets
+
 
 class Finding(Record, frozen=True):
     code: str
@@ -22,6 +55,8 @@ class Finding(Record, frozen=True):
     value: str | None = None
     # The code of a finding with the same cause. A page shows one entry for both, and for all of one code.
     follows_from: str | None = None
+    figure: KeyFigure | None = None  # the one that shows it best
+    grades: tuple[float, ...] = ()  # the scores of the grades that it names as understated or overstated
 
 
 class MutedFinding(Record, frozen=True):
@@ -29,22 +64,17 @@ class MutedFinding(Record, frozen=True):
     reason: str
 
 
-class Respect(Record, frozen=True):
-    """One way in which the candidate is clearly better or worse than the reference."""
-
-    metric: str
-    column: str | None = None  # with `value`, a group of rows
-    value: str | None = None  # without `column`, a class
-    at_targets: bool = False  # with each model at its best threshold for the floors and the budget
-
-
 class Verdict(Record, frozen=True):
     headline: str  # a few words
     sentences: tuple[str, ...]
     outcome: Outcome | None = None  # of the candidate against the reference
-    gains: tuple[Respect, ...] = ()  # that the outcome rests on, the weightiest first
-    losses: tuple[Respect, ...] = ()
+    gains: tuple[KeyFigure, ...] = ()  # that the outcome rests on, the weightiest first
+    losses: tuple[KeyFigure, ...] = ()
     rests_on: str | None = None  # the code of the finding that the headline is about, if any
+    decision: Action | None = None
+    reason: str | None = None  # the code of the row of the table of decisions that gave it
+    figure: KeyFigure | None = None  # that the decision rests on; the headline or a sentence quotes it
+    accepted: KeyFigure | None = None  # a large loss against the reference that the outcome does not weigh
 
 
 class Streak(Record, frozen=True):

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from reportgen.result.document import Result
-from reportgen.result.review import Outcome, Respect, Verdict
+from reportgen.result.review import KeyFigure, Outcome, Verdict
 from reportgen.review.findings.scores import fault_of_reference
 from reportgen.review.standing import flagged_slices, has_tiny_class, regressed_classes, shows_skill, versus_reference
 
@@ -20,12 +20,12 @@ def outcome(result: Result, mute: Collection[str]) -> Verdict:
     comparisons = (versus_reference(result, name) for name in (ranking.metric, *ranking.watched))
     judged = {each.metric: each.judgement for each in comparisons if each}
     main = judged.get(ranking.metric)
-    gains, losses = ([Respect(name) for name in judged if judged[name] == way] for way in ("better", "worse"))
+    gains, losses = ([KeyFigure(name) for name in judged if judged[name] == way] for way in ("better", "worse"))
     # Groups and classes come after a loss in the main metric, and before the others.
     leading = 1 if main == "worse" else 0
     losses = [*losses[:leading], *_in_parts(result, mute), *losses[leading:]]
     if (retuned := result.retuned) and retuned.judgement:
-        there = Respect(retuned.objective, at_targets=True)
+        there = KeyFigure(retuned.objective, at_targets=True)
         gains, losses = ([*gains, there], losses) if retuned.judgement == "better" else (gains, [there, *losses])
     # A lucky threshold can make scores that know nothing the cheaper ones.
     is_unproven = not shows_skill(result.model()) or 0 < (result.input.clusters or 0) < _FEWEST_CLUSTERS
@@ -40,11 +40,11 @@ def outcome(result: Result, mute: Collection[str]) -> Verdict:
     return Verdict("", (), found, tuple(gains), tuple(losses))
 
 
-def _in_parts(result: Result, mute: Collection[str]) -> list[Respect]:
+def _in_parts(result: Result, mute: Collection[str]) -> list[KeyFigure]:
     """The groups and classes in which the candidate has fallen behind."""
     groups = None if "slice-regression" in mute else flagged_slices(result, "regression")
     classes = None if "class-regression" in mute else regressed_classes(result)
     return [
-        *(Respect(test.metric, group.column, group.value) for group, test in groups or ()),
-        *(Respect(test.metric, value=name) for name, test in classes or ()),
+        *(KeyFigure(test.metric, group.column, group.value) for group, test in groups or ()),
+        *(KeyFigure(test.metric, value=name) for name, test in classes or ()),
     ]

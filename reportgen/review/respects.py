@@ -1,7 +1,7 @@
 """The ways in which a candidate differs from the reference, in words."""
 
 from reportgen.result.document import Result
-from reportgen.result.review import Respect
+from reportgen.result.review import KeyFigure
 from reportgen.review.phrases import (
     at_prevalence,
     change,
@@ -17,7 +17,7 @@ from reportgen.review.standing import MUCH, flagged_slices, regressed_classes, v
 from reportgen.wording import amount, class_nouns, counted, number, shortened, signed
 
 
-def briefly(result: Result, respect: Respect, way: str) -> str:
+def briefly(result: Result, respect: KeyFigure, way: str) -> str:
     """For a headline: 'worse in region west', '39% dearer'. `way` is better or worse."""
     if respect.at_targets:
         return f"{way} given {wanted(result)}"
@@ -31,7 +31,7 @@ def briefly(result: Result, respect: Respect, way: str) -> str:
     return f"{way} at ranking" if respect.metric == "roc_auc" else f"{way} on {metric_name(result, respect.metric)}"
 
 
-def with_figures(result: Result, respect: Respect, way: str) -> str:
+def with_figures(result: Result, respect: KeyFigure, way: str) -> str:
     """After a model's name: 'is worse on F1 (0.25 against 0.71)'."""
     if respect.at_targets:
         return f"is {briefly(result, respect, way)}"

@@ -4,7 +4,7 @@ import shlex
 
 from reportgen.result.document import Result
 from reportgen.result.model import OperatingPoint
-from reportgen.result.review import Respect
+from reportgen.result.review import KeyFigure
 from reportgen.review.advice import targets
 from reportgen.review.phrases import named
 from reportgen.wording import listing, number, percent
@@ -25,9 +25,9 @@ def held_back(result: Result) -> str | None:
     if not found or not old or not new or any(each.value or each.at_targets for each in verdict.losses):
         return None
     aim = found.objective
-    side = verdict.gains if Respect(aim) in verdict.gains else verdict.losses
+    side = verdict.gains if KeyFigure(aim) in verdict.gains else verdict.losses
     # Scores that sit higher or lower move all three.
-    if Respect(aim) not in side or not set(side) <= {Respect(aim), Respect("accuracy"), Respect("log_loss")}:
+    if KeyFigure(aim) not in side or not set(side) <= {KeyFigure(aim), KeyFigure("accuracy"), KeyFigure("log_loss")}:
         return None
     models = [(result.reference, old), (result.candidate, new)]
     (behind, its_best), (ahead, other_best) = models if side is verdict.gains else models[::-1]

@@ -1,7 +1,7 @@
 """Findings from the candidate against the reference."""
 
 from reportgen.result.document import Result
-from reportgen.result.review import Respect
+from reportgen.result.review import KeyFigure
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.phrases import gap_in_words, named
 from reportgen.review.respects import on_main_metric, with_figures
@@ -29,7 +29,7 @@ def candidate_worse(result: Result) -> Outcome:
     ]
     if not losses:
         return []
-    is_main = losses[0] == Respect(ranking.metric)
+    is_main = losses[0] == KeyFigure(ranking.metric)
     evidence = (
         on_main_metric(result)
         if is_main

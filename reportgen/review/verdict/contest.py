@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from reportgen.result.document import Result
-from reportgen.result.review import Respect
+from reportgen.result.review import KeyFigure
 from reportgen.review.findings.scores import fault_of_reference
 from reportgen.review.phrases import cannot_settle, change, metric_name, metric_value, named
 from reportgen.review.respects import briefly, on_main_metric, why_costs_differ, with_figures
@@ -94,7 +94,7 @@ def _headline(result: Result) -> str:
             best, advised = _leaders(result)[0], result.recommendation
             if result.candidate not in best:
                 return f"{new} beats the reference, but {named(result, best[0])} does better still"
-            is_elsewhere = verdict.gains[0] == Respect("cost") and advised and advised.floors and advised.changes
+            is_elsewhere = verdict.gains[0] == KeyFigure("cost") and advised and advised.floors and advised.changes
             return f"Switch to {new}: {gain}" + " at the thresholds in use" * bool(is_elsewhere)
         case "worse":
             return f"Do not switch to {new}: {loss}"
@@ -110,7 +110,7 @@ def _evidence(result: Result) -> str:
     assert result.ranking
     verdict, metric = result.verdict, result.ranking.metric
     gains, losses = (
-        [with_figures(result, each, way) for each in respects if each != Respect(metric) and not each.at_targets][:1]
+        [with_figures(result, each, way) for each in respects if each != KeyFigure(metric) and not each.at_targets][:1]
         for respects, way in [(verdict.gains, "better"), (verdict.losses, "worse")]
     )
     main = versus_reference(result, metric)
@@ -127,7 +127,7 @@ def _despite(result: Result) -> str | None:
     f1 = versus_reference(result, "f1")
     if result.ranking.metric != "cost" or result.verdict.outcome != "worse" or not f1 or f1.judgement != "better":
         return None
-    return f"It {with_figures(result, Respect('f1'), 'better')}, but F1 counts every error alike."
+    return f"It {with_figures(result, KeyFigure('f1'), 'better')}, but F1 counts every error alike."
 
 
 def _more_data(result: Result) -> str | None:
