@@ -5,11 +5,13 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from reportgen.render.text import gate_outcome
 from reportgen.render.views.summary import finding_entries
 from reportgen.result.document import Result
 from reportgen.wording import counted, number, percent, printable
 
 _WIDEST = 100
+_GATE_LABELS = {"passed": "PASS  ", "failed": "FAIL  ", "skipped": "SKIP  "}
 
 
 def summary(result: Result, written: Sequence[Path]) -> str:
@@ -18,7 +20,7 @@ def summary(result: Result, written: Sequence[Path]) -> str:
     data = f"{counted(result.input.rows, 'row')}{clusters}, {result.task}"
     blocks = [
         [_wrapped(each) for each in fitted],
-        [_wrapped(f"{gate.rule}: {gate.detail}", "PASS  " if gate.passed else "FAIL  ") for gate in result.gates],
+        [_wrapped(f"{gate.rule}: {gate.detail}", _GATE_LABELS[gate_outcome(gate)]) for gate in result.gates],
         [
             _wrapped(f"{result.title} ({data})"),
             _wrapped(f"{result.verdict.headline}. {' '.join(result.verdict.sentences)}"),

@@ -54,4 +54,5 @@ def template_context(result: Result, charts: dict[str, Any]) -> dict[str, Any]:
         "fairness_titles": TITLES,
         "methods": interval_methods(result),
         "findings_shown": len(result.findings),  # on the first page; the PDF lowers it until they fit
+        "summary_runs_on": False,  # onto a second page
     }

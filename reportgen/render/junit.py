@@ -2,6 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from reportgen.render.text import gate_outcome
 from reportgen.result.document import Result
 from reportgen.result.review import Gate
 from reportgen.wording import printable
@@ -11,11 +12,10 @@ _NO_TIME = "0.000"
 
 
 def junit_xml(result: Result) -> bytes:
-    failures = sum(not gate.passed for gate in result.gates)
-    totals = {"tests": str(len(result.gates) or 1), "failures": str(failures), "errors": "0", "time": _NO_TIME}
-    skipped = sum(not gate.applies for gate in result.gates) if result.gates else 1
+    outcomes = [gate_outcome(gate) for gate in result.gates] or ["skipped"]
+    totals = {"tests": str(len(outcomes)), "failures": str(outcomes.count("failed")), "errors": "0", "time": _NO_TIME}
     root = Element("testsuites", totals, name="reportgen")
-    suite = SubElement(root, "testsuite", totals, name=printable(result.title), skipped=str(skipped))
+    suite = SubElement(root, "testsuite", totals, name=printable(result.title), skipped=str(outcomes.count("skipped")))
     suite.set("timestamp", result.provenance.created[:19])  # the format allows no time zone
 
     properties = SubElement(suite, "properties")
@@ -24,9 +24,9 @@ def junit_xml(result: Result) -> bytes:
         SubElement(properties, "property", name=name, value=printable(value))
     for gate in result.gates:
         case = SubElement(suite, "testcase", classname="reportgen.gates", name=printable(gate.rule), time=_NO_TIME)
-        if not gate.passed:
+        if gate_outcome(gate) == "failed":
             SubElement(case, "failure", message=printable(gate.detail), type="gate").text = _evidence(gate)
-        elif not gate.applies:
+        elif gate_outcome(gate) == "skipped":
             SubElement(case, "skipped", message=printable(gate.detail))
         else:
             SubElement(case, "system-out").text = _evidence(gate)

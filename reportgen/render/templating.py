@@ -61,6 +61,8 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "decimals": lambda figure: len(figure.partition(".")[2]),
     "figure": text.figure,
     "folding": folding,
+    "gate_outcome": text.gate_outcome,
+    "gate_tally": text.gate_tally,
     "given_percent": text.given_percent,
     "in_sentence": wording.in_sentence,
     "interval": text.interval,
@@ -81,6 +83,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "shortened": wording.shortened,
     "signed": wording.signed,
     "with_interval": text.with_interval,
+    "worst_first": text.worst_first,
 }
 
 

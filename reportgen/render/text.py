@@ -2,12 +2,16 @@
 
 import math
 import re
+from collections import Counter
+from collections.abc import Sequence
 from decimal import Decimal
 
 from reportgen.result.base import Estimate
 from reportgen.result.document import Result
+from reportgen.result.review import Gate
 from reportgen.wording import MINUS, number, percent, points, printable, signed
 
+GATE_OUTCOMES = "failed", "skipped", "passed"
 _RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 RIGHT_TO_LEFT = re.compile(f"[{_RTL}]+(?:[ _-]+[{_RTL}]+)*")
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])")
@@ -81,6 +85,28 @@ def aligned(text: str, decimals: int = 3) -> str:
 def share_metrics(result: Result) -> set[str]:
     """Those that read as percentages."""
     return {name for name, info in result.glossary.items() if info.is_share} | _SHARES_OF_A_CLASS
+
+
+def gate_outcome(gate: Gate) -> str:
+    """'failed', 'passed', or 'skipped' for a gate that was let through unchecked."""
+    if gate.skipped or (gate.passed and not gate.applies):
+        return "skipped"
+    return "passed" if gate.passed else "failed"
+
+
+def gate_tally(gates: Sequence[Gate]) -> str:
+    """Such as '1 of 3 gates failed, 1 skipped'."""
+    tally = Counter(map(gate_outcome, gates))
+    worst, *others = (outcome for outcome in GATE_OUTCOMES if tally[outcome])
+    verb = f"{'were' if tally[worst] > 1 else 'was'} skipped" if worst == "skipped" else worst
+    if others:
+        also = f", {tally['skipped']} skipped" * ("skipped" in others)
+        return f"{tally[worst]} of {len(gates)} gates {verb}{also}"
+    return {1: "The gate", 2: "Both gates"}.get(len(gates), f"All {len(gates)} gates") + f" {verb}"
+
+
+def worst_first(gates: Sequence[Gate]) -> list[Gate]:
+    return sorted(gates, key=lambda gate: GATE_OUTCOMES.index(gate_outcome(gate)))
 
 
 def row_noun(result: Result) -> str:

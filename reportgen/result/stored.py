@@ -1,11 +1,14 @@
 """The one door through which a saved result comes back, for `render`, `load` and the history alike."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
 import msgspec
 from msgspec.structs import replace
 
 from reportgen.errors import ReportgenError
 from reportgen.result.breakdown import Comparison
-from reportgen.result.consistency import first_fault
 from reportgen.result.document import SCHEMA_VERSION, Result
 
 
@@ -25,11 +28,29 @@ def from_json(content: bytes, name: str) -> Result:
         raise ReportgenError(
             f"{name} is not a reportgen result ({error}). Write one with: reportgen build DATA -o result.json"
         ) from error
-    if fault := first_fault(result):
+    with suspecting(name):
+        # Every reader starts from the candidate and the date.
+        if result.candidate not in [model.name for model in result.models]:
+            raise LookupError(f"there is no model {result.candidate!r}")
+        datetime.fromisoformat(result.provenance.created)
+        return _migrated(result)
+
+
+@contextmanager
+def suspecting(name: str) -> Iterator[None]:
+    """Blames the stored file for whatever fails while it is used.
+
+    The schema cannot say that the parts of a result agree. The code that relies on them can, so using a file tests it.
+    """
+    try:
+        yield
+    except ReportgenError:
+        raise
+    except Exception as error:
         raise ReportgenError(
-            f"{name} was edited or damaged ({fault}). Write it again with: reportgen build DATA -o result.json"
-        )
-    return _migrated(result)
+            f"{name} was edited or damaged ({type(error).__name__}: {error}). Write it again with: reportgen build "
+            "DATA -o result.json. If nobody changed the file, this is a bug in reportgen."
+        ) from error
 
 
 def _migrated(result: Result) -> Result:

@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 import reportgen
+from reportgen.cli.summary import summary
 from reportgen.errors import ReportgenError
 from reportgen.render.formats import check_outputs, notebook_view, render_files
 from reportgen.result.document import to_json
@@ -101,6 +102,25 @@ def test_junit_skips_a_gate_that_does_not_apply_and_times_everything(render_anew
         assert [case.find("skipped") is not None for case in root.iter("testcase")] == [True, False]
         assert root.find("testsuite").get("skipped") == "1"
         assert all(float(part.get("time")) == 0 for part in (root, *root, *root.iter("testcase")))
+
+
+@pytest.mark.parametrize("marks", [{"skipped": True}, {"applies": False}])
+def test_a_gate_that_was_not_checked_is_never_shown_as_passed(result_of, render, read, pdf_pages, marks):
+    result = replace(result_of("labels"), gates=(Gate("fail-on metric-drop", True, "too few runs", **marks),))
+    page = read(result).text
+    for text in (page[: page.index("Findings")], pdf_pages(result)[0], render(result, "md")):
+        assert "The gate was skipped" in text
+        assert "passed" not in text.lower().partition("findings")[0]
+    assert summary(result, []).startswith("SKIP  fail-on metric-drop")
+    assert ElementTree.fromstring(render(result, "xml")).find(".//testcase/skipped") is not None
+
+
+def test_a_gate_that_could_not_be_checked_and_failed_is_shown_as_failed(result_of, render):
+    gates = (GATES[0], Gate("a", False, "no reference", applies=False), Gate("b", True, "too few runs", skipped=True))
+    result = replace(result_of("labels"), gates=gates)
+    assert "1 of 3 gates failed, 1 skipped" in render(result, "md")
+    suite = ElementTree.fromstring(render(result, "xml")).find("testsuite")
+    assert (suite.get("failures"), suite.get("skipped")) == ("1", "1")
 
 
 def test_junit_without_gates_is_skipped_rather_than_passed(result_of, render):

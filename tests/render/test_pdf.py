@@ -44,10 +44,9 @@ def lowest_line(page):
 
 
 @pytest.mark.parametrize("case", ["binary", "two models"])
-def test_pages_are_of_even_depth(result_of, render, case):
-    *pages, last = map(lowest_line, PdfReader(io.BytesIO(render(result_of(case), "pdf"))).pages)
-    assert min(pages) > 0.75
-    assert last > 0.25
+def test_no_page_but_the_last_is_half_empty(result_of, render, case):
+    *pages, _ = map(lowest_line, PdfReader(io.BytesIO(render(result_of(case), "pdf"))).pages)
+    assert min(pages) > 0.6
 
 
 def test_a_quiet_first_page_lists_the_contents_once_and_leaves_the_checks_to_the_appendix(result_of, pdf_pages):
@@ -93,7 +92,8 @@ def test_a_crowded_summary_keeps_to_its_page_and_loses_no_finding(result_of, pdf
     assert "recall > 0.7" in first
     assert "more findings, page 2" in first
     assert "More findings" in second
-    assert all(f"Remedy {place}." in first + second for place in range(9))
+    assert "Remedy 0." in first
+    assert all(f"Remedy {place}." in first + second + rest[0] for place in range(9))
     assert all(gate.rule in " ".join(rest) for gate in gates)
 
 

@@ -1,1 +1,1 @@
-"""The PDF: measured once on an endless page, then broken into pages of even depth."""
+"""The PDF."""

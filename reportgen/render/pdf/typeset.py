@@ -2,18 +2,20 @@
 
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from datetime import datetime
-from functools import partial
 from typing import Any
 
 from reportgen.errors import ReportgenError
-from reportgen.render.pdf.galley import ENDLESS_PAGE, Galley
 from reportgen.result.document import Result, to_json
 from reportgen.turns import ONE_AT_A_TIME
 
+Anchors = Mapping[str, tuple[float, float, float, float]]  # a page's elements by id: left, top, right, bottom
+
 _MOST_FINDINGS_ON_A_PAGE = 7
+_FINDING_GAP = 9  # pixels above a finding, rounded down
+_POINTER = 70  # pixels for the lines that name the findings which left, and for the margin that a page break swallows
 # Where only a paragraph's closing space is too much for a line, WeasyPrint breaks that line after its first word.
 _SPACE_AT_END = re.compile(r"(?<!\s)\s+(?=</(?:p|li|figcaption|td|th)>)")
 
@@ -32,25 +34,22 @@ def require_pango() -> None:
 
 def typeset(result: Result, page: Callable[..., str], findings: int) -> bytes:
     """`page` gives the HTML, with its keywords laid over the templates' context."""
-    from weasyprint import CSS, HTML, Attachment
+    from weasyprint import HTML, Attachment
     from weasyprint.text.fonts import FontConfiguration
     from weasyprint.urls import URLFetcher
 
-    from reportgen.render.pdf.reuse import Reuse
-
-    reuse = Reuse()
-    shared = {"font_config": FontConfiguration(), "cache": {}}
-
-    def measured(shown: int) -> tuple[Any, Galley]:
-        text = _SPACE_AT_END.sub("", page(medium="pdf", findings_shown=shown))
+    def laid_out(**layout: Any) -> Any:
+        text = _SPACE_AT_END.sub("", page(medium="pdf", **layout))
         html = HTML(string=text, url_fetcher=URLFetcher(allowed_protocols={"data"}))
-        root, endless = html.etree_element, partial(html.render, stylesheets=[CSS(string=ENDLESS_PAGE)], **shared)
-        galley = Galley(root, lambda: [one.anchors for one in reuse.lay_out(root, endless).pages])
-        leaving = min(shown, galley.findings_too_many())
-        return measured(shown - leaving) if leaving else (html, galley)
+        return html.render(font_config=FontConfiguration())
 
-    html, galley = measured(min(findings, _MOST_FINDINGS_ON_A_PAGE))
-    galley.paginate()
+    shown = min(findings, _MOST_FINDINGS_ON_A_PAGE)
+    document = laid_out(findings_shown=shown)
+    summary = [each.anchors for each in document.pages if "summary" in each.anchors]
+    if len(summary) > 1:
+        kept = _findings_that_fit(summary, shown)
+        # The worst finding always stays. Where even that is too much, the next section follows without a break.
+        document = laid_out(findings_shown=max(kept, 1), summary_runs_on=not kept)
 
     created = datetime.fromisoformat(result.provenance.created)
     attachment = Attachment(
@@ -61,5 +60,19 @@ def typeset(result: Result, page: Callable[..., str], findings: int) -> bytes:
         modified=created,
         relationship="Data",
     )
-    document = reuse.lay_out(html.etree_element, partial(html.render, **shared), galley.depth)
     return document.write_pdf(attachments=[attachment])
+
+
+def _findings_that_fit(summary: Sequence[Anchors], shown: int) -> int:
+    """How many findings a summary that ran over its page can keep, if the rest of it is to fit."""
+    first, *later = summary
+    used = max(box[3] for name, box in first.items() if name != "summary") if len(first) > 1 else 0
+    excess = sum(_height(page, "summary") for page in later) - (first["summary"][3] - used) + _POINTER
+    while shown and excess > 0:
+        excess -= sum(_height(page, f"finding-{shown}") for page in summary) + _FINDING_GAP
+        shown -= 1
+    return shown
+
+
+def _height(page: Anchors, name: str) -> float:
+    return page[name][3] - page[name][1] if name in page else 0
