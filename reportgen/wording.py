@@ -14,6 +14,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069
 # Words at either end of a column's name that say what it holds, and not whose it is.
 _HOLDS = r"(?:y|p|hat|scores?|prob|probs|probas?|probability|probabilities|preds?|predicted|predictions?)"
 _AFFIXES = re.compile(rf"^(?:{_HOLDS}(?:[ _.-]+|$))+|(?:[ _.-]+{_HOLDS})+$", re.IGNORECASE)
+_SURNAMES = "Brier", "Cohen", "Gini", "Hamming"
 _STRAIGHT_QUOTES = re.compile(r"(--[a-z-]+ \S*'[^']*')|(?<!\w)'(.+?)'(?!\w)")
 
 
@@ -79,6 +80,17 @@ def amount(total: float) -> str:
     return count(total) if total < 1000 else count(float(f"{total:.3g}"))
 
 
+def money(value: float | None, currency: str | None = None) -> str:
+    """A cost to three significant digits: '$4,330', '4,330 EUR', '−$0.686', or the bare number."""
+    if value is None:
+        return UNDEFINED
+    digits = amount(abs(value)) if float(value).is_integer() else number(abs(value))
+    if currency:
+        bound, digits = ("<", digits[1:]) if digits.startswith("<") else ("", digits)
+        digits = bound + (f"{digits}\u00a0{currency}" if currency.isalpha() else currency + digits)
+    return MINUS * (value < 0) + digits
+
+
 def counted(amount: float, noun: str, plural: str | None = None) -> str:
     return f"{count(amount)} {noun if amount == 1 else plural or noun + 's'}"
 
@@ -142,9 +154,9 @@ def model_names(names: Iterable[str]) -> dict[str, str]:
 
 
 def in_sentence(title: str) -> str:
-    """A metric's title in mid-sentence: 'Recall' loses its capital, 'ROC AUC', 'F1' and 'Brier score' do not."""
-    keeps_capital = not title[1:2].islower() or title.startswith(("Brier", "Cohen", "Gini", "Hamming"))
-    return title if keeps_capital else title[0].lower() + title[1:]
+    """A title in mid-sentence: 'Recall' and 'A model' lose their capital, 'ROC AUC', 'F1' and 'Brier score' do not."""
+    is_word = title[1:2].islower() or title.startswith("A ")
+    return title[0].lower() + title[1:] if is_word and not title.startswith(_SURNAMES) else title
 
 
 def short_names(names: Iterable[str], limit: int = 48) -> dict[str, str]:

@@ -47,3 +47,18 @@ def test_models_lose_the_words_that_only_describe_their_column(columns, names):
 
 def test_names_get_the_reports_quotes_and_what_is_to_be_typed_keeps_its_own():
     assert wording.requoted("'y' isn't 'O'Neil'; use --label 'a b'.") == "“y” isn't “O'Neil”; use --label 'a b'."
+
+
+@pytest.mark.parametrize(
+    ("value", "currency", "text"),
+    [
+        (4328, "$", "$4,330"),
+        (4328.4, "EUR", "4,330\u00a0EUR"),
+        (-0.6861, "$", "−$0.686"),
+        (0.0001, "€", "<€0.001"),
+        (8, None, "8"),
+        (2.238, None, "2.24"),
+    ],
+)
+def test_money(value, currency, text):
+    assert wording.money(value, currency) == text

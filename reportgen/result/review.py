@@ -109,6 +109,7 @@ class GateOutcome(Record, frozen=True):
     rule: str
     passed: bool
     observed: float | None = None
+    skipped: bool = False
 
 
 class TrendRun(Record, frozen=True):
