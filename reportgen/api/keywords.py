@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from reportgen.errors import ReportgenError
-from reportgen.infer.record import SINGLE_ROLES
 from reportgen.table import names
 from reportgen.table.arrays import library_of, to_column, untensored
 from reportgen.table.binding import aligned
@@ -19,9 +18,7 @@ _BY_MODEL, _BY_GROUP = ("score", "prediction"), ("slice", "fairness")
 
 def as_table(source: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     """Arrays become columns of the source, and the options those columns' names."""
-    if isinstance(source, list | tuple) and source and all(map(_is_row, source)):
-        keys = dict.fromkeys(key for row in source for key in row)
-        source = {key: [row.get(key) for row in source] for key in keys}
+    source = _by_column(source)
     given = {role: options[role] for role in _ROLES if _holds_arrays(role, options.get(role), source is None)}
     if source is None and "label" not in given:
         raise ReportgenError("Give a source, or the arrays themselves, as in evaluate(label=y_true, score=y_score).")
@@ -62,9 +59,12 @@ def named_metrics(given: Any) -> Any:
     return found
 
 
-def _is_row(value: Any) -> bool:
-    """And not a table, as a dict of arrays is."""
-    return isinstance(value, Mapping) and any(map(np.isscalar, value.values()))
+def _by_column(source: Any) -> Any:
+    """A list with a dict for each row as a dict of columns; any other source, such as a list of tables, as it is."""
+    rows = source if isinstance(source, list | tuple) else ()
+    if not rows or not all(isinstance(row, Mapping) and any(map(np.isscalar, row.values())) for row in rows):
+        return source
+    return {key: [row.get(key) for row in rows] for key in dict.fromkeys(key for row in rows for key in row)}
 
 
 def _holds_arrays(role: str, value: Any, stands_alone: bool) -> bool:
@@ -116,6 +116,7 @@ def _features(source: Any, options: dict[str, Any], role: str) -> tuple[Any, lis
     is_list = isinstance(source, list | tuple) and options.get("estimator") is not None
     if is_list or isinstance(source, np.ndarray | pd.Series):
         source = pd.DataFrame(source)
+        source.attrs["was_array"] = True  # and so an estimator gets one
         is_text = source.shape[1] == 1 and isinstance(next(iter(source.iloc[:, 0]), None), str)
         source.columns = ["text"] if is_text else [f"x{at}" for at in range(source.shape[1])]
         if is_text and options.get("estimator") is not None:
@@ -128,7 +129,7 @@ def _features(source: Any, options: dict[str, Any], role: str) -> tuple[Any, lis
         )
     own = list(map(cell_text, source.columns))
     if options.get("estimator") is not None and not (options.get("feature") or options.get("text")):
-        taken = [name for role in ("label", *SINGLE_ROLES) if isinstance(name := options.get(role), str)]
+        taken = [name for role in ("label", "weight", "count", "id") if isinstance(name := options.get(role), str)]
         options["feature"] = [name for name in own if name not in taken]
     return source, own
 

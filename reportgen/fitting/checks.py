@@ -1,5 +1,7 @@
 """What is refused before any time is spent on fitting."""
 
+from typing import Any
+
 from sklearn.svm import SVC
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
@@ -7,7 +9,7 @@ from sklearn.utils.validation import has_fit_parameter
 from reportgen.errors import ReportgenError
 from reportgen.fitting.encoding import MOST_CATEGORIES, Recipe
 from reportgen.fitting.models import Model
-from reportgen.fitting.training import Table
+from reportgen.fitting.training import TrainingData
 from reportgen.options import FittingOptions
 from reportgen.wording import count, quoted
 
@@ -61,7 +63,7 @@ def check_size(rows: int, classes: int) -> None:
         )
 
 
-def check_recipe(recipe: Recipe, table: Table, training_rows: int) -> None:
+def check_recipe(recipe: Recipe, table: TrainingData, training_rows: int) -> None:
     features = recipe.features
     width = len(features.numeric) + sum(
         min(MOST_CATEGORIES, table.frame[name].nunique()) for name in features.categorical
@@ -88,21 +90,25 @@ def check_recipe(recipe: Recipe, table: Table, training_rows: int) -> None:
         raise ReportgenError("--rebalance smote makes up rows, which have no weight. Use --rebalance weights or over.")
 
 
-def obstacle(model: Model, recipe: Recipe, table: Table, training_rows: int) -> str | None:
+def incompatibility(model: Model, recipe: Recipe, table: TrainingData, training_rows: int) -> str | None:
     """Why this model cannot be fitted here, and the way out. Completes 'The model …'."""
     estimator = model.estimator
-    settings = estimator.get_params()
+    takes_weights = has_fit_parameter(estimator, "sample_weight")
     if model.reads != "matrix" and (recipe.reduce or recipe.rebalance or not recipe.scale):
         return "prepares its own features, so --reduce, --rebalance and --no-scale cannot apply. Make them its steps."
     if model.reads == "text" and recipe.features.text is None:
         return "reads text. Name that column with --text."
-    if not has_fit_parameter(estimator, "sample_weight"):
-        if table.weight is not None:
-            return "cannot be fitted with weights. Choose another, such as logistic or random-forest."
-        if recipe.rebalance == "weights":
-            return "cannot be fitted with weights. Use --rebalance over, under or smote."
+    if table.weight is not None and not takes_weights:
+        return "cannot be fitted with weights. Choose another, such as logistic or random-forest."
+    if recipe.rebalance == "weights" and not takes_weights:
+        return "cannot be fitted with weights. Use --rebalance over, under or smote."
     if recipe.is_sparse and model.reads == "matrix" and _needs_dense_input(estimator):
         return "cannot take n-grams as they are. Add --reduce pca --components 100, or choose another model."
+    return _unsuitable_settings(estimator, table, training_rows)
+
+
+def _unsuitable_settings(estimator: Any, table: TrainingData, training_rows: int) -> str | None:
+    settings = estimator.get_params()
     if any(key.endswith("decision_function_shape") and value == "ovo" for key, value in settings.items()):
         return "would score pairs of classes, where a score per class is needed. Leave out decision_function_shape."
     if settings.get("solver") == "liblinear" and table.truth.max() > 1:

@@ -1,6 +1,7 @@
 """Which columns are features, and of what kind."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,6 @@ import pandas as pd
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError
-from reportgen.options import FittingOptions
 from reportgen.result.dataset import Features, LeftOut
 from reportgen.table import cells
 from reportgen.table.names import find, is_row_number, is_some_id
@@ -46,11 +46,11 @@ def find_column(frame: pd.DataFrame, typed: str, option: str) -> str:
     return find(typed, frame.columns, option, "the table, without its label, id, weight, count and split,")
 
 
-def read_words_as_gaps(frame: pd.DataFrame, keep: str | None) -> tuple[pd.DataFrame, dict[str, pd.Series]]:
-    """A few cells such as "unknown" should not turn a measurement into text. Also gives those cells, by column."""
-    numbers, words = {}, {}
-    for name, column in frame.items():
-        if _is_numeric(column) or name == keep or column.nunique() <= 10:
+def read_words_as_gaps(frame: pd.DataFrame, text: str | None) -> dict[str, int]:
+    """Makes numbers of the columns in which a few cells are words such as "unknown". Returns how many, by column."""
+    gaps = {}
+    for name, column in list(frame.items()):
+        if _is_numeric(column) or name == text or column.nunique() <= 10:
             continue
         texts = pa.array(column, pa.string())
         decimal_comma = cells.has_decimal_commas(texts[:_SAMPLE])
@@ -58,40 +58,47 @@ def read_words_as_gaps(frame: pd.DataFrame, keep: str | None) -> tuple[pd.DataFr
         if is_code or not np.isfinite(cells.numbers(texts[:_SAMPLE], decimal_comma)).any():
             continue
         values = cells.numbers(texts, decimal_comma)
-        stray = column[~np.isfinite(values)].dropna()
-        if 0 < len(stray) <= column.count() / 10 and not stray.str.contains(r"\d").any():
-            numbers[str(name)], words[str(name)] = np.where(np.isfinite(values), values, np.nan), stray
-    return frame.drop(columns=[*numbers]).join(pd.DataFrame(numbers, frame.index))[frame.columns], words
+        words = column[~np.isfinite(values)].dropna()
+        if 0 < len(words) <= column.count() / 10 and not words.str.contains(r"\d").any():
+            frame[name], gaps[str(name)] = np.where(np.isfinite(values), values, np.nan), len(words)
+    return gaps
 
 
-def choose_features(frame: pd.DataFrame, options: FittingOptions) -> tuple[FeatureSet, dict[str, list[str]]]:
-    """The features, and the other columns by the reason that they are left out."""
-    text = None if options.text is None else find_column(frame, options.text, "--text")
-    named = dict.fromkeys(find_column(frame, typed, "--feature") for typed in options.feature)
-    kept: list[str] = []
-    left_out: dict[str, list[str]] = defaultdict(list)
-    for name in named or frame.columns:
-        if name == text:
-            continue
-        reason = _unusable(frame[name]) if named else _suspect(name, frame[name]) or _unusable(frame[name])
-        (left_out[reason] if reason else kept).append(name)
-
-    if not kept and text is None and len(left_out.get(UNIQUE_TEXT, ())) == 1:
-        text = left_out.pop(UNIQUE_TEXT)[0]
-    reasons = "; ".join(f"{listing([*map(quoted, names)])} ({reason})" for reason, names in left_out.items())
-    if named and left_out:
-        raise ReportgenError(f"No model can learn from {reasons}. Take that out of --feature.")
-    if not kept and text is None:
-        raise ReportgenError(
-            f"There is no feature to fit a model on. Left out: {reasons}. Name the features with --feature or --text."
-            if left_out
-            else "The table holds neither predictions nor features to fit a model on. Add columns of either."
-        )
+def choose_features(
+    frame: pd.DataFrame, typed: Sequence[str], text: str | None
+) -> tuple[FeatureSet, dict[str, list[str]]]:
+    """The features, and the other columns by the reason that they are left out. `typed` is --feature."""
+    named = dict.fromkeys(find_column(frame, each, "--feature") for each in typed)
+    by_reason = _by_reason(frame, [name for name in named or frame.columns if name != text], guess=not named)
+    kept = by_reason.pop("", [])
+    if not kept and text is None and len(by_reason.get(UNIQUE_TEXT, ())) == 1:
+        text = by_reason.pop(UNIQUE_TEXT)[0]
+    if (named and by_reason) or (not kept and text is None):
+        raise _no_features(by_reason, bool(named))
     if text is not None and (_is_numeric(frame[text]) or frame[text].nunique() < 2):
         raise ReportgenError(f"--text {quoted(text)} holds numbers or nothing that varies. Name a column of text.")
     numeric = tuple(name for name in kept if _is_numeric(frame[name]))
     categorical = tuple(name for name in kept if not _is_numeric(frame[name]))
-    return FeatureSet(numeric, categorical, text, text is not None and _is_prose(frame[text])), dict(left_out)
+    return FeatureSet(numeric, categorical, text, text is not None and _is_prose(frame[text])), by_reason
+
+
+def _by_reason(frame: pd.DataFrame, names: list[str], *, guess: bool) -> dict[str, list[str]]:
+    """The columns by why they are no features, and under "" those that are."""
+    found = defaultdict(list)
+    for name in names:
+        found[(guess and _suspect(name, frame[name])) or _unusable(frame[name]) or ""].append(name)
+    return dict(found)
+
+
+def _no_features(left_out: dict[str, list[str]], were_named: bool) -> ReportgenError:
+    if not left_out:
+        return ReportgenError("The table holds neither predictions nor features to fit a model on. Add either.")
+    reasons = "; ".join(f"{listing([*map(quoted, names)])} ({reason})" for reason, names in left_out.items())
+    return ReportgenError(
+        f"No model can learn from {reasons}. Take that out of --feature."
+        if were_named
+        else f"There is no feature to fit a model on. Left out: {reasons}. Name the features with --feature or --text."
+    )
 
 
 def summarise_features(frame: pd.DataFrame, features: FeatureSet, left_out: dict[str, list[str]]) -> Features:

@@ -1,6 +1,7 @@
 """`estimator=`: models that are already fitted score the table. Nothing is refitted."""
 
-from collections.abc import Mapping, Sequence
+import io
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,10 +9,11 @@ import msgspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.csv
 
 from reportgen.errors import ReportgenError
 from reportgen.options import ColumnOptions, FittingOptions
-from reportgen.rows.examples import MAX_FITTING_BYTES, as_feature
+from reportgen.rows.examples import MAX_FITTING_BYTES
 from reportgen.table import cells, names
 from reportgen.table.arrays import to_column
 from reportgen.table.names import cited, cited_list
@@ -32,13 +34,19 @@ def scored_by(
     inputs = {name: _inputs(name, each, table, columns, options) for name, each in estimators.items()}
     wanted = list(dict.fromkeys(column for own in inputs.values() for column in own))
     whole = in_memory(table, wanted, MAX_FITTING_BYTES, "estimator=. Score it in parts, and pass the scores.")
-    features = pd.DataFrame({name: _feature(name, whole.cells[name], frame, whole.rows) for name in wanted})
+    held = {} if frame is None else {cells.cell_text(key): own.iloc[whole.rows] for key, own in frame.items()}
+    series = {name: held[name] if name in held else _as_pandas(table, name, whole.cells[name]) for name in wanted}
+    features = pd.concat([own.reset_index(drop=True) for own in series.values()], axis=1)
     added, notes = {}, []
     named = {"prediction": columns.prediction, "score": columns.score}
     for number, (name, estimator) in enumerate(estimators.items(), 1):
-        own: Any = features[inputs[name]]
-        if not hasattr(estimator, "feature_names_in_"):
-            own = own.iloc[:, 0].fillna("").astype(str) if options.text and not options.feature else own.to_numpy()
+        own: Any = features.iloc[:, [*map(wanted.index, inputs[name])]]
+        if known := _feature_names(estimator):
+            own = own.set_axis([known[column] for column in inputs[name]], axis=1)
+        elif options.text and not options.feature:
+            own = own.iloc[:, 0].fillna("").astype(str)
+        elif _learnt(estimator, "n_features_in_") or (frame is not None and frame.attrs.get("was_array")):
+            own = own.to_numpy()
         for kind, column in _outputs(name, estimator, own).items():
             added[title := f"{kind} of estimator {number}"] = column
             named["prediction" if kind == "prediction" else "score"] += (f"{name}={title}",)
@@ -65,21 +73,38 @@ def _by_name(given: Any) -> dict[str, Any]:
     return {str(name).replace("=", ":").strip(): each for name, each in given.items()}
 
 
+def _unwrapped(estimator: Any, end: int) -> Iterator[Any]:
+    """The estimator, then what it hands its input to (end 0) or takes its output from (end -1), and so on inwards."""
+    yield estimator
+    steps = [step for _, step in getattr(estimator, "steps", ()) if step not in (None, "passthrough")]
+    inner = steps[end] if steps else getattr(estimator, "best_estimator_", getattr(estimator, "estimator_", None))
+    if inner is not None:
+        yield from _unwrapped(inner, end)
+
+
+def _learnt(estimator: Any, attribute: str) -> Any:
+    return next((getattr(each, attribute) for each in _unwrapped(estimator, 0) if hasattr(each, attribute)), None)
+
+
+def _feature_names(estimator: Any) -> dict[str, str]:
+    """As the estimator spells them and in its order, by the table's spelling. Empty where it learnt none."""
+    known = _learnt(estimator, "feature_names_in_")
+    return {} if known is None else {cells.cell_text(each): each for each in known}
+
+
 def _inputs(name: str, estimator: Any, table: Table, columns: ColumnOptions, options: FittingOptions) -> list[str]:
-    """The table's columns, in the order that the estimator learnt them."""
-    if (known := getattr(estimator, "feature_names_in_", None)) is not None:
-        found = [cells.cell_text(each) for each in known]
-        if lacking := [each for each in found if each not in table.columns]:
-            raise ReportgenError(
-                f"estimator=: {cited(name)} was fitted to {cited_list(lacking)}, which the table lacks."
-            )
-        return found
+    """The table's columns, in the order that the estimator learnt them. It may drop those that the table lacks."""
+    if known := _feature_names(estimator):
+        if found := [each for each in known if each in table.columns]:
+            return found
+        raise ReportgenError(f"estimator=: {cited(name)} was fitted to {cited_list(known)}, which the table lacks.")
     if typed := options.feature or ([options.text] if options.text else []):
         return [names.find(each, table.columns, "feature=", table.name) for each in typed]
-    roles = filter(None, (columns.label, columns.weight, columns.count, columns.id))
+    counts = [columns.count] if isinstance(columns.count, str) else columns.count or ()
+    roles = filter(None, (columns.label, columns.weight, columns.id, *counts))
     taken = {column for each in roles for column in names.matching(each, table.columns)}
     rest = [column for column in table.columns if column not in taken]
-    if not columns.label or len(rest) != getattr(estimator, "n_features_in_", None):
+    if not columns.label or not rest or _learnt(estimator, "n_features_in_") not in (len(rest), None):
         raise ReportgenError(
             f"estimator=: {cited(name)} does not know its features' names. List their columns in its order with "
             "feature=[…], or name a column of text with text=."
@@ -87,33 +112,35 @@ def _inputs(name: str, estimator: Any, table: Table, columns: ColumnOptions, opt
     return rest
 
 
-def _feature(name: str, column: pa.ChunkedArray, frame: pd.DataFrame | None, rows: np.ndarray) -> pd.Series:
-    """A file's text is typed as pandas would read it."""
-    if frame is not None and name in frame.columns:
-        return frame[name].iloc[rows].reset_index(drop=True)
-    if not cells.is_text(own := cells.plain(column)):
-        return own.to_pandas()
-    values = pd.Series(as_feature(name, own)[name])
-    if values.dtype.kind == "f":
-        return values.astype(np.int64) if cells.matches(own, r"^-?[0-9]{1,15}$").all() else values
-    flags = values.str.lower()
-    return flags == "true" if flags.isin(["true", "false"]).all() else values.where(values.notna(), np.nan)
+def _as_pandas(table: Table, name: str, column: pa.ChunkedArray) -> pd.Series:
+    """The column as pandas would read it from its file. Only text that has no type is parsed."""
+    joined = table.join_of(name)
+    untyped = getattr((joined.table if joined else table).members[0].part, "untyped", None)
+    if untyped:
+        # The second column keeps an empty cell from being a blank line.
+        pyarrow.csv.write_csv(pa.table([column, column], ["cell", "again"]), text := io.BytesIO())
+        decimal = "," if cells.has_decimal_commas(cells.plain(column)) else "."
+        parsed = pd.read_csv(io.BytesIO(text.getvalue()), usecols=[0], decimal=decimal, low_memory=False)["cell"]
+        if untyped == "delimited" or parsed.dtype.kind in "biuf":
+            return parsed.rename(name)
+    return column.to_pandas().rename(name)
 
 
 def _outputs(name: str, estimator: Any, features: Any) -> dict[str, pa.Array]:
-    """Scores are bound to `classes_` by name."""
+    """Scores are bound to `classes_` by name. Those of one class against another are left out."""
     methods = {"probability": "predict_proba", "margin": "decision_function"}
+    shapes = [getattr(each, "decision_function_shape", None) for each in _unwrapped(estimator, -1)]
+    if "ovo" in shapes and len(estimator.classes_) > 2:
+        del methods["margin"]
     kind = next((kind for kind, method in methods.items() if hasattr(estimator, method)), None)
-    if kind == "margin" and getattr(estimator, "decision_function_shape", "") == "ovo" and len(estimator.classes_) > 2:
-        kind = None  # it scores pairs of classes
-    if hasattr(estimator, "feature_names_in_"):
-        features = features.set_axis(list(estimator.feature_names_in_), axis=1)
     try:
         predicted = np.asarray(estimator.predict(features))
         scores = np.asarray(getattr(estimator, methods[kind])(features)) if kind else None
     except Exception as error:
         reason = shortened(printable(" ".join(str(error).split())), 300)
-        raise ReportgenError(f"estimator=: {cited(name)} could not score the table: {reason}") from error
+        lacking = [each for each in _feature_names(estimator).values() if each not in features.columns]
+        hint = f" It was fitted to {cited_list(lacking)}, which the table lacks." if lacking else ""
+        raise ReportgenError(f"estimator=: {cited(name)} could not score the table: {reason}{hint}") from error
     if predicted.size != len(features):
         raise ReportgenError(f"estimator=: {cited(name)} predicts several outputs. Pass one of them as prediction=.")
     outputs = {"prediction": cells.plain(to_column(predicted.ravel(), name))}

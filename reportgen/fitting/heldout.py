@@ -10,28 +10,16 @@ import numpy as np
 from reportgen.errors import ReportgenError
 from reportgen.fitting.models import Model
 from reportgen.fitting.splits import Plan, Rows
-from reportgen.fitting.training import Answers, Fit, Fits, Table, pooled
+from reportgen.fitting.training import Fit, Fits, Predicted, TrainingData, pooled
 from reportgen.result.dataset import FittedModel, Spread
 from reportgen.result.input import RowReference
 from reportgen.rows.examples import Examples
 from reportgen.rows.predictions import MOST_FOLDS, Batch, InMemory, ModelInfo, Outputs, Resampling
-from reportgen.wording import quoted, shortened
-
-_TEXT_SHOWN = 160
+from reportgen.wording import quoted
 
 
-def held_out_predictions(examples: Examples, sources: Rows, plan: Plan, fits: Fits, text: str | None) -> InMemory:
-    """Of the first repeat alone: further repeats are not new rows. `sources` maps fitted rows to examples."""
-    return _held_out(examples, sources, plan, fits, text, repeats=1)
-
-
-def all_repeats(examples: Examples, sources: Rows, plan: Plan, fits: Fits) -> InMemory | None:
-    """For the spread over folds."""
-    repeats = min(len(plan.repeats), MOST_FOLDS // len(plan.repeats[0]))
-    return _held_out(examples, sources, plan, fits, None, repeats) if repeats > 1 else None
-
-
-def _held_out(examples: Examples, sources: Rows, plan: Plan, fits: Fits, text: str | None, repeats: int) -> InMemory:
+def held_out_predictions(examples: Examples, sources: Rows, plan: Plan, fits: Fits, repeats: int) -> InMemory:
+    """Those of the first so many repeats. `sources` maps fitted rows to examples."""
     splits = [split for repeat in plan.repeats[:repeats] for split in repeat]
     tested = sources[np.concatenate([split.test for split in splits])]
     folds = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
@@ -67,7 +55,7 @@ def _held_out(examples: Examples, sources: Rows, plan: Plan, fits: Fits, text: s
     models = tuple(
         ModelInfo(
             name,
-            fits.by_model[name][0].answers.scale,
+            fits.by_model[name][0].output.scale,
             has_predictions=own.predicted is not None,
             score_range=None if own.scores is None else (float(own.scores.min()), float(own.scores.max())),
         )
@@ -80,21 +68,14 @@ def _held_out(examples: Examples, sources: Rows, plan: Plan, fits: Fits, text: s
     )
 
     def cite(positions: Sequence[int]) -> list[RowReference]:
-        cited = rows[list(positions)]
-        references = examples.cite(whole.positions[cited].tolist())
-        if text is None:
-            return references
-        return [
-            msgspec.structs.replace(reference, shown={text: shortened(content, _TEXT_SHOWN), **reference.shown})
-            for reference, content in zip(references, examples.features[text].iloc[cited].fillna(""), strict=True)
-        ]
+        return examples.cite(whole.positions[rows[list(positions)]].tolist())
 
     over: Literal["folds", "repeats"] = "folds" if plan.validation == "cv" else "repeats"
     resampling = Resampling(over, len(splits)) if 1 < len(splits) <= MOST_FOLDS else None
     return InMemory(replace(description, models=models, input=evaluated, resampling=resampling), [batch], cite)
 
 
-def summarise_model(model: Model, fits: Sequence[Fit], table: Table, plan: Plan) -> FittedModel:
+def summarise_model(model: Model, fits: Sequence[Fit], table: TrainingData, plan: Plan) -> FittedModel:
     folds = len(plan.repeats[0])
     held_out = []
     for number, splits in enumerate(plan.repeats):
@@ -104,7 +85,7 @@ def summarise_model(model: Model, fits: Sequence[Fit], table: Table, plan: Plan)
     return FittedModel(
         name=model.name,
         estimator=model.source,
-        metric=fits[0].answers.metric,
+        metric=fits[0].output.metric,
         training=float(np.mean([fit.training_figure for fit in fits[:folds]])),
         held_out=None if plan.validation == "training" else held_out[0],
         fits=len(fits),
@@ -115,20 +96,20 @@ def summarise_model(model: Model, fits: Sequence[Fit], table: Table, plan: Plan)
     )
 
 
-def best_balanced_accuracy(fits: Fits, table: Table, plan: Plan) -> float:
+def best_balanced_accuracy(fits: Fits, table: TrainingData, plan: Plan) -> float:
     """On the first split's held-out rows; 0 where there are none."""
     truth = table.truth[plan.splits[0].test]
     share = 1 / np.bincount(truth)[truth]
-    figures = (np.average(own[0].answers.predicted == truth, weights=share) for own in fits.by_model.values())
+    figures = (np.average(own[0].output.predicted == truth, weights=share) for own in fits.by_model.values())
     return 0.0 if plan.validation == "training" else float(max(figures))
 
 
-def _outputs(answers: Answers, order: Rows, positive: int | None) -> Outputs:
+def _outputs(output: Predicted, order: Rows, positive: int | None) -> Outputs:
     """The estimator's own predictions go along only where its scores, ties aside, would decide otherwise."""
-    predicted = answers.predicted[order]
-    if answers.scores is None:
+    predicted = output.predicted[order]
+    if output.scores is None:
         return Outputs(predicted, None)
-    scores = answers.scores[order]
+    scores = output.scores[order]
     follows_scores = (scores[np.arange(len(scores)), predicted] >= scores.max(axis=1) - 1e-9).all()
     return Outputs(
         None if follows_scores else predicted,

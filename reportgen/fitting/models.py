@@ -69,7 +69,12 @@ class Model:
     def source(self) -> str:
         """The estimator as Python would build it, without the addresses that differ from run to run."""
         with config_context(print_changed_only=True):
-            return re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(repr(self.estimator).split()))
+            return without_folders(re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(repr(self.estimator).split())))
+
+
+def without_folders(text: str) -> str:
+    """With each quoted absolute path, such as a pipeline's `memory`, cut to its last name."""
+    return re.sub(r"""(?<=['"])(?:[A-Za-z]:)?[/\\][^'"]*[/\\](?=[^'"/\\])""", "", text)
 
 
 def default_specs(recipe: Recipe, rows: int, classes: int) -> list[str]:

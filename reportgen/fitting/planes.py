@@ -10,7 +10,7 @@ import pandas as pd
 from reportgen.fitting.encoding import Recipe, fit_encoder
 from reportgen.fitting.models import Model
 from reportgen.fitting.splits import sample_in_proportion
-from reportgen.fitting.training import Fits, Table, model_input
+from reportgen.fitting.training import Fits, TrainingData, model_input
 from reportgen.result.dataset import Regions, Scatter
 
 _GRID = 160
@@ -18,12 +18,12 @@ _POINTS = 500
 _CHARTED_CLASSES = 10
 
 
-def charted_classes(table: Table) -> np.ndarray:
+def charted_classes(table: TrainingData) -> np.ndarray:
     """The largest classes, in their usual order: more cannot be told apart by colour."""
     return np.sort(np.argsort(-np.bincount(table.truth), kind="stable")[:_CHARTED_CLASSES])
 
 
-def sample_points(table: Table, seed: int) -> Table:
+def sample_points(table: TrainingData, seed: int) -> TrainingData:
     return table.take(sample_in_proportion(table.truth, _POINTS, seed))
 
 
@@ -34,19 +34,21 @@ def has_plane(recipe: Recipe) -> bool:
     return len(recipe.features.numeric) == len(recipe.features.columns) == 2
 
 
-def pair_scatters(points: Table, names: Sequence[str], charted: np.ndarray) -> tuple[Scatter, ...]:
+def pair_scatters(points: TrainingData, names: Sequence[str], charted: np.ndarray) -> tuple[Scatter, ...]:
     scatters = (_scatter(pair, points.frame[list(pair)].to_numpy(), points, charted) for pair in combinations(names, 2))
     return tuple(scatter for scatter in scatters if scatter.x)
 
 
-def projection(sample: Table, points: Table, recipe: Recipe, charted: np.ndarray) -> tuple[Scatter, float | None]:
+def projection(
+    sample: TrainingData, points: TrainingData, recipe: Recipe, charted: np.ndarray
+) -> tuple[Scatter, float | None]:
     """The points on the first two principal components of all but the text, and the variance that those keep."""
     tabular = replace(recipe, features=replace(recipe.features, text=None), reduce="pca", components=2)
     encoder, _ = fit_encoder(sample.frame, tabular)
     return _scatter(_component_names(tabular), encoder.transform(points.frame), points, charted), encoder.variance_kept
 
 
-def decision_regions(table: Table, fits: Fits, models: Sequence[Model], recipe: Recipe) -> Regions | None:
+def decision_regions(table: TrainingData, fits: Fits, models: Sequence[Model], recipe: Recipe) -> Regions | None:
     points, charted = sample_points(table, recipe.seed), charted_classes(table)
     names = _component_names(recipe) if recipe.reduce else recipe.features.numeric
     places = fits.encoder.transform(points.frame) if recipe.reduce else points.frame[list(names)].to_numpy()
@@ -76,7 +78,7 @@ def _padded(values: Sequence[float]) -> tuple[float, float]:
     return min(values) - margin, max(values) + margin
 
 
-def _scatter(names: Sequence[str], places: np.ndarray, points: Table, charted: np.ndarray) -> Scatter:
+def _scatter(names: Sequence[str], places: np.ndarray, points: TrainingData, charted: np.ndarray) -> Scatter:
     classes = pd.Index(charted).get_indexer(pd.Index(points.truth))
     shown = (classes >= 0) & np.isfinite(places).all(axis=1)
     x, y = (_as_drawn(values) for values in places[shown].T)

@@ -1,6 +1,7 @@
 """What single features say about the label. It describes the data, and no model learns from it."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,9 @@ from reportgen.fitting import planes
 from reportgen.fitting.encoding import MISSING, MOST_CATEGORIES, Recipe, ngram_counter
 from reportgen.fitting.features import FeatureSet
 from reportgen.fitting.splits import sample_in_proportion
-from reportgen.fitting.training import Table
+from reportgen.fitting.training import TrainingData
 from reportgen.result.dataset import FeatureHistogram, Giveaway, Ngram, Profile
+from reportgen.wording import counted
 
 _ROWS = 20_000
 _HISTOGRAMS = 6
@@ -21,18 +23,20 @@ _PAIRED = 3
 _SUSPECTS = 10
 _NGRAMS = 12
 _CATEGORIES = 6
+_ROWS_TO_NAME = 30  # a rarer category or n-gram might identify someone
 _FEW_VALUES = 6  # a numeric column with no more is drawn as categories
 _GIVEAWAY_ERRORS = 0.02  # as a share of the errors that guessing the majority makes
 _GIVEAWAY_ROWS = 10  # outside the majority class; fewer can be separated by luck
 
 
-def profile_features(table: Table, classes: Sequence[str], recipe: Recipe, *, seek_giveaways: bool) -> Profile:
+def profile_features(table: TrainingData, classes: Sequence[str], recipe: Recipe, *, seek_giveaways: bool) -> Profile:
     features = recipe.features
     charted, points = planes.charted_classes(table), planes.sample_points(table, recipe.seed)
     sample = table.take(sample_in_proportion(table.truth, _ROWS, recipe.seed))
     information = _rank_features(sample, features)
     telling = list(information)
     numeric = [name for name in telling if name in features.numeric and sample.frame[name].nunique() > 2]
+    drawn = (name for name in telling if name in features.numeric or _common_values(sample.frame[name]))
     regions_show_it = planes.has_plane(recipe) and not recipe.reduce
     projection, variance = None, None
     if len(numeric) > 2 and not (planes.has_plane(recipe) and recipe.reduce == "pca" and features.text is None):
@@ -40,7 +44,7 @@ def profile_features(table: Table, classes: Sequence[str], recipe: Recipe, *, se
     return Profile(
         rows=len(sample.truth),
         classes=tuple(classes[index] for index in charted),
-        histograms=tuple(_histogram(sample, name, information[name], charted) for name in telling[:_HISTOGRAMS]),
+        histograms=tuple(_histogram(sample, name, information[name], charted) for name in islice(drawn, _HISTOGRAMS)),
         ngrams=() if features.text is None else _telling_ngrams(sample, features, classes),
         pairs=() if regions_show_it else planes.pair_scatters(points, numeric[:_PAIRED], charted),
         projection=projection,
@@ -49,14 +53,14 @@ def profile_features(table: Table, classes: Sequence[str], recipe: Recipe, *, se
     )
 
 
-def _rank_features(table: Table, features: FeatureSet) -> dict[str, float]:
+def _rank_features(table: TrainingData, features: FeatureSet) -> dict[str, float]:
     """The share of the label's entropy that each feature alone removes, most telling first."""
     bins = int(np.clip(np.sqrt(len(table.truth) / 2), 2, 20))
     information = {name: _information(_binned(table.frame[name], bins), table) for name in features.tabular}
     return dict(sorted(information.items(), key=lambda item: -item[1]))
 
 
-def _histogram(table: Table, name: str, information: float, charted: np.ndarray) -> FeatureHistogram:
+def _histogram(table: TrainingData, name: str, information: float, charted: np.ndarray) -> FeatureHistogram:
     column = table.frame[name]
     edges: tuple[float, ...] = ()
     categories: list[str] = []
@@ -75,7 +79,7 @@ def _histogram(table: Table, name: str, information: float, charted: np.ndarray)
     return FeatureHistogram(name, information, tuple(shares), edges, tuple(categories))
 
 
-def _find_giveaways(table: Table, suspects: Sequence[str], seed: int) -> tuple[Giveaway, ...]:
+def _find_giveaways(table: TrainingData, suspects: Sequence[str], seed: int) -> tuple[Giveaway, ...]:
     rows, majority = len(table.truth), int(np.bincount(table.truth).max())
     if rows - majority < _GIVEAWAY_ROWS:
         return ()
@@ -92,7 +96,7 @@ def _find_giveaways(table: Table, suspects: Sequence[str], seed: int) -> tuple[G
     return tuple(found)
 
 
-def _telling_ngrams(table: Table, features: FeatureSet, classes: Sequence[str]) -> tuple[Ngram, ...]:
+def _telling_ngrams(table: TrainingData, features: FeatureSet, classes: Sequence[str]) -> tuple[Ngram, ...]:
     """Each class in turn names the n-gram that points to it most, by the phi coefficient."""
     counter = ngram_counter(features, len(table.truth))
     try:
@@ -102,13 +106,14 @@ def _telling_ngrams(table: Table, features: FeatureSet, classes: Sequence[str]) 
     texts = counter.get_feature_names_out()
     weight = np.ones(len(table.truth)) if table.weight is None else table.weight
     overall = holds.T @ weight / weight.sum()
+    is_common = holds.getnnz(axis=0) >= _ROWS_TO_NAME
     chosen: list[Ngram] = []
     largest = np.argsort(-np.bincount(table.truth), kind="stable")[:_NGRAMS]
     for index in sorted(largest):
         inside = weight * (table.truth == index)
         outside = weight - inside
         in_class, elsewhere = holds.T @ inside / inside.sum(), holds.T @ outside / outside.sum()
-        phi = (in_class - elsewhere) / np.sqrt(np.maximum(overall * (1 - overall), 1e-12))
+        phi = is_common * (in_class - elsewhere) / np.sqrt(np.maximum(overall * (1 - overall), 1e-12))
         own: list[str] = []
         for best in np.argsort(-phi, kind="stable")[:200]:
             text = str(texts[best])
@@ -142,7 +147,7 @@ def _binned(column: pd.Series, bins: int) -> np.ndarray:
     return np.where(column.isna(), 0, common.get_indexer(pd.Index(column)) + 2)
 
 
-def _information(bins: np.ndarray, table: Table) -> float:
+def _information(bins: np.ndarray, table: TrainingData) -> float:
     classes = int(table.truth.max()) + 1
     cells = np.bincount(bins * classes + table.truth, table.weight, minlength=(bins.max() + 1) * classes)
     joint = cells.reshape(-1, classes) / cells.sum()
@@ -170,14 +175,18 @@ def _edges(values: np.ndarray) -> tuple[float, ...]:
     return tuple((low + step * (np.arange(0, steps + stride, stride) - 0.5)).tolist())
 
 
+def _common_values(column: pd.Series) -> list[str]:
+    sizes = dict(column.fillna(MISSING).value_counts())
+    common = (name for name in sizes if sizes[name] >= _ROWS_TO_NAME or name == MISSING)
+    return sorted(common, key=lambda name: (-sizes[name], name))
+
+
 def _categories(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     if column.dtype.kind == "f":
         names = column.map(lambda value: MISSING if np.isnan(value) else f"{value:.15g}")
         shown = list(dict.fromkeys(names[column.sort_values().index]))
     else:
         names = column.fillna(MISSING)
-        shown = sorted(sizes := dict(names.value_counts()), key=lambda name: (-sizes[name], name))
-    if len(shown) > _CATEGORIES + 1:
-        shown = [*shown[:_CATEGORIES], f"({len(shown) - _CATEGORIES:,} others)"]
-    bins = pd.Index(shown).get_indexer(pd.Index(names))
-    return np.where(bins < 0, _CATEGORIES, bins), shown
+        shown = _common_values(column)[: _CATEGORIES + (names.nunique() == _CATEGORIES + 1)]
+    bins, others = pd.Index(shown).get_indexer(pd.Index(names)), names.nunique() - len(shown)
+    return np.where(bins < 0, len(shown), bins), shown + [f"({counted(others, 'other')})"] * bool(others)

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from reportgen.fitting.cases import Cases
 from reportgen.fitting.encoding import MOST_CATEGORIES, Encoder, Recipe
 from reportgen.fitting.models import Model
 from reportgen.fitting.splits import Plan
-from reportgen.fitting.training import Table
+from reportgen.fitting.training import TrainingData
 from reportgen.result.dataset import Concern, Protocol, Step
 from reportgen.wording import count, counted, listing, percent, quoted
 
@@ -23,7 +22,7 @@ _CONCERNS: dict[str, Concern] = {"Recurring rows": "recurring-rows", "Leakage": 
 
 
 def describe_protocol(
-    table: Table,
+    table: TrainingData,
     plan: Plan,
     recipe: Recipe,
     encoder: Encoder,
@@ -74,7 +73,7 @@ def describe_protocol(
 
 
 def fitting_assumptions(
-    models: list[str], asked: bool, plan: Plan, recipe: Recipe, left_out: dict[str, list[str]]
+    models: list[str], asked: bool, plan: Plan, recipe: Recipe, left_out: dict[str, list[str]], gaps: dict[str, int]
 ) -> list[str]:
     fitted = f"reportgen fitted {listing(models, 8)} and judged {'it' if len(models) == 1 else 'them'} {plan.summary}"
     features = recipe.features
@@ -84,18 +83,13 @@ def fitting_assumptions(
         + listing([quoted(name) + " (as text)" * (name == features.text) for name in features.columns], 4)
         + " (--feature to choose).",
     ]
-    return sentences + [
-        f"Left out of the features as {reason}: {listing([*map(quoted, names)], 4)}."
-        for reason, names in left_out.items()
-    ]
-
-
-def gap_caveats(words: dict[str, pd.Series]) -> list[str]:
-    return [
-        f"{quoted(name)} is taken for numbers, "
-        f"with gaps for {counted(len(cells), 'cell')} such as {quoted(cells.iloc[0])}."
-        for name, cells in words.items()
-    ]
+    for reason, names in left_out.items():
+        sentences.append(f"Left out of the features as {reason}: {listing([*map(quoted, names)], 4)}.")
+    for name in filter(features.numeric.__contains__, gaps):
+        sentences.append(
+            f"{quoted(name)} is taken for numbers, with gaps for the words in {counted(gaps[name], 'cell')}."
+        )
+    return sentences
 
 
 def case_steps(recurring: Cases | None, cases: Cases | None, plan: Plan) -> dict[str, str]:

@@ -13,7 +13,7 @@ from reportgen.fitting.encoding import Recipe
 from reportgen.fitting.features import FeatureSet
 from reportgen.fitting.models import Model
 from reportgen.fitting.splits import FOLDS, sample_by_class, stratified_folds
-from reportgen.fitting.training import Table, fit_all, pooled
+from reportgen.fitting.training import TrainingData, fit_all, pooled
 from reportgen.result.dataset import Probes, Separability
 from reportgen.stats.significance import weighted_mcnemar
 
@@ -26,17 +26,19 @@ _FIRST_CELLS = 1_000_000
 _LINEAR = {"penalised": 10, "free": 1e5}
 
 
-def probe(table: Table, classes: Sequence[str], features: FeatureSet, seed: int, best_known: float) -> Probes | None:
+def probe(
+    table: TrainingData, classes: Sequence[str], features: FeatureSet, seed: int, best_known: float
+) -> Probes | None:
     """Where the line-up's best balanced accuracy, `best_known`, belies a sample's overlap, more rows decide."""
     rows = min(_FIRST_ROWS, max(300, _FIRST_CELLS // table.frame.shape[1]))
     probes = _probe(table, classes, features, seed, rows)
-    belied = best_known >= SEPARABLE_FROM + _LEAD_THAT_MATTERS
-    if probes and separability(probes) == "overlapping" and belied and probes.rows < len(table.truth):
+    is_contradicted = best_known >= SEPARABLE_FROM + _LEAD_THAT_MATTERS
+    if probes and separability(probes) == "overlapping" and is_contradicted and probes.rows < len(table.truth):
         return _probe(table, classes, features, seed, 10 * rows)
     return probes
 
 
-def _probe(table: Table, classes: Sequence[str], features: FeatureSet, seed: int, budget: int) -> Probes | None:
+def _probe(table: TrainingData, classes: Sequence[str], features: FeatureSet, seed: int, budget: int) -> Probes | None:
     """None where a class is too small to be held out, or a probe cannot be fitted."""
     smallest = int(np.bincount(table.truth).min())
     if smallest < 2:
@@ -54,7 +56,7 @@ def _probe(table: Table, classes: Sequence[str], features: FeatureSet, seed: int
         models.append(Model("a random forest", RandomForestClassifier(30, random_state=seed)))
     try:
         fits = fit_all(table, splits, Recipe(features, seed, rebalance="weights"), models, score_training=False)
-    except ReportgenError:  # the sample's texts share no n-gram
+    except ReportgenError:  # no probe could be fitted, as where the sample's texts share no n-gram
         return None
     if fits.failures:
         return None

@@ -2,6 +2,7 @@
 
 import threading
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,9 +19,11 @@ from threadpoolctl import threadpool_limits
 
 from reportgen.errors import ReportgenError
 from reportgen.fitting.encoding import Encoder, Matrix, Recipe, fit_encoder
-from reportgen.fitting.models import Model
+from reportgen.fitting.models import Model, without_folders
 from reportgen.fitting.splits import Rows, Split, sample_in_proportion
 from reportgen.result.base import Scale
+from reportgen.result.dataset import FailedModel
+from reportgen.wording import printable
 
 TRAINING_SAMPLE = 5_000  # rows on which the training figure is measured
 # Starting worker processes takes about as long as fitting to this many cells; each fit costs some whatever its size.
@@ -29,17 +32,17 @@ _CELLS_PER_FIT = 20_000
 
 
 @dataclass(frozen=True)
-class Table:
+class TrainingData:
     frame: pd.DataFrame
     truth: np.ndarray  # indices into the classes
     weight: np.ndarray | None = None
 
-    def take(self, rows: Rows) -> "Table":
-        return Table(self.frame.iloc[rows], self.truth[rows], None if self.weight is None else self.weight[rows])
+    def take(self, rows: Rows) -> "TrainingData":
+        return TrainingData(self.frame.iloc[rows], self.truth[rows], None if self.weight is None else self.weight[rows])
 
 
 @dataclass(frozen=True)
-class Answers:
+class Predicted:
     predicted: np.ndarray
     scores: np.ndarray | None  # a column per class
     scale: Scale | None
@@ -48,7 +51,7 @@ class Answers:
     def metric(self) -> str:
         return "roc_auc" if self.scores is not None and self.scores.shape[1] == 2 else "accuracy"
 
-    def figure(self, table: Table) -> float | None:
+    def figure(self, table: TrainingData) -> float | None:
         if self.scores is None or self.metric == "accuracy":
             return float(accuracy_score(table.truth, self.predicted, sample_weight=table.weight))
         if table.truth.min() == table.truth.max():
@@ -58,7 +61,7 @@ class Answers:
 
 @dataclass(frozen=True)
 class Fit:
-    answers: Answers  # for the split's test rows
+    output: Predicted  # for the split's test rows
     training_figure: float  # NaN where it was not asked for
     converged: bool
     estimator: Any  # None unless it was asked for
@@ -68,11 +71,11 @@ class Fit:
 class Fits:
     encoder: Encoder  # the first split's
     by_model: dict[str, list[Fit]]  # one per split
-    failures: dict[str, str]  # by model: why it failed, on any split
+    failures: tuple[FailedModel, ...]  # on any split
 
 
 def fit_all(
-    table: Table,
+    table: TrainingData,
     splits: Sequence[Split],
     recipe: Recipe,
     models: Sequence[Model],
@@ -83,45 +86,53 @@ def fit_all(
 ) -> Fits:
     """With `keep_first`, the first split's fits hold their estimators."""
     total = len(splits) * len(models)
-    has_text = recipe.features.text is not None
+    workers, batches = _schedule(table, len(splits), recipe, models)
+    tasks = (
+        delayed(_fit_split)(table, split, recipe, batch, keep_first and split is splits[0], score_training)
+        for split in splits
+        for batch in batches
+    )
+    report = progress or (lambda done, total: None)
+    report(done := 0, total)
+    encoder, by_model, failures = None, defaultdict[str, list[Fit]](list), dict[str, str]()
+    # Processes whatever joblib is set to: fits in threads would share their warnings.
+    parallel = Parallel(workers, backend="loky", return_as="generator", batch_size=1, max_nbytes=None)
+    for split_encoder, fits, errors in parallel(tasks):
+        encoder, failures = encoder or split_encoder, errors | failures
+        for name, fit in fits.items():
+            by_model[name].append(fit)
+        report(done := done + len(fits) + len(errors), total)
+    if encoder is None or len(failures) == len(models):
+        reasons = " ".join(f"{name}: {reason}." for name, reason in failures.items())
+        raise ReportgenError(printable(f"No model could be fitted. {reasons}"))
+    failed = tuple(_failure(model, failures[model.name]) for model in models if model.name in failures)
+    return Fits(encoder, {name: fits for name, fits in by_model.items() if name not in failures}, failed)
+
+
+def _schedule(
+    table: TrainingData, splits: int, recipe: Recipe, models: Sequence[Model]
+) -> tuple[int, list[Sequence[Model]]]:
+    """The number of processes, and which models are fitted to a split in one task."""
+    total, has_text = splits * len(models), recipe.features.text is not None
     cells = len(table.truth) * (table.frame.shape[1] + 30 * has_text)
     workers = min(cpu_count(), total) if total * (cells + _CELLS_PER_FIT) > _CELLS_WORTH_WORKERS else 1
     # Where encoding can take longer than the fit, models share it, unless that would leave a core idle.
     slow_encoding = has_text or recipe.reduce is not None or table.frame.shape[1] > 200
-    teams = [models] if workers == 1 or (slow_encoding and len(splits) >= workers) else [[model] for model in models]
-    tasks = (
-        delayed(_fit_split)(table, split, recipe, team, keep_first and split is splits[0], score_training)
-        for split in splits
-        for team in teams
-    )
-    encoder = None
-    by_model: dict[str, list[Fit]] = {model.name: [] for model in models}
-    failures: dict[str, str] = {}
-    done = 0
-    if progress:
-        progress(done, total)
-    # Processes whatever joblib is set to: fits in threads would share their warnings.
-    parallel = Parallel(workers, backend="loky", return_as="generator", batch_size=1, max_nbytes=None)
-    for split_encoder, outcomes in parallel(tasks):
-        encoder = encoder or split_encoder
-        for name, outcome in outcomes.items():
-            if isinstance(outcome, Fit):
-                by_model[name].append(outcome)
-            else:
-                failures.setdefault(name, outcome)
-        done += len(outcomes)
-        if progress:
-            progress(done, total)
-    assert encoder is not None
-    return Fits(encoder, {name: fits for name, fits in by_model.items() if name not in failures}, failures)
+    return workers, [models] if workers == 1 or (slow_encoding and splits >= workers) else [[each] for each in models]
 
 
-def pooled(fits: Sequence[Fit]) -> Answers:
+def _failure(model: Model, reason: str) -> FailedModel:
+    """The error of a pipeline that reads cells may quote them, and a report names nobody."""
+    hidden = "its pipeline raised an error, which is shown when it is the only model"
+    return FailedModel(model.name, without_folders(reason) if model.reads == "matrix" else hidden)
+
+
+def pooled(fits: Sequence[Fit]) -> Predicted:
     """The answers of several splits, one after the other."""
-    parts = [fit.answers for fit in fits]
+    parts = [fit.output for fit in fits]
     scores = [part.scores for part in parts if part.scores is not None]
     predicted = np.concatenate([part.predicted for part in parts])
-    return Answers(predicted, np.concatenate(scores) if scores else None, parts[0].scale)
+    return Predicted(predicted, np.concatenate(scores) if scores else None, parts[0].scale)
 
 
 def model_input(model: Model, frame: pd.DataFrame, matrix: Matrix, recipe: Recipe) -> Any:
@@ -131,8 +142,8 @@ def model_input(model: Model, frame: pd.DataFrame, matrix: Matrix, recipe: Recip
 
 
 def _fit_split(
-    table: Table, split: Split, recipe: Recipe, models: Sequence[Model], keep: bool, score_training: bool
-) -> tuple[Encoder, dict[str, Fit | str]]:
+    table: TrainingData, split: Split, recipe: Recipe, models: Sequence[Model], keep: bool, score_training: bool
+) -> tuple[Encoder, dict[str, Fit], dict[str, str]]:
     # One thread each: sums, and so the report's bytes, then do not depend on the number of cores.
     with threadpool_limits(1), _own_warnings() as caught:
         train, test = table.take(split.train), table.frame.iloc[split.test]
@@ -144,22 +155,22 @@ def _fit_split(
         weighting = {} if weight is None else {"sample_weight": weight / weight.mean()}
         classes = int(truth.max()) + 1
 
-        outcomes: dict[str, Fit | str] = {}
+        fits, errors = {}, {}
         for model in models:
             caught.clear()
             try:
                 estimator = clone(model.estimator)
                 estimator.fit(model_input(model, train.frame, matrix, recipe), truth, **weighting)
-                answers = _ask(estimator, model_input(model, test, test_matrix, recipe), classes)
+                output = _predict(estimator, model_input(model, test, test_matrix, recipe), classes)
                 seen = model_input(model, sample.frame, sample_matrix, recipe)
-                training_figure = _ask(estimator, seen, classes).figure(sample) if score_training else np.nan
+                training_figure = _predict(estimator, seen, classes).figure(sample) if score_training else np.nan
             except Exception as error:  # any estimator may raise anything, and the others are still wanted
-                outcomes[model.name] = " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
+                errors[model.name] = " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
                 continue
             assert training_figure is not None  # the sample holds every class
             converged = not any(issubclass(category, ConvergenceWarning) for category in caught)
-            outcomes[model.name] = Fit(answers, training_figure, converged, estimator if keep else None)
-    return encoder, outcomes
+            fits[model.name] = Fit(output, training_figure, converged, estimator if keep else None)
+    return encoder, fits, errors
 
 
 @contextmanager
@@ -179,7 +190,7 @@ def _own_warnings() -> Iterator[list[type[Warning]]]:
         yield caught
 
 
-def _rebalanced(matrix: Matrix, train: Table, recipe: Recipe) -> tuple[Matrix, np.ndarray, np.ndarray | None]:
+def _rebalanced(matrix: Matrix, train: TrainingData, recipe: Recipe) -> tuple[Matrix, np.ndarray, np.ndarray | None]:
     truth, weight = train.truth, train.weight
     if recipe.rebalance is None:
         return matrix, truth, weight
@@ -205,7 +216,7 @@ def _rebalanced(matrix: Matrix, train: Table, recipe: Recipe) -> tuple[Matrix, n
     return matrix, truth, None if weight is None else weight[sampler.sample_indices_]
 
 
-def _ask(estimator: Any, rows: Any, classes: int) -> Answers:
+def _predict(estimator: Any, rows: Any, classes: int) -> Predicted:
     predicted = np.asarray(estimator.predict(rows)).ravel()
     if not np.isin(predicted, np.arange(classes)).all():
         raise ValueError("it predicts values that are not classes, as a regressor would")
@@ -216,7 +227,7 @@ def _ask(estimator: Any, rows: Any, classes: int) -> Answers:
         scores, scale = np.asarray(estimator.decision_function(rows), dtype=np.float64), "margin"
         scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
     else:
-        return Answers(predicted.astype(np.intp), None, None)
+        return Predicted(predicted.astype(np.intp), None, None)
     if scores.shape != (len(predicted), classes) or not np.isfinite(scores).all():
         raise ValueError("it does not give one finite score for each row and class")
-    return Answers(predicted.astype(np.intp), scores, scale)
+    return Predicted(predicted.astype(np.intp), scores, scale)

@@ -4,14 +4,13 @@ import pytest
 
 from reportgen.errors import ReportgenError
 from reportgen.fitting import features
-from reportgen.options import FittingOptions
 
 RANDOM = np.random.default_rng(0)
 MEASURED = RANDOM.normal(size=60)
 
 
-def choose(columns, **options):
-    return features.choose_features(pd.DataFrame(columns), FittingOptions(**options))
+def choose(columns, feature=(), text=None):
+    return features.choose_features(pd.DataFrame(columns), feature, text)
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,21 @@
+import json
+import re
+
 import msgspec
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedKFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+import reportgen
 from reportgen.errors import ReportgenError
 from reportgen.fitting import training
 
@@ -108,13 +113,13 @@ def test_counts_give_the_result_of_the_table_in_full(fit):
     assert predictions.cite([batch.positions[-1]])[0].place == "line 7"
 
 
-def test_a_text_task_cites_held_out_rows_with_their_text(fit, words):
+def test_a_text_task_cites_held_out_rows_without_their_text(fit, words):
     predictions, batch, dataset = fit(words, validate="holdout", positive=0)
     assert [model.name for model in dataset.models] == ["logistic", "ridge", "naive-bayes"]
     assert dataset.models[0].held_out > 0.8
     for position, reference in zip(batch.positions, predictions.cite(batch.positions), strict=True):
-        word, kind = words.iloc[int(reference.place.split()[1]) - 2]
-        assert (reference.shown, kind) == ({"word": word}, predictions.description.classes[batch.truth[position]])
+        kind = words.y[int(reference.place.split()[1]) - 2]
+        assert (reference.shown, kind) == ({}, predictions.description.classes[batch.truth[position]])
 
 
 def test_the_first_assumption_says_that_models_were_fitted(fit, customers):
@@ -170,4 +175,19 @@ def test_a_few_words_among_numbers_are_gaps_and_said_to_be(fit, customers):
     predictions, batch, _ = fit(typed, "lda")
     _, clean, _ = fit(customers.assign(age=customers["age"].where(customers.index != 3)), "lda")
     np.testing.assert_array_equal(batch.outputs[0].scores, clean.outputs[0].scores)
-    assert "“age” is taken for numbers, with gaps for 1 cell such as “unknown”." in predictions.description.assumptions
+    assert "“age” is taken for numbers, with gaps for the words in 1 cell." in predictions.description.assumptions
+
+
+def test_no_rare_value_free_text_or_folder_enters_the_result(customers, tmp_path):
+    marks = [f"zq{row}x" for row in range(200)]
+    table = customers.assign(
+        plan=customers.plan.where(customers.index > 3, "zq-plan"),
+        note=[f"{mark} wrote about the {('bill', 'app')[y]}" for mark, y in zip(marks, customers.y, strict=True)],
+        age=customers.age.astype(str).where(customers.index != 3, "zq-age"),
+    )
+    cached = make_pipeline(LogisticRegression(), memory=str(tmp_path / "zq-folder" / "cache"))
+    failing = make_pipeline(make_column_transformer(("passthrough", ["note"])), RidgeClassifier())
+    result = reportgen.evaluate(table, label="y", text="note", model=[cached, failing], no_slices=True).to_dict()
+    assert [each["name"] for each in result["dataset"]["failed"]] == ["RidgeClassifier"]
+    assert re.findall(".{30}zq.{9}", json.dumps({**result, "provenance": None})) == []
+    assert {"app", "bill"} <= {each["text"] for each in result["dataset"]["profile"]["ngrams"]}
