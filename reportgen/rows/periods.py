@@ -28,6 +28,7 @@ UNITS: dict[str, Callable[[date], str]] = {
 # Along --time: at most so many periods. They are made longer to hold so many rows, while so many periods are left.
 _MOST_PERIODS, _ENOUGH_ROWS, _FEWEST_PERIODS = 24, 200, 4
 _UNIX_EPOCH, _EARLIEST_UNIX_TIME = date(1970, 1, 1), 3e8
+_LATEST_UNIX_DAY = 47_482  # in 2100; a later one is some other kind of number
 
 
 def time_values(column: pa.Array, slicing: Slicing) -> Coded[str]:
@@ -50,7 +51,7 @@ def _spelled(number: float) -> str:
         return ""
     if number.is_integer():
         return f"{number:.0f}"
-    return str(_UNIX_EPOCH + timedelta(int(number))) if number < 1e6 else ""
+    return str(_UNIX_EPOCH + timedelta(int(number))) if number < _LATEST_UNIX_DAY else ""
 
 
 def periods(slicing: Slicing, labelled: Counter[str], unlabelled: Counter[str]) -> tuple[dict[str, str], Calendar]:

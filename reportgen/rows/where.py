@@ -1,9 +1,7 @@
 """--where: the conditions that a row must meet to be read at all."""
 
-import math
 import operator
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -70,22 +68,16 @@ def filtered(table: Table, typed: Sequence[str]) -> Table:
     if not typed:
         return table
     conditions = [_condition(text, table) for text in typed]
-    columns = list(dict.fromkeys(each.column for each in conditions))
     idle, unmet, is_empty = set(conditions), set(conditions), True
-    values: dict[str, Counter[str]] = {name: Counter() for name in columns}
-    for chunk in table.chunks(columns):
-        own = {name: cells.plain(chunk.cells[name]) for name in columns}
-        kept = {each: each.keeps(own[each.column]) for each in conditions}
+    for chunk in table.chunks(list(dict.fromkeys(each.column for each in conditions))):
+        kept = {each: each.keeps(cells.plain(chunk.cells[each.column])) for each in conditions}
         idle -= {each for each, mask in kept.items() if not mask.all()}
         unmet -= {each for each, mask in kept.items() if mask.any()}
         is_empty = is_empty and not np.logical_and.reduce(list(kept.values())).any()
         if not (is_empty or idle):
             break
-        for name in columns if is_empty else ():
-            if len(values[name]) < _MOST_LISTED:
-                values[name].update(cells.coded(own[name], str).totals())
     if is_empty:
-        raise _nothing_left(table, conditions, [each for each in conditions if each in unmet], values)
+        raise _nothing_left(table, conditions, next(filter(unmet.__contains__, conditions), None))
     notes = [
         f"Every row meets {cited(str(each))}, so it left none out (--where)." for each in conditions if each in idle
     ]
@@ -94,18 +86,21 @@ def filtered(table: Table, typed: Sequence[str]) -> Table:
     )
 
 
-def _nothing_left(
-    table: Table, conditions: Sequence[Condition], unmet: Sequence[Condition], values: dict[str, Counter[str]]
-) -> ReportgenError:
-    if not any(values.values()):
-        return no_rows(table)
-    if not unmet:
+def _nothing_left(table: Table, conditions: Sequence[Condition], condition: Condition | None) -> ReportgenError:
+    """`condition` is one that no row meets."""
+    if condition is None:
         return ReportgenError(
             f"--where: no row of {table.name} meets {cited_list(map(str, conditions))} at once. A row must meet every "
             "condition; to keep several values of a column, exclude the others with !=."
         )
-    condition = unmet[0]
-    seen = [text for text in values[condition.column] if not cells.is_gap(text)] or ["empty cells"]
+    values: set[str] = set()
+    for chunk in table.chunks([condition.column]):
+        values.update(cells.coded(cells.plain(chunk.cells[0]), str).totals())
+        if len(values) >= _MOST_LISTED:
+            break
+    if not values:
+        return no_rows(table)
+    seen = [text for text in values if not cells.is_gap(text)] or ["empty cells"]
     held = cited_list(in_order := ordered(seen), 12)
     if len(seen) > 12 and not isinstance(condition.value, str):
         in_order = tuple(sorted(seen, key=lambda text: str(condition._read(text)))) if condition.day_first else in_order
@@ -130,7 +125,8 @@ def _condition(text: str, table: Table) -> Condition:
     typed, sign = cells.cell_text(_unquoted(text[cut.end() :])), "=" if cut[0] == "==" else cut[0]
     filled = (cells.plain(chunk.cells[column]) for chunk in table.chunks([column]))
     sample = next((own[:20_000] for own in filled if own.null_count < len(own)), pa.nulls(0))
-    return _typed(Condition(column, sign, class_name(typed), typed), sample, table)
+    value = typed.lower() if typed.lower() in ("true", "false") else class_name(typed)
+    return _typed(Condition(column, sign, value, typed), sample, table)
 
 
 def _unquoted(text: str) -> str:
@@ -146,29 +142,34 @@ def _typed(condition: Condition, sample: pa.Array, table: Table) -> Condition:
     decimal_comma = cells.is_text(sample) and amounts.has_decimal_commas(sample)
     numbers = np.empty(0) if pa.types.is_temporal(sample.type) else amounts.amounts(sample, decimal_comma)
     numbers = numbers[np.isfinite(numbers)]
-    days = dates.readings([typed])
-    if dates.are_dates(sample) or (days[0] and dates.are_day_numbers(numbers)):
-        if ":" in typed and (moment := _moment(typed)) and _holds_moments(sample):
-            return replace(condition, value=moment)
-        if len(days) > 1 or not days[0]:
-            raise ReportgenError(
-                f"--where: {cited(condition.column)} holds dates, so write {cited(typed)} as a day such as 2025-07-01."
-            )
-        return replace(condition, value=days[0][typed], day_first=_is_day_first(condition.column, table))
-    are_numbers = (
-        len(numbers) > sum(n for text, n in cells.coded(sample, cells.is_gap).totals().items() if not text) / 2
-    )
+    if dates.are_dates(sample) or (dates.readings([typed])[0] and dates.are_day_numbers(numbers)):
+        return _dated(condition, sample, table)
+    are_numbers = len(numbers) > cells.coded(sample, cells.is_gap).totals().get(False, 0) / 2
     number = typed.replace("−", "-").replace(",", "." if decimal_comma else ",")
-    # Whole numbers are equal as text, which keeps '007' and long ids apart.
-    if is_number(number) and (is_order or (are_numbers and not re.fullmatch(r"[0-9]+", number))):
+    if is_number(number) and (is_order or (are_numbers and not _is_code(number, numbers))):
         if not len(numbers):
             raise ReportgenError(f"--where: {cited(condition.column)} holds no numbers to compare with {typed}.")
         return replace(condition, value=float(number), decimal_comma=decimal_comma)
-    if is_number(number) and are_numbers and (numbers != np.round(numbers)).any() and math.isfinite(float(number)):
-        return replace(condition, value=float(number), decimal_comma=decimal_comma)
     if is_order and (are_numbers or not typed):
         raise ReportgenError(f"--where: {cited(str(condition))} needs a number, such as 1250.5, to compare with.")
-    return replace(condition, value=typed.lower()) if typed.lower() in ("true", "false") else condition
+    return condition
+
+
+def _is_code(typed: str, numbers: np.ndarray) -> bool:
+    """Whole numbers are equal only as text, which keeps '007' and long ids apart."""
+    return typed.isdigit() and bool((numbers == np.round(numbers)).all())
+
+
+def _dated(condition: Condition, sample: pa.Array, table: Table) -> Condition:
+    typed = condition.typed
+    if ":" in typed and (moment := _moment(typed)) and any(map(_moment, cells.coded(sample[:200], str).values)):
+        return replace(condition, value=moment)
+    days, *other = dates.readings([typed])
+    if other or not days:
+        raise ReportgenError(
+            f"--where: {cited(condition.column)} holds dates, so write {cited(typed)} as a day such as 2025-07-01."
+        )
+    return replace(condition, value=days[typed], day_first=_is_day_first(condition.column, table))
 
 
 def _moment(text: str) -> datetime | None:
@@ -177,10 +178,6 @@ def _moment(text: str) -> datetime | None:
         moment = datetime.fromisoformat(text)
         return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
     return None
-
-
-def _holds_moments(sample: pa.Array) -> bool:
-    return any(map(_moment, cells.coded(sample[:200], str).values))
 
 
 def _is_day_first(column: str, table: Table) -> bool:

@@ -27,41 +27,61 @@ def bound(arrays: Mapping[Any, Any], options: ColumnOptions) -> tuple[dict[Any, 
     table, notes = aligned(dict(arrays), label)
     if label is None:
         return table, tuple(notes)
-    scores = _keys(table, options.score, names.SCORE)
     predictions = [key for key in _keys(table, options.prediction, names.PREDICTION) if key != label]
-    outputs = [key for key in dict.fromkeys([*scores, *predictions]) if key != label]
-    headers = {key: class_headers(table[key]) for key in (label, *outputs)}
-    columns = {key: to_column(table[key], str(key)) for key in headers}
+    keys = dict.fromkeys([label, *_keys(table, options.score, names.SCORE), *predictions])
+    headers = {key: class_headers(table[key]) for key in keys}
+    columns = {key: to_column(table[key], str(key)) for key in keys}
     table |= {key: column for key, column in columns.items() if not headers[key]}
     matrices = {key: matrix for key, column in columns.items() if (matrix := _matrix(column)) is not None}
-    if label in matrices and _flags(matrices[label], label) is not None:
-        matrices = {key: matrix for key, matrix in matrices.items() if matrix.shape == matrices[label].shape}
-        orders = _column_orders(matrices, headers, notes)
-        for key, matrix in matrices.items():
-            flags = _flags(matrix, key) if key == label or key in predictions else None
-            if flags is None and key in predictions and options.prediction and not options.multilabel:
-                raise _not_classes(key)
-            if flags is not None and not options.multilabel:
-                table[key] = _one_hot_classes(flags, orders[key], key)
-            elif flags is not None or any(headers.values()):
-                table = _spread(table, key, matrix if flags is None else flags, orders[key])
-        if not options.multilabel:
-            notes.append(f"{cited(label)} is read as one-hot, with a column for each class (--multilabel).")
+    flags = _flag_matrices(matrices, label, predictions, bool(options.prediction) and not options.multilabel)
+    if not flags:
+        table = _in_text_order(table, label, {key: own for key, own in matrices.items() if not headers[key]}, notes)
         return table, tuple(notes)
-    for key in predictions if options.prediction and not options.multilabel else ():
-        if key in matrices:
-            raise _not_classes(key)
-    for key in outputs:
-        if key in matrices and not headers[key] and (order := _text_order(columns[label], matrices[key], key)):
+    alike = {key: flags.get(key, matrix) for key, matrix in matrices.items() if matrix.shape == flags[label].shape}
+    return _by_class(table, alike, flags, headers, options.multilabel, notes), tuple(notes)
+
+
+def _by_class(
+    table: dict[Any, Any],
+    matrices: dict[str, np.ndarray],
+    flags: dict[str, np.ndarray],
+    headers: dict[str, list[str]],
+    multilabel: bool,
+    notes: list[str],
+) -> dict[Any, Any]:
+    """Matrices of yes and no as one-hot classes or as labels, and those of scores in the same order."""
+    for key, order in _column_orders(matrices, headers, notes).items():
+        if key in flags and not multilabel:
+            table[key] = _one_hot_classes(flags[key], order, key)
+            notes.append(f"{cited(key)} is read as one-hot, with a column for each class (--multilabel).")
+        elif key in flags or any(headers.values()):
             table = _spread(table, key, matrices[key], order)
+    return table
+
+
+def _flag_matrices(
+    matrices: dict[str, np.ndarray], label: str, predictions: list[str], are_classes: bool
+) -> dict[str, np.ndarray]:
+    """Those of the label and the predictions that hold only yes and no; none unless the label's does."""
+    flags: dict[str, np.ndarray] = {}
+    for key in (key for key in (label, *predictions) if key in matrices):
+        if (key == label or flags) and (own := _flags(matrices[key], key)) is not None:
+            flags[key] = own
+        elif key != label and are_classes:
+            raise ReportgenError(f"{cited(key)} has several numbers in each row, not a class. Pass scores as score=.")
+    return flags
+
+
+def _in_text_order(
+    table: dict[Any, Any], label: str, matrices: dict[str, np.ndarray], notes: list[str]
+) -> dict[Any, Any]:
+    for key, matrix in matrices.items():
+        if order := _text_order(to_column(table[label], label), matrix, key):
+            table = _spread(table, key, matrix, order)
             notes.append(
                 f"The columns of {cited(key)} are taken in the order {cited_list(order)}, which fits the labels."
             )
-    return table, tuple(notes)
-
-
-def _not_classes(key: str) -> ReportgenError:
-    return ReportgenError(f"{cited(key)} has several numbers in each row, not a class. Pass scores as score=.")
+    return table
 
 
 def _label_key(arrays: Mapping[Any, Any], typed: str | None) -> Any:

@@ -1,5 +1,6 @@
 """Parquet and Arrow files, of which only the columns in use are read."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -11,8 +12,9 @@ import pyarrow as pa
 
 from reportgen.errors import ReportgenError
 from reportgen.table.cells import to_arrow
+from reportgen.table.names import cited
 from reportgen.table.ordinary import ordinary
-from reportgen.table.part import UNNAMED_INDEX, Chunk, block_rows, column_names
+from reportgen.table.part import UNNAMED_INDEX, Chunk, Part, block_rows, column_names
 from reportgen.table.stored import FilePart, Stored, reading
 
 if TYPE_CHECKING:
@@ -42,7 +44,8 @@ class Columnar(FilePart):
         fields, done = [self.fields[name] for name in stored], 0
         with _opened(self.stored) as file:
             for batch in _batches(file, self.container, fields):
-                cells = ordinary(pa.table([_valid(batch.column(field)) for field in fields], names=stored))
+                batch.validate(full=True)
+                cells = ordinary(pa.Table.from_batches([batch]).select(fields)).rename_columns(stored)
                 rows = np.arange(done, done := done + len(batch))
                 for name, index in self.index.items():
                     cells = cells.append_column(name, to_arrow(index.start + index.step * rows))
@@ -82,6 +85,16 @@ def range_index(schema: pa.Schema, rows: int, *, keep_unnamed: bool) -> dict[str
     return {}
 
 
+def refuse_range_index(part: Part, column: str) -> None:
+    """For a key that nobody named. pyarrow's `sort_by` keeps the metadata, and nothing shows that it is stale."""
+    if isinstance(part, Columnar) and column in part.index:
+        raise ReportgenError(
+            f"{part.name} holds its index, {cited(column)}, only as a range in its metadata, which is wrong if another "
+            "tool than pandas has sorted the rows since. Write it as a column, with to_parquet(index=True). If the "
+            f"rows are as pandas wrote them, add:\n  --id {shlex.quote(column)}"
+        )
+
+
 @contextmanager
 def _opened(stored: Stored) -> Iterator[pa.NativeFile]:
     try:
@@ -89,18 +102,6 @@ def _opened(stored: Stored) -> Iterator[pa.NativeFile]:
             yield file
     except UnicodeDecodeError as error:
         raise ReportgenError(f"Cannot read {stored.name}: its column names are damaged. Export it again.") from error
-
-
-def _valid(column: pa.Array) -> pa.Array:
-    """Text that is no UTF-8 goes on as bytes."""
-    try:
-        column.validate(full=True)
-    except pa.ArrowInvalid:
-        if column.type not in (pa.string(), pa.large_string()):
-            raise
-        column = column.view(pa.binary() if column.type == pa.string() else pa.large_binary())
-        column.validate(full=True)
-    return column
 
 
 def _batches(file: pa.NativeFile, container: Container, fields: list[str]) -> Iterator[pa.RecordBatch]:

@@ -34,6 +34,8 @@ _MONTHS = {
 }
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _TIME = r"(T|:|,? +(at )?)[0-9]{1,2}:[0-9]{2}.*"
+_COMPACT_DAY = r"((?:19|20)[0-9]{2})(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])"
+_COMPACT_TIME = r"(?:[01][0-9]|2[0-3])(?:[0-5][0-9](?:[0-5][0-9](?:[.]?[0-9]{3,9})?)?)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _DAY = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th|er)?"
 _YEAR = r"(?P<year>[0-9]{4}|[0-9]{2})"
@@ -57,14 +59,14 @@ def is_typed(column: pa.Array) -> bool:
 
 
 def are_day_numbers(values: np.ndarray) -> bool:
-    """Whether all can be days, as in 20260305 or a spreadsheet's 46086. Only a column's name can tell that they are."""
-    return len(values) > 0 and all(map(_numbered_day, map(str, np.unique(values[:200]))))
+    """Whether all can be days, as 20260305, 20260305080000 or a spreadsheet's 46086 can. Only a name can tell."""
+    return len(values) > 0 and all(_numbered_day(f"{value:.0f}") for value in np.floor(np.unique(values[:200])))
 
 
 def _numbered_day(text: str) -> str | None:
-    if match := re.fullmatch(r"((?:19|20)[0-9]{2})(0[1-9]|1[0-2])([0-3][0-9])(?:\.0)?", text):
+    if match := re.fullmatch(rf"{_COMPACT_DAY}(?:{_COMPACT_TIME})?(?:\.0)?", text):
         return "-".join(match.groups())
-    if re.fullmatch(r"[34][0-9]{4}([.,][0-9]+)?", text):  # 1982 to 2036
+    if re.fullmatch(r"[34][0-9]{4}", text.removesuffix(".0")):  # 1982 to 2036
         return str(_SPREADSHEET_EPOCH + timedelta(int(text[:5])))
     return None
 
@@ -74,10 +76,16 @@ def days(column: pa.Array) -> cells.Coded[str]:
     if pa.types.is_timestamp(column.type):
         column = column.cast(pa.date32(), safe=False)
     elif cells.is_text(column):
-        column = pc.replace_substring_regex(column, rf"^([0-9]{{5}})[.,][0-9]+$|{_TIME}", r"\1")
+        column = _without_time(pc.replace_substring_regex(column, r"^([0-9]{5})[.,][0-9]+$", r"\1"))
     elif pa.types.is_floating(column.type):
         column = pc.floor(column)
     return cells.coded(column, lambda text: _numbered_day(text) or text)
+
+
+def _without_time(column: pa.Array) -> pa.Array:
+    """Also gives the first day of a week as pandas writes it: '2026-03-02/2026-03-08'."""
+    column = pc.replace_substring_regex(column, rf"^{_COMPACT_DAY}[T_ -]{_COMPACT_TIME}(Z|[+-][0-9:]+)?$", r"\1-\2-\3")
+    return pc.replace_substring_regex(column, rf"{_TIME}|/[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}$", "")
 
 
 def read_date(text: str, *, day_first: bool) -> date | None:
@@ -112,5 +120,5 @@ def are_dates(column: pa.Array) -> bool:
     if not cells.is_text(column):
         return is_typed(column)
     first = column.filter(cells.to_arrow(cells.matches(column, "[0-9]")))[:200]
-    rows = cells.coded(pc.replace_substring_regex(first, _TIME, ""), str).totals()
+    rows = cells.coded(_without_time(first), str).totals()
     return sum(rows[text] for text in readings(rows)[0]) > 0.9 * len(first)

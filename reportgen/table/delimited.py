@@ -16,9 +16,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from reportgen.errors import ReportgenError
-from reportgen.table.dialect import MAX_CELL_BYTES, Dialect, csv_rows, stray_quote
+from reportgen.table.dialect import MAX_CELL_BYTES, Dialect, csv_rows, sniff, stray_quote
 from reportgen.table.header import without_strays
-from reportgen.table.part import Chunk, block_rows
+from reportgen.table.part import Chunk, block_rows, column_names
 from reportgen.table.stored import FilePart, Stored, reading
 from reportgen.wording import counted, shortened
 
@@ -33,6 +33,8 @@ class Delimited(FilePart):
     stored: Stored
     dialect: Dialect
     columns: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    untyped = "delimited"
     one_line_rows: int = 0  # how many of the first records are known to hold no line break
     has_breaks: bool = False  # in some cell that has been read
     quotes_are_closed: bool = False
@@ -113,8 +115,6 @@ class Delimited(FilePart):
                     if row >= first:
                         yield row, line, cells
                     line = above + reader.line_num + 1
-        except UnicodeDecodeError as error:
-            raise self.stored.undecodable() from error
         except csv.Error as error:
             raise ReportgenError(
                 f"{self.name}, line {line}: a cell is longer than the limit of {MAX_CELL_BYTES >> 20} MB. "
@@ -145,6 +145,13 @@ class Delimited(FilePart):
                 "of a cell, so later lines would be lost in it. Close or remove it."
             )
         self.quotes_are_closed = True
+
+
+def open_delimited(stored: Stored, head: str) -> Delimited:
+    dialect = sniff(stored, head)
+    titles, line = dialect.title_lines, dialect.header_lines
+    note = f"The header of {stored.name} is on line {line}; the text above it ({counted(titles, 'line')}) was skipped."
+    return Delimited(stored, dialect, column_names(dialect.header, stored.name), (note,) if titles else ())
 
 
 def _has_breaks(column: pa.Array) -> bool:

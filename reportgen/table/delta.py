@@ -1,81 +1,42 @@
-"""The files that make up a Delta Lake table now. Its folder also keeps those that earlier versions held."""
+"""A Delta Lake table, whose folder also keeps the files of earlier versions."""
 
-import json
-import re
-from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
+
+import pyarrow as pa
 
 from reportgen.errors import ReportgenError
-from reportgen.wording import printable
+from reportgen.table.stored import Stored, scratch_file
 
-LOG = "_delta_log"
-_MAPPING = "delta.columnMapping.mode"
-
-
-def delta_root(folder: Path) -> Path | None:
-    """The table that this folder is, or is a partition of."""
-    folder = folder.resolve()
-    while not (folder / LOG).is_dir():
-        if "=" not in folder.name:
-            return None
-        folder = folder.parent
-    return folder
+_LOG = "_delta_log"
 
 
-def live_files(root: Path, folder: Path, present: list[Path]) -> list[Path]:
-    """Those under `folder` that the log adds and does not remove again. `present` is what lies there."""
-    actions, is_whole = _log(root)
-    live: dict[Path, dict[str, Any] | None] = {}
+def is_delta(folder: Path, name: str) -> bool:
+    """Refuses a partition of such a table, in which current and replaced files lie side by side."""
+    root = folder.resolve()
+    while "=" in root.name and not (root / _LOG).is_dir():
+        root = root.parent
+    if root != folder.resolve() and (root / _LOG).is_dir():
+        raise ReportgenError(f"{name} is part of a Delta Lake table. Name the table's folder, and pick with --where.")
+    return (root / _LOG).is_dir()
+
+
+def latest_version(folder: Path, name: str, cleanup: ExitStack) -> Stored:
+    """The table's rows in a temporary Arrow stream. Its checksum is that of the latest commit."""
     try:
-        for action in actions:
-            if removed := action.get("remove"):
-                path = root / unquote(removed["path"])
-                # A file is added anew, in either order, when rows of it are marked as deleted.
-                if (live.get(path) or {}).get("deletionVector") == removed.get("deletionVector"):
-                    live[path] = None
-            if added := action.get("add"):
-                live[root / unquote(added["path"])] = added
-            if dict((action.get("metaData") or {}).get("configuration") or {}).get(_MAPPING, "none") != "none":
-                raise _refusal(root, "whose columns are stored under other names")
-            if action.get("sidecar"):
-                raise _refusal(root, "whose log has sidecar files")
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise _refusal(root, "whose log is damaged") from error
-    here = folder.resolve()
-    found = {path: added for path, added in live.items() if added and (here == root or path.is_relative_to(here))}
-    if any(added.get("deletionVector") for added in found.values()):
-        raise _refusal(root, "that marks deleted rows with deletion vectors")
-    if not is_whole and any(here / file.relative_to(folder) not in live for file in present):
-        raise _refusal(root, "whose log is incomplete")
-    if not all(path.is_file() and path.resolve().is_relative_to(root) for path in found):
-        raise _refusal(root, "whose files are not all in its folder")
-    return sorted(folder / path.relative_to(here) for path in found)
-
-
-def _log(root: Path) -> tuple[Iterator[dict[str, Any]], bool]:
-    """The last checkpoint's actions, then those of later commits; and whether no version is lacking."""
-    import pyarrow.parquet
-
-    files = sorted((root / LOG).iterdir())
-    checkpoints = [file for file in files if re.fullmatch(r"[0-9]{20}\.checkpoint.*\.parquet", file.name)]
-    start = int(checkpoints[-1].name[:20]) if checkpoints else -1
-    commits = [file for file in files if re.fullmatch(r"[0-9]{20}\.json", file.name) and int(file.stem) > start]
-
-    def actions() -> Iterator[dict[str, Any]]:
-        for file in checkpoints:
-            if int(file.name[:20]) == start:
-                wanted = ["add.path", "add.deletionVector", "metaData.configuration", "sidecar.path"]
-                yield from pyarrow.parquet.ParquetFile(file).read(wanted).to_pylist()
-        for file in commits:
-            yield from map(json.loads, filter(bytes.strip, file.read_bytes().splitlines()))
-
-    return actions(), bool(checkpoints or commits) and (not commits or int(commits[-1].stem) == start + len(commits))
-
-
-def _refusal(root: Path, why: str) -> ReportgenError:
-    return ReportgenError(
-        f"{printable(root.name)} is a Delta Lake table {why}, which reportgen cannot read. Export it to plain "
-        "Parquet, or in Python pass deltalake.DeltaTable(path).to_pyarrow_table()."
-    )
+        from deltalake import DeltaTable, QueryBuilder
+    except ImportError as error:
+        raise ReportgenError(f"{name} is a Delta Lake table. To read it, run: pip install deltalake") from error
+    path = scratch_file(cleanup)
+    try:
+        table = DeltaTable(folder.resolve())
+        query = QueryBuilder().register("latest", table)
+        query.execute("SET datafusion.execution.target_partitions = 1").read_all()  # the same order in every run
+        batches = pa.RecordBatchReader.from_stream(query.execute("SELECT * FROM latest"))
+        with pa.ipc.new_stream(str(path), batches.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as copy:
+            for batch in batches:
+                copy.write_batch(batch)
+    except Exception as error:  # deltalake raises plain exceptions too
+        reason = " ".join(str(error).split())[:300]
+        raise ReportgenError(f"Cannot read the Delta Lake table {name} ({reason}). Repair it, or export it.") from error
+    return Stored(name, max((folder / _LOG).glob(f"{table.version():020}.*[nt]")), path, temporary=True)

@@ -89,7 +89,7 @@ def head_text(stored: Stored) -> str:
         if b"\0" in head:
             raise ReportgenError(
                 f"{stored.name} holds NUL bytes, so it is binary, not UTF-8 text. reportgen reads CSV, "
-                "TSV, JSON Lines, Parquet, Arrow, ARFF and Excel. If it is text in another encoding, "
+                "TSV, JSON Lines, Parquet, Arrow, ARFF, NumPy and Excel. If it is text in another encoding, "
                 "name it, such as --encoding utf-16."
             )
         raise stored.undecodable()
@@ -140,18 +140,24 @@ def _attempt(text: str, delimiter: str) -> _Attempt | None:
     return None if header is None else _Attempt(delimiter, quoted, grid, line_ends, header)
 
 
+def _best_attempt(text: str) -> _Attempt | None:
+    """Spaces separate only where nothing else does, and every row has as many."""
+    attempts = [attempt for delimiter in _DELIMITERS if delimiter in text and (attempt := _attempt(text, delimiter))]
+    best = max(attempts, key=_Attempt.fitness, default=None)
+    if best and best.fitness().splits_header and (best.fitness().splits_rows or not best.header):
+        return best
+    spaced = _attempt(text, " ")
+    is_spaced = spaced and spaced.fitness().splits_rows and spaced.usual_width[1] == 1 and not spaced.header
+    return spaced if is_spaced else _attempt(text, ",")
+
+
 def sniff(stored: Stored, text: str) -> Dialect:
     if "\n" not in text and "\r" not in text and len(text.encode()) > MAX_HEADER_BYTES - 8:
         raise ReportgenError(
             f"{stored.name}, line 1: the header is longer than the limit of {MAX_HEADER_BYTES >> 20} MB. "
             "Export only the columns to evaluate."
         )
-    attempts = [attempt for delimiter in _DELIMITERS if delimiter in text and (attempt := _attempt(text, delimiter))]
-    best = max(attempts, key=_Attempt.fitness, default=None)
-    if best is None or not best.fitness().splits_header or (not best.fitness().splits_rows and best.header):
-        spaced = _attempt(text, " ")
-        is_spaced = spaced and spaced.fitness().splits_rows and spaced.usual_width[1] == 1 and not spaced.header
-        best = spaced if is_spaced else _attempt(text, ",")
+    best = _best_attempt(text)
     if best is None and len(text) > MAX_CELL_BYTES and text.strip():
         raise ReportgenError(
             f"{stored.name}: a cell of the header is longer than the limit of {MAX_CELL_BYTES >> 20} MB. "

@@ -19,7 +19,6 @@ _SIGNATURES = {
     rb"<stata_dta>": ("a Stata file", _EXPORT),
     rb"\$FL[23]@": ("an SPSS file", _EXPORT),
     rb"\x00{12}\xc2\xea\x81\x60": ("a SAS data set", _EXPORT),
-    rb"\x93NUMPY": ("a NumPy array", "Load it in Python, and pass it to reportgen.evaluate."),
     rb"\x80[\x02-\x05]": ("a Python pickle", "Load it in Python, and pass it to reportgen.evaluate."),
     rb"%PDF-": ("a PDF document", "Name the table of labels and predictions instead."),
     rb"\xff\x06\x00\x00sNaPpY": ("compressed with Snappy", _UNPACK),

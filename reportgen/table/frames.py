@@ -7,11 +7,10 @@ from typing import Any
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError
-from reportgen.table.arrays import library_of, to_column
+from reportgen.table.arrays import library_of
 from reportgen.table.cells import cell_text
 from reportgen.table.columnar import range_index
-from reportgen.table.names import cited
-from reportgen.table.part import Chunk, Frame, Part, column_names
+from reportgen.table.part import Chunk, Frame, Part, table_of
 
 
 @dataclass(frozen=True)
@@ -62,17 +61,7 @@ def to_frame(source: Any, name: str) -> Frame:
             f"Cannot read a {type(source).__name__}. Pass a path, a pandas, Polars, Arrow or Dask table, "
             "or a dict of arrays such as {'y_true': y, 'y_score': p}."
         )
-    names = column_names((_header(key) for key, _ in pairs), name)
-    arrays = [to_column(values, column) for column, (_, values) in zip(names, pairs, strict=True)]
-    if not arrays:
-        raise ReportgenError(f"{name} is empty.")
-    for column, array in zip(names, arrays, strict=True):
-        if len(array) != len(arrays[0]):
-            raise ReportgenError(
-                f"The columns differ in length: {cited(names[0])} has {len(arrays[0]):,} rows "
-                f"and {cited(column)} has {len(array):,}."
-            )
-    return Frame(name, pa.table(arrays, names=names))
+    return Frame(name, table_of((_header(key) for key, _ in pairs), (values for _, values in pairs), name))
 
 
 def class_headers(values: Any) -> list[str]:

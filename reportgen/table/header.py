@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -83,14 +84,16 @@ def _starts_with_units(body: Grid) -> bool:
     if len(body) < 4 or any(_NUMERIC.fullmatch(cell) for cell in body[0]) or not _is_unique(body, 0):
         return False
     below = [[cell for cell in column if not is_gap(cell)] for column in zip(*body[1:], strict=False)]
-    over_numbers = [
-        cell for cell, column in zip(body[0], below, strict=False) if column and all(map(_NUMERIC.fullmatch, column))
-    ]
-    in_brackets = all(re.fullmatch(r"|-|[(\[].*[)\]]", cell) for cell in body[0])
-    is_list = any(cell.startswith(("[", "(")) for column in below for cell in column)
-    words = [cell for cell in over_numbers if not is_gap(cell)]
+    are_numbers = [column and all(map(_NUMERIC.fullmatch, column)) for column in below]
+    words = [cell for cell in compress(body[0], are_numbers) if not is_gap(cell)]
     is_one_class = len(words) > 1 and len(set(words)) == 1 and words[0].isalpha()
-    return (bool(words) and not is_one_class) or (in_brackets and not is_list and any(body[0]) and len(body) > 20)
+    return (bool(words) and not is_one_class) or (len(body) > 20 and _is_in_brackets(body))
+
+
+def _is_in_brackets(body: Grid) -> bool:
+    """Whether the first row is such as '(class)' and '[0 to 1]', above cells that are no lists."""
+    has_lists = any(cell.startswith(("[", "(")) for row in body[1:] for cell in row)
+    return all(re.fullmatch(r"-|[(\[].*[)\]]", cell) for cell in body[0]) and not has_lists
 
 
 def _blank_rows(cells: pa.Table) -> np.ndarray:

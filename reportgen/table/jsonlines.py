@@ -3,55 +3,47 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-import msgspec
 import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError
+from reportgen.table.eval_logs import HARNESS_KEYS, harness_log, inspect_log, is_inspect_log
 from reportgen.table.part import Chunk, block_rows, column_names
-from reportgen.table.stored import FilePart, Stored, reading
+from reportgen.table.stored import FilePart, LoadedFile, Stored
 from reportgen.wording import shortened
 
 KEY_RECORDS = 10_000
 MAX_DOCUMENT_BYTES = 200 << 20
 BLOCK_CHARACTERS = 4 << 20  # as Python objects they take several times as much
 
-Record = tuple[int, dict[str, Any], int]  # its number, its cells and the length of its line
+Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class JsonRecords(FilePart):
+class JsonLines(FilePart):
     stored: Stored
-    is_document: bool
-    keys: dict[str, str]  # by column
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return tuple(self.keys)
+    columns: tuple[str, ...]
+    keys: tuple[str, ...]  # of those columns
+    untyped = "json"
 
     def places(self, rows: Sequence[int]) -> list[str]:
-        return [f"{'record' if self.is_document else 'line'} {row}" for row in rows]
+        return [f"line {row}" for row in rows]
 
     def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
-        records = _records(self.stored, self.is_document)
-        while block := _block(records, block_rows(8 * len(self.keys))):
-            cells = {name: _text([record.get(self.keys[name]) for _, record in block]) for name in columns}
-            yield Chunk(pa.table(cells), np.array([row for row, _ in block]))
+        keys = dict(zip(self.columns, self.keys, strict=True))
+        for block in _blocks(self.stored, min(BLOCK_CHARACTERS, 32 * block_rows(len(keys)))):
+            records = [*map(_flat, block.values())]
+            yield Chunk(pa.table({name: _texts(records, keys[name]) for name in columns}), np.array([*block], int))
 
 
-def _block(records: Iterator[Record], most_rows: int) -> list[tuple[int, dict[str, Any]]]:
-    block, size = [], 0
-    for row, record, characters in islice(records, most_rows):
-        block.append((row, record))
-        if (size := size + characters) > BLOCK_CHARACTERS:
-            break
-    return block
+class JsonDocument(LoadedFile):
+    untyped = "json"
 
 
 def is_json(name: str, head: str) -> bool:
@@ -60,42 +52,71 @@ def is_json(name: str, head: str) -> bool:
     )
 
 
-def open_json(stored: Stored, head: str) -> JsonRecords:
+def open_json(stored: Stored, head: str) -> JsonLines | LoadedFile:
     first, *others = re.split(r"[\r\n]", head.strip(), maxsplit=1)
     is_lines = re.search(r"(?i)\.(ndjson|jsonl)\b", stored.name) or (others and first.rstrip().endswith("}"))
-    is_document = first.startswith("[") or (first.startswith("{") and not is_lines)
-    keys = dict.fromkeys(key for _, record, _ in islice(_records(stored, is_document), KEY_RECORDS) for key in record)
-    if not keys:
-        raise ReportgenError(f"{stored.name} has no rows.")
-    return JsonRecords(stored, is_document, dict(zip(column_names(keys, stored.name), keys, strict=True)))
+    if first.startswith("[") or (first.startswith("{") and not is_lines):
+        return _open_document(stored)
+    if all(record.keys() >= HARNESS_KEYS for _, record in islice(_lines(stored), 1)):
+        return harness_log(stored, _lines(stored))
+    keys = _keys((_flat(record) for _, record in _lines(stored)), stored.name)
+    return JsonLines(stored, column_names(keys, stored.name), keys)
 
 
-def _text(values: list[Any]) -> pa.Array:
-    texts = [json.dumps(value) if type(value) is list else value if value is None else str(value) for value in values]
-    return pa.array(texts, pa.string())
+def _open_document(stored: Stored) -> LoadedFile:
+    with stored.text() as text:
+        content = text.read(MAX_DOCUMENT_BYTES)
+        if text.read(1):
+            raise ReportgenError(
+                f"{stored.name} is one JSON document of over {MAX_DOCUMENT_BYTES >> 20} MB. "
+                "Write it as JSON Lines, or an Inspect log as .eval, which have no limit."
+            )
+    document = _decode(content, stored.name)
+    if is_inspect_log(document):
+        return inspect_log(stored, document)
+    if isinstance(document, dict) and document.keys() >= {"schema_version", "task", "models"}:
+        raise ReportgenError(
+            f"{stored.name} is a result that reportgen wrote, not a table. To make a report of it, run: "
+            f"reportgen render {shlex.quote(stored.name)} -o report.html (in Python, reportgen.load)."
+        )
+    rows = _rows_of(document) if isinstance(document, dict) else document
+    records = [_flat(_record(row, f"{stored.name}, record {number}")) for number, row in enumerate(rows, 1)]
+    keys = _keys(records, stored.name)
+    return JsonDocument.of(stored, keys, (_texts(records, key) for key in keys), "record")
 
 
-def _rows_of(document: Any) -> list[Any]:
+def _keys(records: Iterable[Record], name: str) -> tuple[str, ...]:
+    if not (keys := dict.fromkeys(key for record in islice(records, KEY_RECORDS) for key in record)):
+        raise ReportgenError(f"{name} has no rows.")
+    return tuple(keys)
+
+
+def _texts(records: list[Record], key: str) -> pa.Array:
+    values = (record.get(key) for record in records)
+    texts = (json.dumps(value) if type(value) is list else value if value is None else str(value) for value in values)
+    return pa.array([text and text.encode(errors="backslashreplace") for text in texts], pa.string())
+
+
+def _rows_of(document: Record) -> list[Any]:
     """An array of objects, alone or beside details of the run; or any shape that pandas writes."""
-    if not isinstance(document, dict):
-        return document
-    values = list(document.values())
-    arrays = [value for value in values if type(value) is list and value and type(value[0]) is dict]
     with suppress(KeyError, TypeError, ValueError):
         return [dict(zip(document["columns"], row, strict=True)) for row in document["data"]]
-    if len(arrays) == 1 and sum(type(value) is list and len(value) == len(arrays[0]) for value in values) == 1:
-        return arrays[0]
-    if all(type(value) is dict for value in values) and values:
+    values = list(document.values())
+    if {*map(type, values)} == {dict}:
         # Rows are numbered, or else there are more of them than of columns.
         if len(values) > len(values[0]) and (all(map(str.isdigit, document)) or not all(map(str.isdigit, values[0]))):
             return values
         return [{name: column.get(row) for name, column in document.items()} for row in values[0]]
-    if all(type(value) is list and len(value) == len(values[0]) for value in values):
+    lengths = [len(value) if type(value) is list else None for value in values]
+    arrays = [value for value, length in zip(values, lengths, strict=True) if length and type(value[0]) is dict]
+    if len(arrays) == 1 and lengths.count(len(arrays[0])) == 1:
+        return arrays[0]
+    if None not in lengths and len(set(lengths)) == 1:
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     return [document]
 
 
-def _flat(record: dict[str, Any]) -> dict[str, Any]:
+def _flat(record: Record) -> Record:
     for key in [key for key, value in record.items() if type(value) in (dict, list)]:
         value = record[key]
         if type(value) is list and len(value) == 1 and type(value[0]) is dict and value[0].keys() == {"label", "score"}:
@@ -110,49 +131,29 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
 
 def _decode(text: str, place: str) -> Any:
     try:
-        return msgspec.json.decode(text)
-    except (msgspec.DecodeError, RecursionError):
-        try:
-            value = json.loads(text)  # slower, but takes the NaN that Python writes
-            json.dumps(value, ensure_ascii=False).encode()  # refuses half a surrogate pair
-        except (ValueError, RecursionError) as error:
-            raise ReportgenError(
-                f"{place}: this is not valid JSON ({error}): '{shortened(text.strip(), 80)}'. "
-                "Write one object on each line, or one array of objects."
-            ) from error
-        return value
-
-
-def _refuse_own_result(document: Any, name: str) -> None:
-    if isinstance(document, dict) and document.keys() >= {"schema_version", "task", "models"}:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
         raise ReportgenError(
-            f"{name} is a result that reportgen wrote, not a table. To make a report of it, run: "
-            f"reportgen render {shlex.quote(name)} -o report.html (in Python, reportgen.load)."
-        )
+            f"{place}: this is not valid JSON ({error}): '{shortened(text.strip(), 80)}'. "
+            "Write one object on each line, or one array of objects."
+        ) from error
 
 
-def _records(stored: Stored, is_document: bool) -> Iterator[Record]:
-    unit = "record" if is_document else "line"
-    try:
-        with reading(stored.name), stored.text() as text:
-            if is_document:
-                content = text.read(MAX_DOCUMENT_BYTES)
-                if text.read(1):
-                    raise ReportgenError(
-                        f"{stored.name} is one JSON document of over {MAX_DOCUMENT_BYTES >> 20} MB. "
-                        "Write it as JSON Lines, which has no limit."
-                    )
-                document = _decode(content, stored.name)
-                _refuse_own_result(document, stored.name)
-                values = ((row, value, 0) for row, value in enumerate(_rows_of(document), 1))
-            else:
-                lines = ((row, line) for row, line in enumerate(text, 1) if not line.isspace())
-                values = ((row, _decode(line, f"{stored.name}, line {row}"), len(line)) for row, line in lines)
-            for row, value, characters in values:
-                if type(value) is not dict:
-                    raise ReportgenError(
-                        f'{stored.name}, {unit} {row}: expected an object, such as {{"y_true": 1, "y_score": 0.9}}.'
-                    )
-                yield row, _flat(value), characters
-    except UnicodeDecodeError as error:
-        raise stored.undecodable() from error
+def _record(value: Any, place: str) -> Record:
+    if type(value) is not dict:
+        raise ReportgenError(f'{place}: expected an object, such as {{"y_true": 1, "y_score": 0.9}}.')
+    return value
+
+
+def _blocks(stored: Stored, characters: int) -> Iterator[dict[int, Record]]:
+    """The records by line, about so many characters at a time."""
+    done = 0
+    with stored.text() as text:
+        while lines := text.readlines(characters):
+            numbered = ((number, line) for number, line in enumerate(lines, done + 1) if not line.isspace())
+            yield {at: _record(_decode(line, place := f"{stored.name}, line {at}"), place) for at, line in numbered}
+            done += len(lines)
+
+
+def _lines(stored: Stored) -> Iterator[tuple[int, Record]]:
+    return (line for block in _blocks(stored, 1 << 16) for line in block.items())

@@ -1,5 +1,7 @@
 """Arrow's many types, narrowed to those that every later step can take, so that no column's content stops a run."""
 
+import json
+import re
 from contextlib import suppress
 
 import pyarrow as pa
@@ -11,26 +13,34 @@ UNREADABLE = "(unreadable)"
 ENDLESS = "(out of range)"
 # Besides its own errors, Arrow passes on Python's: a year past 9999, a time zone that this machine does not know.
 _FAILURES = (pa.ArrowException, ValueError, OverflowError, KeyError, OSError)
-_LEAVES = (
-    pa.types.is_null,
-    pa.types.is_boolean,
-    pa.types.is_integer,
-    pa.types.is_floating,
-    pa.types.is_decimal128,
-    pa.types.is_decimal256,
-    pa.types.is_string,
-    pa.types.is_large_string,
-    pa.types.is_binary,
-    pa.types.is_large_binary,
-    pa.types.is_fixed_size_binary,
+_LEAVES = re.compile(
+    r"null|bool|u?int\d+|(half)?float|double|decimal(128|256).*|(large_)?(string|binary)|fixed_size_bin.*"
 )
 _NESTS = (pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list, pa.types.is_map, pa.types.is_struct)
 
 
 def ordinary(cells: pa.Table) -> pa.Table:
+    for at, field in enumerate(cells.schema):
+        if frequency := _period_frequency(field):
+            cells = cells.set_column(at, field.name, _periods(cells[at], frequency))
     if all(map(_is_ordinary, set(cells.schema.types))):
         return cells
     return pa.table([_narrowed(column) for column in cells.columns], names=cells.column_names)
+
+
+def _period_frequency(field: pa.Field) -> str | None:
+    """A pandas Period is an integer with an extension type, which Arrow knows only once pandas has registered it."""
+    if (field.metadata or {}).get(b"ARROW:extension:name") == b"pandas.period":
+        return json.loads(field.metadata[b"ARROW:extension:metadata"])["freq"]
+    return getattr(field.type, "freq", None)
+
+
+def _periods(column: pa.ChunkedArray, frequency: str) -> pa.Array:
+    import pandas as pd
+
+    ordinals = column.cast(pa.int64()).combine_chunks().dictionary_encode()
+    texts = [str(pd.Period(ordinal=each, freq=frequency)) for each in ordinals.dictionary.to_pylist()]
+    return pa.array(texts, pa.string()).take(ordinals.indices)
 
 
 def _is_ordinary(kind: pa.DataType) -> bool:
@@ -39,7 +49,7 @@ def _is_ordinary(kind: pa.DataType) -> bool:
     if any(test(kind) for test in _NESTS):
         fields = [kind.field(at) for at in range(kind.num_fields)]
         return 0 < len({field.name for field in fields}) == len(fields) and all(_is_ordinary(f.type) for f in fields)
-    return any(test(kind) for test in _LEAVES)
+    return _LEAVES.fullmatch(str(kind)) is not None
 
 
 def _without_views(kind: pa.DataType) -> pa.DataType:
@@ -64,8 +74,6 @@ def _narrowed(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
     with suppress(*_FAILURES):
         if isinstance(kind, pa.FixedShapeTensorType):
             return _narrowed(column.cast(kind.storage_type))
-        if pa.types.is_run_end_encoded(kind):
-            return _narrowed(pc.run_end_decode(column))
         if pa.types.is_dictionary(kind) and pa.types.is_temporal(kind.value_type):
             return _narrowed(column.cast(kind.value_type))
         if _is_ordinary(simpler := _without_views(kind)):

@@ -4,14 +4,15 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError
+from reportgen.table.arrays import to_column
 from reportgen.table.cells import cell_text
-from reportgen.table.names import cited_list
+from reportgen.table.names import cited, cited_list
 from reportgen.table.ordinary import ordinary
 
 MAX_COLUMNS = 50_000
@@ -45,7 +46,7 @@ class Part(Protocol):
 
 
 def column_names(header: Iterable[object], where: str) -> tuple[str, ...]:
-    texts = [cell_text(cell) for cell in header]
+    texts = [UNNAMED_INDEX if (text := cell_text(cell)) == "__null_dask_index__" else text for cell in header]
     taken = set(texts)
     # Saved twice by pandas, a table has both a nameless column and an 'Unnamed: 0'.
     names = tuple(text or f"Unnamed: {at}" + ".0" * (f"Unnamed: {at}" in taken) for at, text in enumerate(texts))
@@ -59,6 +60,20 @@ def column_names(header: Iterable[object], where: str) -> tuple[str, ...]:
             "Give each column its own name."
         )
     return names
+
+
+def table_of(header: Iterable[object], columns: Iterable[Any], where: str) -> pa.Table:
+    names = column_names(header, where)
+    arrays = [to_column(values, name) for name, values in zip(names, columns, strict=True)]
+    if not arrays:
+        raise ReportgenError(f"{where} is empty.")
+    for name, array in zip(names, arrays, strict=True):
+        if len(array) != len(arrays[0]):
+            raise ReportgenError(
+                f"The columns of {where} differ in length: {cited(names[0])} has {len(arrays[0]):,} rows "
+                f"and {cited(name)} has {len(array):,}."
+            )
+    return pa.table(arrays, names=names)
 
 
 def block_rows(columns: int, row_bytes: float = 1) -> int:

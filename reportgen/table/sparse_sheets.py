@@ -6,85 +6,57 @@ calamine allocates the whole rectangle around a sheet's cells: gigabytes, for on
 import io
 import re
 import zipfile
-from pathlib import Path
-from xml.etree import ElementTree
+from itertools import product
+from string import ascii_uppercase
 
 import numpy as np
 
 from reportgen.errors import ReportgenError
-from reportgen.table.names import cited
+from reportgen.table.stored import Stored
 
 MAX_EMPTY_CELLS = 20_000_000
-_HARMLESS_EMPTY_CELLS = 200_000
 _KEPT_GAP = 100  # blank rows may be examples without labels
 # The opening tag of a cell that has content, around its column and row.
 _CELL = re.compile(rb"""(<(?:\w+:)?c\s[^<>]*?\br=["'])([A-Z]{1,3})([0-9]{1,7})(?=["'][^<>]*(?<!/)>\s*<[^/])""")
 
 
-def closed_up(path: Path, name: str) -> tuple[io.BytesIO | None, dict[str, np.ndarray]]:
-    """A copy of the workbook if it needs one; and by sheet, the number that each of the copy's rows had."""
-    if not zipfile.is_zipfile(path):
-        return None, {}
-    with zipfile.ZipFile(path) as archive:
-        members = _sheet_members(archive)
-        closed = {
-            title: found
-            for title, member in members.items()
-            if (found := _closed_sheet(archive.read(member), f"{name}, sheet {cited(title)}"))
-        }
-        if not closed:
-            return None, {}
-        changed = {members[title]: content for title, (content, _) in closed.items()}
-        with zipfile.ZipFile(copy := io.BytesIO(), "w") as written:
-            for member in dict.fromkeys(archive.namelist()):
-                written.writestr(member, changed.get(member) or archive.read(member))
-    copy.seek(0)
-    return copy, {title: numbers for title, (_, numbers) in closed.items()}
-
-
-def _sheet_members(archive: zipfile.ZipFile) -> dict[str, str]:
-    """The visible sheets' files, by title. None in other kinds of workbook, or in one that calamine will refuse."""
-    try:
-        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-        targets = {link.get("Id"): "xl/" + link.attrib["Target"].lstrip("/").removeprefix("xl/") for link in links}
-        sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-        return {
-            sheet.attrib["name"]: targets[link]
-            for sheet in sheets
-            for key, link in sheet.items()
-            if key.endswith("}id") and sheet.get("state", "visible") == "visible"
-            if targets[link] in archive.namelist()
-        }
-    except (KeyError, ElementTree.ParseError):
-        return {}
-
-
-def _closed_sheet(content: bytes, where: str) -> tuple[bytes, np.ndarray] | None:
-    letters, digits, cells = set(), set(), 0
-    for match in _CELL.finditer(content):
-        letters.add(match[2])
-        digits.add(match[3])
-        cells += 1
-    columns, rows = sorted(letters, key=_column_number), np.unique([int(row) for row in digits])
-    if not cells or _column_number(columns[-1]) * rows[-1] <= 2 * cells + _HARMLESS_EMPTY_CELLS:
+def closed_up(stored: Stored) -> tuple[io.BytesIO, np.ndarray] | None:
+    """A copy of the workbook if it needs one, and the number that each of the copy's rows had."""
+    if not zipfile.is_zipfile(stored.path):
         return None
+    with zipfile.ZipFile(stored.path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    sheets = {name: found for name in members if "worksheets/" in name and (found := _extent(members[name]))}
+    letters = ["".join(own).encode() for size in (1, 2, 3) for own in product(ascii_uppercase, repeat=size)]
+    if all((letters.index(own[-1]) + 1) * max(rows) <= 2 * cells + 200_000 for own, rows, cells in sheets.values()):
+        return None
+    rows = np.unique([row for _, own, _ in sheets.values() for row in own])
     moved = np.minimum(np.diff(rows, prepend=0), _KEPT_GAP).cumsum()
-    if len(columns) * moved[-1] - cells > MAX_EMPTY_CELLS:
-        raise ReportgenError(
-            f"{where}: its cells are scattered as far as {columns[-1].decode()}{rows[-1]}, among over "
-            f"{MAX_EMPTY_CELLS:,} empty ones, which is the limit. Delete what lies outside the table."
-        )
     new_rows = dict(zip(rows.tolist(), moved.tolist(), strict=True))
-    new_columns = {column: _column_letters(number) for number, column in enumerate(columns, 1)}
-    content = _CELL.sub(lambda cell: b"%s%s%d" % (cell[1], new_columns[cell[2]], new_rows[int(cell[3])]), content)
+    for name, (columns, own, cells) in sheets.items():
+        if len(columns) * new_rows[max(own)] - cells > MAX_EMPTY_CELLS:
+            raise ReportgenError(
+                f"{stored.name}: a sheet's cells are scattered as far as {columns[-1].decode()}{max(own)}, among over "
+                f"{MAX_EMPTY_CELLS:,} empty ones, which is the limit. Delete what lies outside the table."
+            )
+        members[name] = _moved(members[name], dict(zip(columns, letters, strict=False)), new_rows)
+    with zipfile.ZipFile(copy := io.BytesIO(), "w") as written:
+        for name, content in members.items():
+            written.writestr(name, content)
+    copy.seek(0)
     every = np.arange(1, moved[-1] + 1)
-    return content, every + (rows - moved)[np.searchsorted(moved, every)]
+    return copy, every + (rows - moved)[np.searchsorted(moved, every)]
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+def _extent(sheet: bytes) -> tuple[list[bytes], set[int], int] | None:
+    """The columns in order and the rows that have content, and the number of such cells."""
+    columns, rows, cells = set(), set(), 0
+    for match in _CELL.finditer(sheet):
+        columns.add(match[2])
+        rows.add(int(match[3]))
+        cells += 1
+    return (sorted(columns, key=lambda letters: (len(letters), letters)), rows, cells) if cells else None
 
 
-def _column_letters(number: int) -> bytes:
-    before, last = divmod(number - 1, 26)
-    return (_column_letters(before) if before else b"") + bytes([ord("A") + last])
+def _moved(sheet: bytes, columns: dict[bytes, bytes], rows: dict[int, int]) -> bytes:
+    return _CELL.sub(lambda cell: b"%s%s%d" % (cell[1], columns[cell[2]], rows[int(cell[3])]), sheet)

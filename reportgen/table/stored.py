@@ -4,21 +4,24 @@ import codecs
 import hashlib
 import io
 import lzma
+import re
 import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, Literal, Self
 
+import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError
+from reportgen.table.part import Chunk, Frame, table_of
 
-_STREAMED = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\x28\xb5\x2f\xfd": "zstd", b"\x04\x22\x4d\x18": "lz4"}
+_STREAMED = {b"\x1f\x8b": "gzip", b"BZh[1-9]1AY": "bz2", b"[(]\xb5/\xfd": "zstd", b'\x04"M\x18': "lz4"}
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,13 @@ class Stored:
     def open(self) -> pa.NativeFile:
         return pa.input_stream(pa.OSFile(bytes(self.path)), compression=self.compression)
 
-    def text(self) -> IO[str]:
-        return io.TextIOWrapper(self.open(), encoding="utf-8-sig", newline="")
+    @contextmanager
+    def text(self) -> Iterator[IO[str]]:
+        try:
+            with reading(self.name), io.TextIOWrapper(self.open(), encoding="utf-8-sig", newline="") as text:
+                yield text
+        except UnicodeDecodeError as error:
+            raise self.undecodable() from error
 
     def blocks(self) -> Iterator[bytes]:
         with self.open() as stream:
@@ -57,6 +65,8 @@ class FilePart:
     """What the parts that are files have in common."""
 
     stored: Stored
+    notes: tuple[str, ...] = ()  # what was assumed in reading it
+    untyped: Literal["delimited", "json"] | None = None  # where a cell is text whatever it holds
 
     @property
     def name(self) -> str:
@@ -69,6 +79,41 @@ class FilePart:
             while block := file.read(1 << 23):
                 digest.update(block)
         return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class LoadedFile(FilePart):
+    """A file of a format that is read whole."""
+
+    stored: Stored
+    content: Chunk
+    unit: str = "row"  # what the rows' numbers count
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        stored: Stored,
+        header: Iterable[object],
+        columns: Iterable[Any],
+        unit: str = "row",
+        rows: Iterable[int] | None = None,
+        notes: tuple[str, ...] = (),
+    ) -> Self:
+        cells = table_of(header, columns, stored.name)
+        numbers = np.arange(1, len(cells) + 1) if rows is None else np.fromiter(rows, int)
+        return cls(stored, Chunk(cells, numbers), unit, notes)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.content.cells.column_names)
+
+    def places(self, rows: Sequence[int]) -> list[str]:
+        return [f"{self.unit} {row}" for row in rows]
+
+    def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
+        for chunk in Frame(self.name, self.content.cells).chunks(columns, keep_blank):
+            yield Chunk(chunk.cells, self.content.rows[chunk.rows])
 
 
 @contextmanager
@@ -89,12 +134,12 @@ def reading(name: str) -> Iterator[None]:
         ) from error
 
 
-def _scratch_file(cleanup: ExitStack) -> Path:
+def scratch_file(cleanup: ExitStack) -> Path:
     return Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reportgen-")), "copy")
 
 
 def spooled(stream: IO[bytes] | io.BufferedIOBase, cleanup: ExitStack) -> Path:
-    path = _scratch_file(cleanup)
+    path = scratch_file(cleanup)
     with path.open("wb") as copy:
         shutil.copyfileobj(stream, copy, 1 << 20)
     return path
@@ -104,23 +149,38 @@ def store(name: str, path: Path, cleanup: ExitStack, *, temporary: bool) -> Stor
     stored = Stored(name, path, path, temporary=temporary)
     with path.open("rb") as file:
         magic = file.read(8)
-    if magic.startswith(b"BZh") and magic[3:4].isdigit():
-        magic = b"BZh9" + magic[4:]  # the digit is the block size
     if magic.startswith(b"\xfd7zXZ"):
         with lzma.open(path) as stream:
             return replace(stored, path=spooled(stream, cleanup), temporary=True)
-    if magic.startswith(b"PK\x03\x04"):
+    if magic.startswith(b"PK\x03\x04") and not archive_kind(path):
         return _unzipped(stored, cleanup)
-    return replace(
-        stored, compression=next((kind for start, kind in _STREAMED.items() if magic.startswith(start)), None)
-    )
+    return replace(stored, compression=next((kind for mark, kind in _STREAMED.items() if re.match(mark, magic)), None))
+
+
+def seekable(stored: Stored, cleanup: ExitStack) -> Stored:
+    """Without its compression, for a format that is not read from front to back."""
+    if not stored.compression:
+        return stored
+    with stored.open() as stream:
+        return replace(stored, path=spooled(stream, cleanup), compression=None, temporary=True)
+
+
+def archive_kind(path: Path) -> Literal["workbook", "numpy", "inspect"] | None:
+    """The format of a zip file that is more than a packed table."""
+    if not zipfile.is_zipfile(path):
+        return None
+    with zipfile.ZipFile(path) as archive:
+        members = set(archive.namelist())
+    if members & {"[Content_Types].xml", "content.xml"}:
+        return "workbook"
+    if members & {"header.json", "_journal/start.json"}:
+        return "inspect"
+    return "numpy" if all(name.endswith(".npy") for name in members) else None
 
 
 def _unzipped(stored: Stored, cleanup: ExitStack) -> Stored:
     with zipfile.ZipFile(stored.path) as archive:
         members = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
-        if "[Content_Types].xml" in members or "content.xml" in members:
-            return stored  # a workbook
         if len(members) != 1:
             raise ReportgenError(f"{stored.name} holds {len(members)} files. Unpack it and name the one to read.")
         try:
@@ -134,7 +194,7 @@ def as_utf8(stored: Stored, encoding: str | None, cleanup: ExitStack) -> Stored:
     try:
         if encoding is None or codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
             return stored
-        path = _scratch_file(cleanup)
+        path = scratch_file(cleanup)
         with (
             stored.open() as stream,
             io.TextIOWrapper(stream, encoding=encoding, newline="") as text,

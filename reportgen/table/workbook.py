@@ -11,29 +11,19 @@ from reportgen.errors import ReportgenError
 from reportgen.table.cells import cell_text
 from reportgen.table.header import HEAD_ROWS, extra_headers, find_header, role_cells, without_strays
 from reportgen.table.names import cited, cited_list
-from reportgen.table.part import Chunk, column_names
+from reportgen.table.part import Chunk
 from reportgen.table.sparse_sheets import closed_up
-from reportgen.table.stored import FilePart, Stored
+from reportgen.table.stored import LoadedFile, Stored
 
 SHEET = "sheet"
 
 
 @dataclass(frozen=True)
-class Sheet(FilePart):
+class Sheet(LoadedFile):
     """Rows are numbered as the spreadsheet shows them."""
 
-    stored: Stored
-    content: Chunk
-    extra_headers: tuple[int, ...]
-    note: str | None
-    title: str | None  # where it is one of several
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return tuple(self.content.cells.column_names)
-
-    def places(self, rows: Sequence[int]) -> list[str]:
-        return [f"sheet {cited(self.title)}, row {row}" if self.title else f"row {row}" for row in rows]
+    extra_headers: tuple[int, ...] = ()
+    untyped = "delimited"
 
     def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
         for chunk in without_strays([self.content], self.extra_headers, keep_blank):
@@ -41,7 +31,7 @@ class Sheet(FilePart):
 
 
 def _text(value: object) -> str:
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else cell_text(value)
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
 def _grids(stored: Stored, copy: IO[bytes] | None) -> dict[str, list[list[str]]]:
@@ -55,39 +45,31 @@ def _grids(stored: Stored, copy: IO[bytes] | None) -> dict[str, list[list[str]]]
         raise ReportgenError(
             f"Cannot read {stored.name} as a workbook ({error}). Save it again, without a password, or as CSV."
         ) from error
-    return {
-        name: [["" if cell == "" else _text(cell) for cell in row] for row in rows] for name, rows in sheets.items()
-    }
+    return {name: [[*map(_text, row)] for row in rows] for name, rows in sheets.items()}
 
 
-def open_workbook(stored: Stored) -> list[Sheet]:
-    """The sheet with the data, and any that have the same header."""
-    copy, row_numbers = closed_up(stored.path, stored.name)
+def open_workbook(stored: Stored) -> dict[str, Sheet]:
+    """The sheet with the data, and any that have the same header, by title."""
+    copy, row_numbers = closed_up(stored) or (None, None)
     grids = _grids(stored, copy)
-    headers = {name: at for name, grid in grids.items() if (at := find_header(grid[:HEAD_ROWS])) is not None}
+    heads = {name: [[*map(cell_text, row)] for row in grid[:HEAD_ROWS]] for name, grid in grids.items()}
+    headers = {name: at for name, head in heads.items() if (at := find_header(head)) is not None}
     if not headers:
         raise ReportgenError(f"{stored.name} is empty.")
     # Notes and summaries are shorter than the data, and name fewer roles.
-    title = max(headers, key=lambda name: (min(2, role_cells(grids[name][headers[name]])), len(grids[name])))
-    header = grids[title][headers[title]]
-    twins = [name for name, at in headers.items() if grids[name][at] == header]
-    note = None
+    title = max(headers, key=lambda name: (min(2, role_cells(heads[name][headers[name]])), len(grids[name])))
+    header = heads[title][headers[title]]
+    twins = [name for name, at in headers.items() if heads[name][at] == header]
+    note = f"Of the sheets in {stored.name}, {cited(title)} was read."
     if len(twins) > 1:
         note = f"The sheets {cited_list(twins)} of {stored.name} are read as one table, with the column '{SHEET}'."
-    elif len(headers) > 1:
-        note = f"Of the sheets in {stored.name}, {cited(title)} was read."
-    sheets: list[Sheet] = []
+    sheets: dict[str, Sheet] = {}
     for name in twins:
-        body = grids[name][headers[name] + 1 :]
-        columns = [pa.array([row[index] for row in body], pa.string()) for index in range(len(header))]
-        rows = row_numbers.get(name, np.arange(len(grids[name])) + 1)[headers[name] + 1 : len(grids[name])]
-        sheets.append(
-            Sheet(
-                stored,
-                Chunk(pa.table(columns, names=column_names(header, stored.name)), rows),
-                extra_headers=tuple(int(rows[at]) for at in extra_headers(body[:HEAD_ROWS])),
-                note=None if sheets else note,
-                title=name if len(twins) > 1 else None,
-            )
-        )
+        body, rows = grids[name][headers[name] + 1 :], np.arange(headers[name] + 1, len(grids[name]))
+        rows = rows + 1 if row_numbers is None else row_numbers[rows]
+        columns = (pa.array([row[index] for row in body], pa.string()) for index in range(len(header)))
+        unit = f"sheet {cited(name)}, row" if len(twins) > 1 else "row"
+        sheet = Sheet.of(stored, header, columns, unit, rows, (note,) if len(headers) > 1 and not sheets else ())
+        extra = extra_headers(heads[name][headers[name] + 1 :])
+        sheets[name] = replace(sheet, extra_headers=tuple(int(rows[at]) for at in extra))
     return sheets

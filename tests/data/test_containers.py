@@ -2,6 +2,8 @@
 
 import io
 import json
+import subprocess
+import sys
 from contextlib import suppress
 from decimal import Decimal
 
@@ -14,6 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
+from deltalake import DeltaTable, write_deltalake
 
 import reportgen
 from reportgen.table import cells
@@ -39,7 +42,6 @@ ODD = {
     "list of endless dates": thrice([[0], [FAR]], pa.list_(pa.date32())),
     "struct with a zone": thrice([{"at": 0}, {"at": 1}], pa.struct([("at", pa.timestamp("ms", "Mars/Olympus"))])),
     "map": thrice([[(1, b"\xff")], []], pa.map_(pa.int8(), pa.binary())),
-    "no UTF-8": thrice([b"\xff", b"\xfe"]).view(pa.string()),
     "uuid": thrice([b"a" * 16, b"b" * 16], pa.uuid()),
     "huge": thrice([2**64 - 1, 1], pa.uint64()),
     "text views": thrice([["a"], ["b"]], pa.list_(pa.string_view())),
@@ -61,7 +63,7 @@ def test_no_content_of_a_spare_column_stops_a_run(read, tmp_path, monkeypatch, k
     monkeypatch.setattr("reportgen.table.sample.SAMPLE_ROWS", 8)
     table = TABLE.append_column("extra", (ODD | ONLY_IN_ARROW)[kind])
     pyarrow.feather.write_feather(table, tmp_path / "a.arrow")
-    sources = [tmp_path / "a.arrow", *([] if kind == "no UTF-8" else [table])]
+    sources = [tmp_path / "a.arrow", table]
     if kind in ODD and "views" not in kind:
         with suppress(pa.ArrowNotImplementedError):  # older releases write no narrow decimals to Parquet
             pq.write_table(table, tmp_path / "a.parquet")
@@ -69,6 +71,11 @@ def test_no_content_of_a_spare_column_stops_a_run(read, tmp_path, monkeypatch, k
     for source in sources:
         assert read(source).scores().tolist() == P
         assert len(read(source, slice=("extra",), show=("extra",)).cited()) == 12
+
+
+def test_text_that_is_no_utf_8_is_damage(refusal, tmp_path):
+    pq.write_table(TABLE.append_column("extra", thrice([b"\xff", b"a"]).view(pa.string())), tmp_path / "a.parquet")
+    assert "damaged" in refusal(tmp_path / "a.parquet")
 
 
 def test_polars_types_that_arrow_lacks(read, refusal, tmp_path):
@@ -122,53 +129,53 @@ def test_a_range_index_of_other_rows_is_ignored(refusal, tmp_path):
     assert "no column 'id'" in refusal(tmp_path / "a.parquet", id="id")
 
 
-@pytest.fixture
-def delta(tmp_path):
-    """Three files whose scores are 0.125, 0.25 and 0.375, and the commits given by version."""
-
-    def delta(commits):
-        for number in (1, 2, 3):
-            (tmp_path / "day=a b").mkdir(exist_ok=True)
-            table = pa.table({"y_true": [0, 1], "y_score": [number / 8] * 2})
-            pq.write_table(table, tmp_path / "day=a b" / f"{number}.parquet")
-        (tmp_path / "_delta_log").mkdir()
-        for version, actions in commits.items():
-            (tmp_path / "_delta_log" / f"{version:020}.json").write_text("\n".join(map(json.dumps, actions)))
-        return tmp_path
-
-    return delta
+def test_a_delta_table_is_its_latest_version(read, refusal, tmp_path):
+    table = TABLE.append_column("day", pa.array(["a b"] * 6 + ["c"] * 6))
+    write_deltalake(tmp_path, table.slice(5), partition_by="day")
+    write_deltalake(tmp_path, table.slice(0, 6), mode="overwrite")
+    DeltaTable(tmp_path).create_checkpoint()
+    before = read(tmp_path).input.sha256
+    write_deltalake(tmp_path, table[6:].append_column("site", pa.array(["x"] * 6)), mode="append", schema_mode="merge")
+    rows = read(tmp_path, slice=("day", "site"))
+    expected = zip(P, table["day"].to_pylist(), ["(missing)"] * 6 + ["x"] * 6, strict=True)
+    assert sorted(zip(rows.scores(), rows.groups(0), rows.groups(1), strict=True)) == sorted(expected)
+    assert rows.input.sha256 == read(tmp_path).input.sha256 != before
+    assert "--where" in refusal(tmp_path / "day=c")
 
 
-def action(kind, number, **more):
-    return {kind: {"path": f"day=a%20b/{number}.parquet", **more}}
+@pytest.mark.parametrize("lost", ["_delta_log/*0.json", "_delta_log/*1.json", "*.parquet"])
+def test_a_delta_table_that_lacks_a_file_is_refused(refusal, tmp_path, lost):
+    for _ in range(3):
+        write_deltalake(tmp_path, TABLE, mode="append")
+    next(tmp_path.glob(lost)).unlink()
+    assert "Cannot read the Delta Lake table" in refusal(tmp_path)
 
 
-def test_a_delta_table_is_its_live_files(read, delta):
-    folder = delta({0: [action("add", 1)], 1: [action("add", 2), action("remove", 1)]})
-    assert read(folder, slice=("day",)).groups() == ["a b"] * 2
-    assert read(folder).scores().tolist() == read(folder / "day=a b").scores().tolist() == [0.25] * 2
+def test_a_delta_table_needs_its_library(refusal, tmp_path, monkeypatch):
+    write_deltalake(tmp_path, TABLE)
+    monkeypatch.setitem(sys.modules, "deltalake", None)
+    assert "pip install deltalake" in refusal(tmp_path)
 
 
-def test_a_delta_log_may_start_at_a_checkpoint(read, delta):
-    folder = delta({10: [action("add", 1)], 11: [action("add", 3)]})
-    pq.write_table(pa.Table.from_pylist([action("add", 2)]), folder / "_delta_log" / f"{10:020}.checkpoint.parquet")
-    assert read(folder).scores().tolist() == [0.25, 0.25, 0.375, 0.375]
+@pytest.mark.parametrize(("frequency", "first"), [("M", "2026-02"), ("Q", "2026Q1"), ("D", "2026-02-02")])
+def test_pandas_periods_are_spelled_out(tmp_path, frequency, first):
+    when = pd.PeriodIndex(["2026-02-02", "2027-06-01", None] * 4, freq=frequency)
+    TABLE.to_pandas().assign(when=when).to_parquet(path := tmp_path / "a.parquet")
+    # pandas registers the type with Arrow, so only a new process sees the file as the command does.
+    script = f"""
+from reportgen.table.files import open_files
+(file,) = open_files([{str(path)!r}], None, None, joins=False)
+cells = next(file.part.chunks(["when"], False)).cells["when"].to_pylist()
+assert (cells[0], cells[2]) == ({first!r}, None), cells
+"""
+    exec(script)
+    if frequency == "M":
+        subprocess.run([sys.executable, "-c", script], check=True)
 
 
-@pytest.mark.parametrize(
-    ("commits", "words"),
-    [
-        ({0: [action("add", 1)], 1: [action("add", 1, deletionVector={"a": 1}), action("remove", 1)]}, "deletion"),
-        ({0: [{"metaData": {"configuration": {"delta.columnMapping.mode": "name"}}}]}, "other names"),
-        ({5: [action("add", 1)]}, "incomplete"),
-        ({0: [action("add", 4)]}, "not all in its folder"),
-        ({0: [[]]}, "damaged"),
-        ({0: [action("add", 1)], 1: [action("remove", 1)]}, "no rows"),
-    ],
-)
-def test_a_delta_table_that_would_be_misread_is_refused(refusal, delta, commits, words):
-    message = refusal(delta(commits))
-    assert "Delta Lake" in message and words in message
+def test_dask_s_nameless_index_is_no_slice(read, tmp_path):
+    pq.write_table(TABLE.append_column("__null_dask_index__", pa.array([0, 1, 2] * 4)), tmp_path / "a.parquet")
+    assert read(tmp_path / "a.parquet").slice_columns == ()
 
 
 def test_an_arrow_stream(read, write):
@@ -177,12 +184,36 @@ def test_an_arrow_stream(read, write):
     assert read(write(buffer.getvalue(), "a.arrow")).scores().tolist() == P
 
 
-def test_arff(read, refusal, write):
-    head = "% a run\n@RELATION run\n@attribute 'y true' {no,yes}\n@attribute y_score numeric\n@data\n"
-    rows = read(write(head + "no,0.25\n% later\nyes,0.75\n?,0.5\n", "a.arff"))
-    assert (rows.truth(), rows.scores().tolist(), rows.input.rows_dropped) == (["no", "yes"], [0.25, 0.75], 1)
-    for content in (head + "no,0.25,{3}\n", head + "maybe,1\n", head + "no\n", head.replace("numeric", "string")):
-        assert "is an ARFF file" in refusal(write(content, "a.arff"))
+ARFF = "% run\n@RELATION run\n@attribute 'y true' {no,yes}\n@attribute y_score numeric\n@attribute extra KIND\n@data\n"
+
+
+@pytest.mark.parametrize(
+    ("kind", "written", "values"),
+    [
+        ("{n, 'far, south'}", ["n", "'far, south'"], ["n", "far, south"]),
+        ("{Genève,東京}", ["Genève", "東京 % a comment"], ["Genève", "東京"]),
+        ("STRING", [r"'it\'s 5%'", '"{a}"'], ["it's 5%", "{a}"]),
+        ("date", ["2026-03-05T10:00:00", "2026-03-06T10:00:00"], ["2026-03-05", "2026-03-06"]),
+        ("date MM/dd/yy", ["03/05/26", "03/06/26"], ["2026-03-05", "2026-03-06"]),
+        ("date 'd MMM yyyy HH:mm:ss.SSS Z'", ["'5 Mar 2026 23:00:00.120 -0500'", "?"], ["2026-03-05", "(missing)"]),
+    ],
+)
+def test_arff_attributes(read, write, kind, written, values):
+    content = ARFF.replace("KIND", kind) + "no,0.25,{}\n% later\nyes\t0.75\t{}\n?,0.5,?\n".format(*written)
+    rows = read(write(content, "a.arff"), slice=("extra",))
+    assert (rows.truth(), rows.scores().tolist(), rows.groups()) == (["no", "yes"], [0.25, 0.75], values)
+    assert (rows.places(), rows.input.rows_dropped) == (["line 7", "line 9"], 1)
+
+
+def test_arff_rows_may_be_sparse_and_have_weights(read, write):
+    rows = read(write(ARFF.replace("KIND", "real") + "{2 7}\n{0 yes, 1 0.75}, {3}\nno,0.5,1,{2}\n", "a.arff"))
+    assert (rows.truth(), rows.scores().tolist()) == (["no", "yes", "no"], [0, 0.75, 0.5])
+    assert rows.amounts("weight") == [1, 3, 2]
+
+
+@pytest.mark.parametrize("row", ["maybe,1,1", "no", "no,x,1", "{7 1}", "{0 no", "no,1,1,1"])
+def test_a_bad_arff_row_is_cited(refusal, write, row):
+    assert "a.arff, line 7" in refusal(write(ARFF.replace("KIND", "real") + row, "a.arff"))
 
 
 @pytest.mark.parametrize(
@@ -192,7 +223,6 @@ def test_arff(read, refusal, write):
         ("a.sz", b"\xff\x06\x00\x00sNaPpY\x01", "Snappy"),
         ("a.csv.snappy", pa.compress(b"y_true,y_score\n1,0.5\n", "snappy", asbytes=True), "Snappy"),
         ("a.pkl", b"\x80\x04\x95", "pickle"),
-        ("a.npy", b"\x93NUMPY\x01\x00", "NumPy"),
         ("a.db", b"SQLite format 3\x00", "SQLite"),
     ],
 )

@@ -156,6 +156,23 @@ def test_a_folder_of_parts_in_other_formats_and_column_orders(read, write, tmp_p
     assert_is_the_table(rows)
     assert rows.places()[1:3] == ["part-0.csv, line 3", "part-2.parquet, row 1"]
     assert [file.name for file in rows.input.files] == ["part-0.csv", "part-2.parquet"]
+    assert "part-1.csv" in rows.said
+
+
+@pytest.mark.parametrize(
+    "name", ["part-1.parquet", "part-1.snappy.parquet", "_temporary/0/a.csv", "k=1/_temporary/a", "a.csv._COPYING_"]
+)
+def test_a_folder_that_is_not_whole_is_refused(refusal, write, tmp_path, name):
+    write(FILES["table.parquet"], "run/part-0.parquet")
+    write("", f"run/{name}")
+    assert name.removeprefix("k=1/").split("/")[0] in refusal(tmp_path / "run")
+
+
+def test_files_of_one_name_are_told_apart_without_their_folders(read, refusal, write):
+    rows = read(write("Title\n\n" + CSV, "secret/a.csv"), write(CSV, "hidden/a.csv"))
+    assert [file.name for file in rows.input.files] == ["a.csv (1)", "a.csv (2)"]
+    assert "secret" not in f"{rows.said} {rows.input} {rows.places()}"
+    assert "hunter2" not in refusal("https://me:hunter2@example.org/a.csv")
 
 
 def test_partition_folders_give_their_column(read, write, tmp_path):
@@ -309,15 +326,9 @@ def test_bad_sources(refusal, write, tmp_path):
 def test_csv_and_parquet_are_read_without_pandas(write):
     script = """
 import sys
-from contextlib import ExitStack
-from reportgen.rows.source import Request, open_table, read_supplied
-from reportgen.options import BreakdownOptions, ColumnOptions, ReadingOptions, ScaleOptions
+import reportgen
 for path in sys.argv[1:]:
-    with ExitStack() as cleanup:
-        options = ColumnOptions(), ReadingOptions()
-        table = open_table([path], *options, cleanup)
-        request = Request(*options, BreakdownOptions(show=("city",)))
-        read_supplied(table, request, ScaleOptions(), cleanup).judged.cite([1])
+    reportgen.evaluate(path, show="city", where="y_score >= 0")
 assert "pandas" not in sys.modules
 """
     paths = [write(FILES[name], name) for name in ("title.csv", "german.csv", "table.parquet")]
