@@ -88,10 +88,11 @@ def test_generated_answers_are_graded_as_the_harness_did(harness):
 
 def test_logs_are_models_by_their_folders_and_tasks_are_parts(harness):
     perfect = choices(logprobs=np.eye(3)[GOLD] - 2)
-    runs = {"old": choices(), "new": perfect}
-    paths = [harness(own[::step], model, task) for model, own in runs.items() for task, step in (("x", 1), ("y", -1))]
-    assert figures(paths) == {"old": ACCURACY, "new": 1}
-    assert evaluate(paths).result.input.rows == 2 * ROWS
+    paths = []
+    for model, samples in (("old", choices()), ("new", perfect)):
+        paths += [harness(samples, model, "x"), harness([each | {"doc": {}} for each in samples[::-1]], model, "y")]
+    assert figures(paths, slice="task") == {"old": ACCURACY, "new": 1}
+    assert evaluate(paths, slice="task").result.input.rows == 2 * ROWS
     assert figures([harness(choices(), name="a.jsonl"), harness(perfect, name="b.jsonl")]) == {"a": ACCURACY, "b": 1}
     with pytest.raises(ReportgenError, match="more than once"):
         evaluate([*paths, harness(perfect, "new", name="samples_x_2026-03-06T08-00-00.jsonl")])
