@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from reportgen.render.text import gate_outcome
-from reportgen.render.views.summary import finding_entries
+from reportgen.render.views.summary import finding_entries, first_page_figures
 from reportgen.result.document import Result
 from reportgen.wording import counted, number, percent, printable
 
@@ -34,13 +34,13 @@ def summary(result: Result, written: Sequence[Path]) -> str:
 
 
 def _figures(result: Result) -> Iterator[str]:
-    width = max(len(result.glossary[name].title) for name in result.headline_metrics)
-    for name in result.headline_metrics:
-        info, figure = result.glossary[name], result.model().metrics[name]
-        shown = percent if info.is_share else number
-        interval = figure.reason or f"{shown(figure.low)} to {shown(figure.high)}"
-        no_skill = f"no skill: {shown(result.baseline.no_skill[name])}" if name in result.baseline.no_skill else ""
-        yield f"  {info.title:<{width}}  {shown(figure.value):>6}   {interval:<18} {no_skill}".rstrip()
+    rows = first_page_figures(result)
+    width = max(len(row.info.title) for row in rows)
+    for row in rows:
+        shown, figure = percent if row.info.is_share else number, row.estimate
+        interval = figure.reason or ("" if figure.low is None else f"{shown(figure.low)} to {shown(figure.high)}")
+        no_skill = "" if row.no_skill is None else f"no skill: {shown(row.no_skill)}"
+        yield printable(f"  {row.info.title:<{width}}  {shown(figure.value):>6}   {interval:<18} {no_skill}".rstrip())
 
 
 def _findings(result: Result) -> Iterator[str]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from markupsafe import Markup, escape
 
-# The letters that the narrowest phone holds in its width, in a third of it, and in a quarter.
-_WHOLE, _THIRD, _QUARTER = 38, 13, 9
+# The letters that the narrowest phone holds in its width, and in a third of it.
+_WHOLE, _THIRD = 38, 13
 _GUTTER = 2
 _FEW_COLUMNS = 4
 _CELL = re.compile(r"<(t[hd])\b([^>]*)>(.*?)</\1>", re.DOTALL)
@@ -21,7 +21,7 @@ Cell = re.Match[str]
 class _Column:
     label: str
     letters: int  # of its longest line
-    fold: str  # decides, wide, short, or empty for a third of the width
+    fold: str  # decides, wide, or empty for a third of the width
 
 
 def folding(table: str) -> Markup:
@@ -54,12 +54,8 @@ def _column(heading: Cell, cells: list[Cell]) -> _Column:
     given = re.search(r'data-label="([^"]*)"', heading[0])
     label = _text(given[1] if given else heading[3])
     letters = max((len(_text(line)) for cell in cells for line in _INTERVAL.split(cell[3])), default=0)
-    if _has_class(heading, "decides"):
-        fold = "decides"
-    elif letters > _THIRD and any(_has_class(cell, "text") and not _has_class(cell, "range") for cell in cells):
-        fold = "wide"
-    else:
-        fold = "short" if 0 < letters <= _QUARTER and len(label) <= _QUARTER else ""
+    is_text = any(_has_class(cell, "text") and not _has_class(cell, "range") for cell in cells)
+    fold = "decides" if _has_class(heading, "decides") else "wide" if is_text and letters > _THIRD else ""
     return _Column(label, max([letters, *map(len, label.split())]), fold)
 
 

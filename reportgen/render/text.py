@@ -8,8 +8,9 @@ from decimal import Decimal
 
 from reportgen.result.base import Estimate
 from reportgen.result.document import Result
+from reportgen.result.fairness import BASE_RATE
 from reportgen.result.review import Gate
-from reportgen.wording import MINUS, number, percent, points, printable, signed
+from reportgen.wording import MINUS, model_names, number, percent, points, printable, signed
 
 GATE_OUTCOMES = "failed", "skipped", "passed"
 _RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
@@ -18,6 +19,16 @@ _MARKDOWN = re.compile(r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])")
 _AUTOLINK = re.compile(r"(@|:(?=//)|(?<=www)\.)", re.IGNORECASE)
 # The glossary holds these only where the task is binary.
 _SHARES_OF_A_CLASS = {"precision", "recall", "fpr", "selection_rate"}
+_TITLES = {
+    BASE_RATE: "Base rate",
+    "cost": "Cost per row",
+    "selection_rate": "Share flagged",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+    "fpr": "False-positive rate",
+    "fnr": "False-negative rate",
+}
 
 
 def figure(value: float | None, share: bool = False) -> str:
@@ -85,6 +96,17 @@ def aligned(text: str, decimals: int = 3) -> str:
 def share_metrics(result: Result) -> set[str]:
     """Those that read as percentages."""
     return {name for name, info in result.glossary.items() if info.is_share} | _SHARES_OF_A_CLASS
+
+
+def metric_titles(result: Result) -> dict[str, str]:
+    """The one name of each figure in this report. A cost's carries its currency."""
+    titles = _TITLES | {name: info.title for name, info in result.glossary.items()}
+    return titles | {"cost": f"{titles['cost']} ({result.input.currency})"} if result.input.currency else titles
+
+
+def model_labels(result: Result) -> dict[str, str]:
+    """What a reader calls each model."""
+    return model_names(model.name for model in result.models)
 
 
 def gate_outcome(gate: Gate) -> str:

@@ -60,6 +60,15 @@ def tags():
     return table, {"multilabel": True}
 
 
+def clinical():
+    """All that one binary model can be asked for at once. Women are flagged more often."""
+    table = binary_table(4000)
+    table["sex"] = np.random.default_rng(2).choice(["women", "men"], len(table), p=[0.4, 0.6])
+    table["y_score"] **= np.where(table.sex == "women", 0.5, 1)
+    asked = {"slice": "region", "fairness": "sex", "min_specificity": 0.9, "sign_off": ["Statistician", "Clinician"]}
+    return table, asked | {"headline": ["roc_auc", "sensitivity", "specificity", "ppv", "oe_ratio"]}
+
+
 DECISION = {"cost_fp": 1, "cost_fn": 5, "min_recall": 0.9, "budget": 0.1, "prevalence": 0.02}
 CASES = {
     "binary": lambda: (binary_table(), {}),
@@ -74,6 +83,7 @@ CASES = {
     "two rows": lambda: (pd.DataFrame({"y_true": [0, 1], "y_score": [0.2, 0.4]}), {}),
     "weights": lambda: (binary_table().eval("sample_weight = 0.1 + y_score"), {}),
     "two models": two_models,
+    "clinical": clinical,
     "three classes": lambda: class_table(["cat", "dog", "fox"]),
     "ten classes": lambda: class_table(list("0123456789"), 2500),
     "hostile": lambda: class_table(HOSTILE),

@@ -7,6 +7,7 @@ import reportgen
 from reportgen.render.formats import notebook_view
 
 LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text(encoding="utf-8")
+CELLS = Path(__file__).with_name("cells.js").read_text(encoding="utf-8")
 
 
 @pytest.fixture
@@ -104,7 +105,7 @@ def test_sorting_shows_the_worst_class_that_has_rows_and_scrolls_to_it(browser, 
     page.close()
 
 
-KINDS = ["costs", "two models", "failed night", "ten classes", "hostile", "many classes", "multilabel"]
+KINDS = ["costs", "clinical", "two models", "failed night", "ten classes", "hostile", "many classes", "multilabel"]
 
 
 @pytest.mark.parametrize("case", KINDS)
@@ -120,6 +121,31 @@ def test_the_first_screen_decides_and_nothing_collides_on_a_phone(visit, case):
     for width in (320, 360, 390):
         page.set_viewport_size({"width": width, "height": 680})
         assert page.evaluate(LAYOUT_FAULTS) == [], width
+
+
+@pytest.mark.parametrize("case", ["clinical", "two models", "failed night", "multilabel"])
+def test_a_phone_and_a_laptop_say_the_same(visit, case):
+    page = visit(case, viewport={"width": 1280, "height": 720})
+    laptop = page.evaluate(CELLS)
+    page.set_viewport_size({"width": 360, "height": 720})
+    phone = page.evaluate(CELLS)
+    folded = [row for row in phone if row and row[0]["isFolded"]]
+    assert len(folded) > 20
+    for row in folded:
+        names = [cell["name"] for cell in row]
+        assert all(names), row
+        assert len(set(names)) == len(names), row
+    for small, large in zip(phone, laptop, strict=True):
+        assert [cell["words"] for cell in small] == [cell["words"] for cell in large]
+        for folded_cell, cell in zip(small, large, strict=True):
+            assert folded_cell["name"] == cell["name"] or "too few to judge" in cell["words"]
+
+
+def test_on_a_phone_every_section_leads_back_to_the_contents(visit):
+    page = visit("binary", viewport={"width": 360, "height": 720})
+    assert page.locator(".back:visible").count() == page.locator("main > section").count() - 1
+    page.locator(".back").last.click()
+    assert 0 <= page.get_by_role("navigation").bounding_box()["y"] < 720
 
 
 def test_the_check_for_collisions_sees_them(visit):

@@ -49,6 +49,13 @@ def test_no_page_but_the_last_is_half_empty(result_of, render, case):
     assert min(pages) > 0.6
 
 
+@pytest.mark.parametrize(("case", "most"), [("clinical", 6), ("failed night", 6), ("two models", 7)])
+def test_a_report_keeps_to_its_pages(result_of, pdf_pages, case, most):
+    first, *rest = pdf_pages(result_of(case))
+    assert len(rest) < most
+    assert "Contents" in first, "the summary has one page"
+
+
 def test_a_quiet_first_page_lists_the_contents_once_and_leaves_the_checks_to_the_appendix(result_of, pdf_pages):
     result = replace(result_of("labels"), findings=())
     first, *rest = pdf_pages(result)

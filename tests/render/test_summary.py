@@ -44,7 +44,7 @@ def test_models_go_by_readable_names_and_their_roles_are_stated(table, read):
 
 def test_with_costs_the_threshold_section_opens_with_the_cheapest_and_not_with_f1(result_of, read):
     result = result_of("costs")
-    assert f"Threshold {result.recommendation.advice} Operating points" in read(result).text
+    assert f"Threshold Contents {result.recommendation.advice} Operating points" in read(result).text
     assert "Positives make 28.9% of this data. The figures are restated for 2%," in read(result_of("decision")).text
 
 
@@ -89,20 +89,20 @@ def test_given_costs_nobody_is_advised_to_consider_them(table):
 
 
 @pytest.mark.parametrize(("top_positives", "is_said"), [(100, True), (700, False)])
-def test_the_errors_chart_says_where_flagging_no_row_beats_every_threshold(read, top_positives, is_said):
+def test_the_cost_chart_says_where_flagging_no_row_beats_every_threshold(read, top_positives, is_said):
     counts = {
         "y_true": [0, 0, 1, 1],
         "y_score": [0.02, 0.3, 0.02, 0.3],
         "n": [8600, 400, 1000 - top_positives, top_positives],
     }
-    text = read(reportgen.evaluate(pd.DataFrame(counts), count="n").result).text
+    text = read(reportgen.evaluate(pd.DataFrame(counts), count="n", cost_fp=1, cost_fn=1).result).text
     assert ("Flagging no row at all is lower still, at 0.100." in text) == is_said
 
 
 def test_a_wide_table_labels_its_cells_past_merged_ones_and_a_narrow_one_is_left_alone():
     head = '<thead><tr><th></th><th>A</th><th>B</th><th class="decides">"C" &lt;</th><th>D</th></tr></thead>'
     folded = folding(Markup(head + '<tr><th colspan="2">x</th><td>1</td><td>2</td><td></td></tr>'))
-    assert '<td data-label="B" data-fold="short">1</td>' in folded
+    assert '<td data-label="B">1</td>' in folded
     assert '<td data-label="&#34;C&#34; &lt;" data-fold="decides">2</td><td data-fold="empty">' in folded
     narrow = Markup("<thead><tr><th>A</th><th>B</th><th>C</th></tr></thead><tr><th>x</th><td>1</td><td>2</td></tr>")
     assert folding(narrow) == narrow

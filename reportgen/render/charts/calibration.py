@@ -1,6 +1,7 @@
 """Whether confidence can be taken at its word."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,18 +9,21 @@ from matplotlib.axes import Axes
 from reportgen.render.charts.canvas import (
     REFERENCE,
     Drawing,
+    band,
+    ends,
     label_line,
     mark,
     new_axes,
     percent_tick,
     unit_scale,
 )
-from reportgen.render.palette import ACCENT
-from reportgen.render.text import row_noun
-from reportgen.render.views.calibration import has_grades
+from reportgen.render.charts.curves import compared, model_key
+from reportgen.render.palette import ACCENT, ALERT, model_colours
+from reportgen.render.text import model_labels, row_noun
+from reportgen.render.views.calibration import has_grades, marked_grades
 from reportgen.result.charts import Calibration, CalibrationBin, Coverage
 from reportgen.result.document import Result
-from reportgen.wording import count, counted, number, p_value, percent, probability
+from reportgen.wording import count, counted, number, p_value, percent, probability, quoted
 
 _RARE = 0.1  # a mean probability
 
@@ -35,57 +39,83 @@ def calibration_charts(result: Result) -> list[Drawing]:
     model = result.model()
     charts = []
     if model.calibration and model.calibration.bins:
-        charts.append(_reliability(model.calibration, row_noun(result), has_grades(result)))
+        charts.append(_reliability(result, model.calibration))
     if model.coverage and len(model.coverage.answered_share) > 1:
         charts.append(_coverage(model.coverage))
     return charts
 
 
-def _reliability(whole: Calibration, row: str, as_grades: bool) -> Drawing:
-    calibration, curve = whole.restated or whole, whole.curve
-    x_title, y_title, means = _WORDS[calibration.of]
-    bins = (
-        [CalibrationBin(one.score, one.observed, one.rows) for one in whole.grades] if as_grades else calibration.bins
-    )
+def _reliability(result: Result, whole: Calibration) -> Drawing:
+    """The candidate with its intervals, and the reference as a line."""
+    own, colours = whole.restated or whole, model_colours(result)
+    drawn = {one.name: one.calibration for one in compared(result) if one.calibration and one.calibration.of == own.of}
+    bins = {name: _bins(result, found) for name, found in drawn.items()}
+    axes, scale = _reliability_axes(own, [one for each in bins.values() for one in each])
+    foot = max(axes.get_xlim()[0], 0)
+    axes.plot(axes.get_xlim(), axes.get_xlim(), **REFERENCE)
+    for name, found in reversed(drawn.items()):
+        _plot_reliability(axes, found, bins[name], colours[name], foot)
+    for grade in (marked := marked_grades(result)):
+        mark(axes, grade.score, max(grade.observed.value or 0, foot), ALERT)
+    label_line(axes, axes.get_xlim(), axes.get_xlim(), "calibrated")
+
+    shown = probability if own.mean_score < _RARE else percent
+    sentences = [
+        _WORDS[own.of][2].format(shown(own.mean_score), shown(own.observed)),
+        f"The mean gap to the diagonal (ECE) is {number(own.ece)}, where noise alone would give"
+        f" {number(own.ece_if_calibrated)} ({p_value(own.p_value)}).",
+    ]
+    for name, found in list(drawn.items())[1:]:
+        sentences.append(f"For {quoted(model_labels(result)[name])} it is {number((found.restated or found).ece)}.")
+    sentences += [
+        f"Each dot is {_dot(result, own)}{' and the line a smooth fit' * bool(whole.curve)}, with its 95% interval.",
+        "Red dots are the grades that are off." * bool(marked),
+        scale,
+    ]
+    title = f"Reliability at a prevalence of {probability(own.observed)}" if whole.restated else "Reliability"
+    return Drawing("calibration", axes, title, " ".join(filter(None, sentences)), model_key(result, drawn))
+
+
+def _bins(result: Result, found: Calibration) -> Sequence[CalibrationBin]:
+    if found.grades and has_grades(result):
+        return [CalibrationBin(one.score, one.observed, one.rows) for one in found.grades]
+    return (found.restated or found).bins
+
+
+def _dot(result: Result, calibration: Calibration) -> str:
+    """What one dot stands for."""
+    if has_grades(result):
+        return "a grade"
+    fewest, most = min(one.rows for one in calibration.bins), max(one.rows for one in calibration.bins)
+    size = counted(most, row_noun(result) + "-label pair" * (calibration.of == "all-labels"))
+    return size if count(fewest) == count(most) else f"{count(fewest)} to {size}"
+
+
+def _reliability_axes(calibration: Calibration, bins: Sequence[CalibrationBin]) -> tuple[Axes, str]:
+    """Zoomed in where all bins crowd into a corner, as for a rare class; and a sentence on any scale but the linear."""
     scores = [one.mean_score for one in bins]
-    observed = [one.observed.value or 0 for one in bins]
-    lows, highs = [one.observed.low or 0 for one in bins], [one.observed.high or 0 for one in bins]
-    # Zoom in where all bins crowd into one corner, as they do for a rare class or a confident model.
+    observed, lows, highs = np.nan_to_num(ends(one.observed for one in bins))
     start, end = min(*scores, *lows), max(*scores, *highs, 1e-6)
     start, end = (math.floor(start * 10) / 10 if 0.5 < start < 1 else 0), (1.1 * end if end < 0.6 else 1)
-    crowded = start == 0 and sorted(scores)[len(scores) // 2] < 0.1 * end
+    crowded = start == 0 and bool(np.median(scores) < 0.1 * end)
     is_rare = start == 0 and calibration.mean_score < _RARE and 1e-4 * end < min(scores) < end / 20
-    axes = new_axes(x_title, y_title, left=35 if end > 0.05 and not is_rare else 42)
+    axes = new_axes(*_WORDS[calibration.of][:2], left=35 if end > 0.05 and not is_rare else 42)
     if is_rare:
-        start, end = min(filter(None, [*scores, *observed])) / 2, min(1.3 * end, 1)
-        _logarithmic_scales(axes, start, end)
-    else:
-        _same_scales(axes, start, end, crowded)
-    axes.plot([start, end], [start, end], **REFERENCE)
-    if curve:
-        axes.fill_between(curve.scores, curve.low, curve.high, color=ACCENT, alpha=0.13, linewidth=0)
-        axes.plot(curve.scores, curve.observed, color=ACCENT, linewidth=1)
-    for score, low, high in zip(scores, np.maximum(lows, start), np.maximum(highs, start), strict=True):
-        axes.plot([score] * 2, [low, high], color=ACCENT, alpha=0.35, linewidth=2, clip_on=False)
-    line = 0 if curve else 0.8
-    axes.plot(scores, np.maximum(observed, start), "o-", color=ACCENT, lw=line, markersize=3.2, mew=0, clip_on=False)
-    label_line(axes, [start, end], [start, end], "calibrated")
+        _logarithmic_scales(axes, min(filter(None, [*scores, *observed])) / 2, min(1.3 * end, 1))
+        return axes, f"Both axes are logarithmic{', with a share of 0 at the foot' * (0 in observed)}."
+    _same_scales(axes, start, end, crowded)
+    return axes, "Both axes are on a square-root scale." * crowded
 
-    fewest, most = min(one.rows for one in bins), max(one.rows for one in bins)
-    noun = f"{row}-label pair" if calibration.of == "all-labels" else row
-    size = counted(most, noun) if count(fewest) == count(most) else f"{count(fewest)} to {counted(most, noun)}"
-    shown = probability if calibration.mean_score < _RARE else percent
-    scale = "logarithmic" if is_rare else "on a square-root scale" if crowded else None
-    sentences = (
-        means.format(shown(calibration.mean_score), shown(calibration.observed)),
-        f"The mean gap to the diagonal (ECE) is {number(calibration.ece)}, where a calibrated model would show"
-        f" {number(calibration.ece_if_calibrated)} from noise alone ({p_value(calibration.p_value)}).",
-        f"Each dot is {'a grade' if as_grades else size}{' and the line a smooth fit' if curve else ''},"
-        " with its 95% interval.",
-        scale and f"Both axes are {scale}{', with a share of 0 at the foot' * (is_rare and 0 in observed)}.",
-    )
-    title = f"Reliability at a prevalence of {probability(calibration.observed)}" if whole.restated else "Reliability"
-    return Drawing("calibration", axes, title, " ".join(filter(None, sentences)))
+
+def _plot_reliability(axes: Axes, found: Calibration, bins: Sequence[CalibrationBin], colour: str, foot: float) -> None:
+    scores = [one.mean_score for one in bins]
+    observed, lows, highs = np.maximum(np.nan_to_num(ends(one.observed for one in bins)), foot)
+    if curve := found.curve:
+        band(axes, curve.scores, curve.low, curve.high, colour)
+        axes.plot(curve.scores, curve.observed, color=colour, linewidth=1)
+    for score, low, high in zip(scores, lows, highs, strict=True):
+        axes.plot([score] * 2, [low, high], color=colour, alpha=0.35, linewidth=2, clip_on=False)
+    axes.plot(scores, observed, "o-", color=colour, lw=0 if curve else 0.8, markersize=3.2, mew=0, clip_on=False)
 
 
 def _logarithmic_scales(axes: Axes, start: float, end: float) -> None:
@@ -123,14 +153,13 @@ def _square_root_ticks(end: float) -> list[float]:
 
 def _coverage(coverage: Coverage) -> Drawing:
     shares = coverage.answered_share
-    accuracy = [one.value or 0 for one in coverage.accuracy]
-    lows, highs = [one.low or 0 for one in coverage.accuracy], [one.high or 0 for one in coverage.accuracy]
+    accuracy, lows, highs = np.nan_to_num(ends(coverage.accuracy)).tolist()
     axes = new_axes("Rows answered, most confident first", "Accuracy")
     unit_scale(axes.xaxis, as_percent=True)
     floor = max(0, math.floor((min(accuracy) - 0.05) * 10) / 10)
     axes.set_ylim(floor, 1 + 0.012 * (1 - floor))
     axes.yaxis.set_major_formatter(percent_tick)
-    axes.fill_between(shares, lows, highs, color=ACCENT, alpha=0.13, linewidth=0)
+    band(axes, shares, lows, highs)
     axes.plot(shares, accuracy, color=ACCENT)
     place = min(range(len(shares) - 1), key=lambda index: abs(shares[index] - 0.8))
     mark(axes, shares[place], accuracy[place])

@@ -14,15 +14,17 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from reportgen.render.palette import ACCENT, FAINT, GREY, GRID, INK, MUTED
+from reportgen.result.base import Estimate
 from reportgen.turns import ONE_AT_A_TIME
 from reportgen.wording import MINUS
 
 # Width and height in points, as printed. A chart as wide as the page could not be read on a phone.
 THIRD = (150, 114)
-HALF = (230, 154)
+SMALL, LARGE = (THIRD[0], 84), (230, 124)  # along time: one of several, and alone
+HALF = (230, 138)
 FONT_SIZE = 7
 DPI = 216
 # The look of chance, and of other lines that are only there to compare with.
@@ -83,6 +85,7 @@ class Drawing:
     title: str
     caption: str
     key: Sequence[Key] = ()
+    enlarges: str = ""  # the name of a smaller chart that shows the same
 
     @property
     def figure(self) -> Figure:
@@ -154,13 +157,34 @@ def score_scale(axes: Axes, low: float, high: float) -> None:
             axes.set_xticks(list(texts), list(texts.values()))
             return
     digits = next((digits for digits in range(2, 17) if f"{low:.{digits}g}" != f"{high:.{digits}g}"), 17)
-    axes.set_xticks([low, high], [f"{end:.{digits}g}" for end in (low, high)])
-    for text, side in zip(axes.get_xticklabels(), ("left", "right"), strict=True):
-        text.set(ha=side)
+    end_ticks(axes, low, high, [f"{end:.{digits}g}" for end in (low, high)])
 
 
 def mark(axes: Axes, x: float, y: float, colour: str = ACCENT) -> None:
     axes.plot(x, y, "o", markersize=5.6, mfc=colour, mec="white", mew=1, zorder=5, clip_on=False)
+
+
+def ends(estimates: Iterable[Estimate | None]) -> NDArray[np.float64]:
+    """Three rows: the values, the lower ends and the upper ends. NaN, which leaves a gap, where there is none."""
+    return np.array([(one.value, one.low, one.high) if one else (None,) * 3 for one in estimates], float).T
+
+
+def band(axes: Axes, xs: ArrayLike, lows: ArrayLike, highs: ArrayLike, colour: str = ACCENT) -> None:
+    axes.fill_between(xs, lows, highs, color=colour, alpha=0.13, linewidth=0)
+
+
+def rule_in_use(axes: Axes, threshold: float | None) -> None:
+    low, high = axes.get_xlim()
+    if threshold is not None and low <= threshold <= high:
+        axes.plot([threshold] * 2, axes.get_ylim(), **REFERENCE)
+        label(axes, threshold, axes.get_ylim()[1], "in use", dy=1.5)
+
+
+def end_ticks(axes: Axes, first: float, last: float, texts: Sequence[str]) -> None:
+    """Two ticks on the x axis, whose texts run inwards."""
+    axes.set_xticks([first, last], texts)
+    for text, side in zip(axes.get_xticklabels(), ("left", "right"), strict=True):
+        text.set(ha=side)
 
 
 def label(axes: Axes, x: float, y: float, text: str, colour: str = MUTED, dx: float = 0, dy: float = 0) -> None:

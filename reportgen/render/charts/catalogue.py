@@ -10,6 +10,7 @@ from reportgen.errors import ReportgenError, did_you_mean
 from reportgen.render.charts.calibration import calibration_charts
 from reportgen.render.charts.canvas import Drawing, house_style
 from reportgen.render.charts.confusion import confusion_charts
+from reportgen.render.charts.cost import cost_charts
 from reportgen.render.charts.dataset import Panels, dataset_charts
 from reportgen.render.charts.fairness import fairness_charts, leading_fairness_charts
 from reportgen.render.charts.intervals import class_difference_charts, difference_charts, model_charts, slice_charts
@@ -19,7 +20,7 @@ from reportgen.render.charts.ranking import ranking_charts
 from reportgen.render.charts.spread import spread_charts
 from reportgen.render.charts.standalone import as_figure
 from reportgen.render.charts.svg import Chart, as_chart
-from reportgen.render.charts.threshold import threshold_charts
+from reportgen.render.charts.threshold import net_benefit_charts, threshold_charts
 from reportgen.render.charts.timeline import leading_timeline_charts, timeline_charts
 from reportgen.render.charts.trend import leading_trend_charts, trend_charts
 from reportgen.render.views.evidence import evidence
@@ -43,9 +44,11 @@ _SECTIONS: dict[str, Draw] = {
     "trend": trend_charts,
     "spread": spread_charts,
 }
-# Drawn only for the summary or on request: the sections show the same as tables, or smaller.
+# Drawn only for the summary or on request: the sections show the same as tables or smaller, or have no need of it.
 _ON_REQUEST: dict[str, Draw] = {
     "confusion": confusion_charts,
+    "cost": cost_charts,
+    "net_benefit": net_benefit_charts,
     "differences": difference_charts,
     "models": model_charts,
     "class_differences": class_difference_charts,
@@ -82,11 +85,11 @@ def as_images(charts: Any) -> Any:
 
 def draw_figure(result: Result, name: str) -> Figure:
     with house_style():
-        names = []
+        names: dict[str, None] = {}
         for drawing in _drawings(result):
             if drawing.name == name:
                 return as_figure(drawing)
-            names.append(drawing.name)
+            names[drawing.name] = None
     raise ReportgenError(
         f"This report has no chart '{name}'.{did_you_mean(name, names)} Its charts are: {', '.join(names) or 'none'}."
     )

@@ -1,69 +1,89 @@
 """Cost against the threshold: of the candidate and, where their scores share a scale, of the reference."""
 
-from reportgen.render.charts.canvas import REFERENCE, Drawing, label, label_line, mark
-from reportgen.render.charts.curves import key_of, model_series, plot_by_threshold, threshold_axes
-from reportgen.render.text import given_percent
+from matplotlib.axes import Axes
+
+from reportgen.render.charts.canvas import REFERENCE, Drawing, label_line, mark, rule_in_use
+from reportgen.render.charts.curves import (
+    Series,
+    compared,
+    model_key,
+    model_series,
+    plot_by_threshold,
+    threshold_axes,
+)
+from reportgen.render.text import given_percent, metric_titles
 from reportgen.render.views.threshold import binary_curves, place_of
 from reportgen.result.charts import Curves
 from reportgen.result.document import Decision, Result
-from reportgen.wording import number, quoted
+from reportgen.wording import money, quoted
 
 
-def cost_chart(result: Result, curves: Curves, decision: Decision) -> Drawing:
-    model, drawn = result.model(), {result.candidate: curves}
-    if decision.costs_given and result.verdict.outcome:
-        reference = result.model(result.reference)
-        if reference.scale == model.scale and (theirs := binary_curves(result, reference)):
-            drawn[reference.name] = theirs
+def cost_charts(result: Result) -> list[Drawing]:
+    model, decision = result.model(), result.decision
+    curves = binary_curves(result, model)
+    if not (curves and curves.cost_per_row[1:] and decision):
+        return []
+    models = compared(result) if decision.costs_given and result.verdict.outcome else [model]
+    drawn = {one.name: own for one in models if one.scale == model.scale and (own := binary_curves(result, one))}
     series = model_series(result, drawn)
-    axes = threshold_axes("Cost per row" if decision.costs_given else "Errors per row", list(drawn.values()))
-    in_use = {one.name: _in_use(result, one.name, one.curves) for one in series}
+    y_title = metric_titles(result)["cost"] if decision.costs_given else "Errors per row"
+    axes = threshold_axes(y_title, list(drawn.values()))
+    _plot_costs(axes, result, series)
+    said = _mark_each(axes, result, series) if series[1:] else _mark_cheapest(axes, result, curves, decision)
+    title = f"{'Cost' if decision.costs_given else 'Errors'} against the threshold"
+    return [Drawing("cost", axes, title, _setting(decision) + said, model_key(result, drawn))]
+
+
+def _plot_costs(axes: Axes, result: Result, series: list[Series]) -> None:
     # Flagging every row can cost a hundred times the minimum, which would flatten the part that matters.
-    shown = max(cost for one in series for cost in (one.curves.cost_per_row[0], in_use[one.name] or 0))
+    shown = max(max(one.curves.cost_per_row[0], _in_use(result, one.name, one.curves) or 0) for one in series)
     axes.set_ylim(0, 1.08 * min(max(max(one.curves.cost_per_row) for one in series), 1.6 * shown) or 1)
     for one in series:
         plot_by_threshold(axes, one.curves, one.curves.cost_per_row, **one.style)
-    title = f"{'Cost' if decision.costs_given else 'Errors'} against the threshold"
 
-    if len(series) > 1:
-        said = []
-        for one in series:
-            own, cost = result.model(one.name), in_use[one.name]
-            if own.threshold is not None and cost is not None:
-                mark(axes, own.threshold, cost, one.colour)
-                said.append(f"{quoted(one.label)} costs {number(cost)} a row at {own.threshold_text}")
-        caption = f"{_setting(decision)}, {', and '.join(said)} (dots)." if said else f"{_setting(decision)}."
-        return Drawing("cost", axes, title, caption + _chosen_on(decision), key_of(series))
 
-    costs, (low, high) = curves.cost_per_row, axes.get_xlim()
-    cheapest = costs.index(min(costs))
-    if model.threshold is not None and low <= model.threshold <= high:
-        axes.plot([model.threshold] * 2, axes.get_ylim(), **REFERENCE)
-        label(axes, model.threshold, axes.get_ylim()[1], "in use", dy=1.5)
+def _mark_each(axes: Axes, result: Result, series: list[Series]) -> str:
+    """A dot at each model's threshold. Returns the rest of the caption."""
+    said = []
+    for one in series:
+        own, cost = result.model(one.name), _in_use(result, one.name, one.curves)
+        if own.threshold is not None and cost is not None:
+            mark(axes, own.threshold, cost, one.colour)
+            said.append(f"{quoted(one.label)} costs {money(cost, result.input.currency)} a row at {own.threshold_text}")
+    is_validated = bool(result.decision and result.decision.validation_rows)
+    chosen = " The curves are of the test rows, which had no say in a threshold." * is_validated
+    return f", {', and '.join(said)} (dots).{chosen}" if said else f".{chosen}"
+
+
+def _mark_cheapest(axes: Axes, result: Result, curves: Curves, decision: Decision) -> str:
+    """A dot at the least cost, and the lines to compare it with. Returns the rest of the caption."""
+    model, costs, (low, high) = result.model(), curves.cost_per_row, axes.get_xlim()
+    rule_in_use(axes, model.threshold)
     if (none := decision.cost_flagging_none) is not None and none < axes.get_ylim()[1]:
         axes.plot([low, high], [none] * 2, **REFERENCE)
         label_line(axes, [low + 0.2 * (high - low), low + 0.7 * (high - low)], [none] * 2, "flag none")
     if (point := model.operating_points.get("min_cost")) and decision.validation_rows and point.threshold is not None:
         cheapest = place_of(curves, point.threshold) or 0
-        caption = f"{_setting(decision)}, the validation rows are cheapest at threshold {point.threshold_text}"
+        where = f"the validation rows are cheapest at threshold {point.threshold_text}"
     else:
-        caption = f"{_setting(decision)}, the curve is lowest at threshold {curves.threshold_texts[cheapest]}"
+        cheapest = costs.index(min(costs))
+        where = f"the curve is lowest at threshold {curves.threshold_texts[cheapest]}"
     mark(axes, curves.thresholds[cheapest], costs[cheapest])
-    caption += f" (dot): {number(costs[cheapest])} per row"
-    now = in_use[model.name]
-    caption += (
-        "." if now is None or number(now) == number(costs[cheapest]) else f", against {number(now)} at the one in use."
+    currency, now = result.input.currency, _in_use(result, model.name, curves)
+    least = money(costs[cheapest], currency)
+    against = (
+        "" if now is None or money(now, currency) == least else f", against {money(now, currency)} at the one in use"
     )
-    return Drawing("cost", axes, title, caption + _flagging_none(curves, decision))
+    return f", {where} (dot): {least} per row{against}.{_flagging_none(curves, decision, currency)}"
 
 
-def _flagging_none(curves: Curves, decision: Decision) -> str:
+def _flagging_none(curves: Curves, decision: Decision, currency: str | None) -> str:
     """No threshold on the curve stands for flagging nothing, which for a rare class may beat them all."""
     share = decision.prevalence or curves.positives / (curves.positives + curves.negatives)
     cost, lowest = decision.cost_flagging_none if decision.costs_given else share, min(curves.cost_per_row)
-    if cost is None or cost >= lowest or number(cost) == number(lowest):
+    if cost is None or cost >= lowest or money(cost) == money(lowest):
         return ""
-    return f" Flagging no row at all is lower still, at {number(cost)}."
+    return f" Flagging no row at all is lower still, at {money(cost, currency)}."
 
 
 def _in_use(result: Result, name: str, curves: Curves) -> float | None:
@@ -85,7 +105,3 @@ def _setting(decision: Decision) -> str:
         else "With both kinds of error costing 1"
     )
     return setting + (f", and {given_percent(decision.prevalence)} of rows positive" if decision.prevalence else "")
-
-
-def _chosen_on(decision: Decision) -> str:
-    return " The curves are of the test rows, which had no say in a threshold." if decision.validation_rows else ""

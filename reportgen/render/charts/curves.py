@@ -1,6 +1,6 @@
 """Axes that several sections draw: a set of ROC or precision-recall curves, and figures against the threshold."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +9,11 @@ from matplotlib.lines import Line2D
 
 from reportgen.render.charts.canvas import REFERENCE, Key, label_line, new_axes, score_scale, unit_scale
 from reportgen.render.palette import FAINT, model_colours
+from reportgen.render.text import model_labels
 from reportgen.result.charts import Curves
 from reportgen.result.document import Result
-from reportgen.wording import model_names, number, short_names
+from reportgen.result.model import ModelResult
+from reportgen.wording import number, short_names
 
 _FEW_THRESHOLDS = 60
 
@@ -32,8 +34,19 @@ class Series:
 
 
 def model_series(result: Result, curves: Mapping[str, Curves]) -> list[Series]:
-    colours, labels = model_colours(result), model_names(model.name for model in result.models)
+    colours, labels = model_colours(result), model_labels(result)
     return [Series(name, labels[name], one, colours[name], name == result.candidate) for name, one in curves.items()]
+
+
+def compared(result: Result) -> list[ModelResult]:
+    """The candidate, and then any reference."""
+    return [result.model(name) for name in (result.candidate, result.reference) if name is not None]
+
+
+def model_key(result: Result, names: Collection[str]) -> list[Key]:
+    """The legend of a chart that draws these models. One alone needs none."""
+    labels, colours = model_labels(result), model_colours(result)
+    return [Key(labels[name], colours[name]) for name in names if len(names) > 1]
 
 
 def key_of(series: Sequence[Series], values: Mapping[str, float | None] | None = None) -> list[Key]:
@@ -48,8 +61,8 @@ def key_of(series: Sequence[Series], values: Mapping[str, float | None] | None =
     return [*key, Key(f"{others} others", FAINT)] if others else key
 
 
-def plot_roc(series: Sequence[Series]) -> Axes:
-    axes = share_axes("False-positive rate", "Recall")
+def plot_roc(result: Result, series: Sequence[Series]) -> Axes:
+    axes = share_axes("False-positive rate", result.info("recall").title)
     axes.plot([0, 1], [0, 1], **REFERENCE)
     for one in series:
         axes.plot([0, *one.curves.fpr], [0, *one.curves.recall], **one.style)
@@ -57,8 +70,8 @@ def plot_roc(series: Sequence[Series]) -> Axes:
     return axes
 
 
-def plot_precision_recall(series: Sequence[Series], chance: float | None) -> Axes:
-    axes = share_axes("Recall", "Precision")
+def plot_precision_recall(result: Result, series: Sequence[Series], chance: float | None) -> Axes:
+    axes = share_axes(result.info("recall").title, result.info("precision").title)
     for one in series:
         precision = one.curves.precision
         axes.plot([0, *one.curves.recall], [precision[0], *precision], drawstyle="steps-pre", **one.style)

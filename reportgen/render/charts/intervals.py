@@ -1,6 +1,6 @@
 """Estimates on their intervals, one to a row: the models within groups, and the differences between models."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from matplotlib.axes import Axes
 
@@ -8,7 +8,6 @@ from reportgen.render.charts.canvas import (
     HALF,
     REFERENCE,
     Drawing,
-    Key,
     label,
     mark,
     new_axes,
@@ -16,74 +15,89 @@ from reportgen.render.charts.canvas import (
     room_for,
     tick_text,
 )
+from reportgen.render.charts.curves import compared, model_key
 from reportgen.render.palette import ACCENT, GREY, INK, model_colours
-from reportgen.render.text import change, figure
-from reportgen.render.views.comparison import comparison_view, reach
+from reportgen.render.text import change, figure, model_labels
+from reportgen.render.views.comparison import Difference, comparison_view, reach
 from reportgen.render.views.slices import failing_slice
 from reportgen.result.base import Estimate
+from reportgen.result.breakdown import Slice
 from reportgen.result.document import Result
-from reportgen.wording import class_nouns, in_sentence, listing, model_names, quoted, short_names, shortened
+from reportgen.wording import class_nouns, in_sentence, listing, quoted, short_names, shortened
 
 _MOST_GROUPS = 8
+_TALLEST = 154  # points
 
 
-def row_axes(x_title: str, names: Sequence[str], right: int = 11) -> Axes:
+def row_axes(x_title: str, names: Iterable[str], is_share: bool = False, right: int = 11) -> Axes:
     """Axes with a named row at 0, 1, 2 and so on, from the top."""
-    size = (HALF[0], min(HALF[1], max(100, 37 + 19 * len(names))))
-    axes = new_axes(x_title, "", size, left=room_for(names), right=right)
-    axes.set_yticks(range(len(names)), names)
-    axes.set_ylim(len(names) - 0.5, -0.5)
+    labels = list(short_names(names, 20).values())
+    size = (HALF[0], min(_TALLEST, max(100, 37 + 19 * len(labels))))
+    axes = new_axes(x_title, "", size, left=room_for(labels), right=right)
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.locator_params(axis="x", nbins=4)
     axes.grid(False, axis="y")
     axes.grid(axis="x")
+    if is_share:
+        axes.xaxis.set_major_formatter(percent_tick)
     return axes
 
 
-def plot_estimate(axes: Axes, row: float, estimate: Estimate, colour: str) -> None:
-    if estimate.low is not None and estimate.high is not None:
+def plot_groups(axes: Axes, series: Mapping[str, Sequence[Estimate | None]], shaded: int = 0) -> None:
+    """In each row an estimate of each series, by colour."""
+    axes.axhspan(shaded - 0.5, shaded + 0.5, color=GREY, alpha=0.13, linewidth=0)
+    axes.get_yticklabels()[shaded].set(color=INK)
+    for place, (colour, estimates) in enumerate(series.items()):
+        for row, estimate in enumerate(estimates):
+            _plot_estimate(axes, row + 0.36 * place - 0.18 * (len(series) - 1), estimate, colour)
+
+
+def _plot_estimate(axes: Axes, row: float, estimate: Estimate | None, colour: str) -> None:
+    if estimate and estimate.low is not None and estimate.high is not None:
         axes.plot([estimate.low, estimate.high], [row] * 2, color=colour, alpha=0.35, linewidth=3)
-    if estimate.value is not None:
+    if estimate and estimate.value is not None:
         mark(axes, estimate.value, row, colour)
 
 
 def slice_charts(result: Result) -> list[Drawing]:
-    """The slice that fails worst among the other groups of its column, for the candidate and the reference."""
+    """The slice of most concern among the other groups of its column, for the candidate and the reference."""
     if not (failing := failing_slice(result)):
         return []
-    worst, test = failing
-    info, names, colours = (
-        result.glossary[test.metric],
-        model_names(one.name for one in result.models),
-        model_colours(result),
-    )
-    groups = {(one.model, one.value): one for one in result.slices if one.column == worst.column}
-    own = [one for (model, _), one in groups.items() if model == worst.model and one.judged and one is not worst]
-    largest = sorted(own, key=lambda one: -one.rows)[: _MOST_GROUPS - 1]
-    values = [worst.value, *(one.value for one in own if one in largest)]
-    axes = row_axes(info.title, list(short_names(values, 18).values()))
-    if info.is_share:
-        axes.xaxis.set_major_formatter(percent_tick)
-    axes.axhspan(-0.5, 0.5, color=GREY, alpha=0.13, linewidth=0)
-    axes.get_yticklabels()[0].set(color=INK)
-    models = [name for name in (result.candidate, result.reference) if name and (name, worst.value) in groups]
-    for place, model in enumerate(models):
-        for row, value in enumerate(values):
-            if (group := groups.get((model, value))) and test.metric in group.metrics:
-                plot_estimate(
-                    axes, row + 0.36 * place - 0.18 * (len(models) - 1), group.metrics[test.metric], colours[model]
-                )
+    worst, metric = failing
+    info, colours = result.glossary[metric], model_colours(result)
+    groups = [one for one in result.slices if one.column == worst.column]
+    figures = {(one.model, one.value): one.metrics.get(metric) for one in groups}
+    others = [one for one in groups if one.model == worst.model and one.judged and one is not worst]
+    largest = sorted(others, key=lambda one: -one.rows)[: _MOST_GROUPS - 1]
+    values = [worst.value, *(one.value for one in others if one in largest)]
+    models = [one.name for one in compared(result) if (one.name, worst.value) in figures]
+    axes = row_axes(info.title, values, info.is_share)
+    plot_groups(axes, {colours[name]: [figures.get((name, value)) for value in values] for name in models})
+    if info.target is not None:
+        axes.plot([info.target] * 2, axes.get_ylim(), **REFERENCE)
+    caption = _slice_caption(result, worst, metric)
+    caption += f" Of the other groups, the {_MOST_GROUPS - 1} largest are drawn." * (len(others) >= _MOST_GROUPS)
+    title = f"{info.title} by {shortened(worst.column, 32)}"
+    return [Drawing("slices", axes, title, caption, model_key(result, models))]
 
-    whose = f" of {quoted(names[worst.model])}" if len(names) > 1 else ""
-    other = f"for {quoted(names[result.reference])}" if test is worst.regression and result.reference else "elsewhere"
-    caption = (
-        f"In {shortened(worst.column, 32)} {shortened(worst.value, 32)} (shaded), the {in_sentence(info.title)}{whose}"
-        f" is {figure(test.value, info.is_share)}, against {figure(test.against, info.is_share)} {other}."
-        " Bars are 95% intervals."
+
+def _slice_caption(result: Result, group: Slice, metric: str) -> str:
+    info, names = result.glossary[metric], model_labels(result)
+    tests = [(group.weakness, "elsewhere"), (group.shift, "elsewhere")]
+    if result.reference:
+        tests.insert(0, (group.regression, f"for {quoted(names[result.reference])}"))
+    against, where = next(
+        ((test.against, where) for test, where in tests if test and test.flagged and test.metric == metric),
+        (result.model().metrics[metric].value, "over all rows"),
     )
-    if len(own) >= _MOST_GROUPS:
-        caption += f" Of the other groups, the {_MOST_GROUPS - 1} largest are drawn."
-    key = [Key(names[model], colours[model]) for model in models if len(models) > 1]
-    return [Drawing("slices", axes, f"{info.title} by {shortened(worst.column, 32)}", caption, key)]
+    whose = f" of {quoted(names[group.model])}" if len(names) > 1 else ""
+    ideal = "" if info.target is None else f" The dashed line is the ideal, {info.target:g}."
+    return (
+        f"In {shortened(group.column, 32)} {shortened(group.value, 32)} (shaded), {in_sentence(info.title)}{whose}"
+        f" is {figure(group.metrics[metric].value, info.is_share)}, against {figure(against, info.is_share)} {where}."
+        f" Bars are 95% intervals.{ideal}"
+    )
 
 
 def difference_charts(result: Result) -> list[Drawing]:
@@ -97,25 +111,27 @@ def difference_charts(result: Result) -> list[Drawing]:
         return []
     infos = [result.glossary[one.metric] for one in differences]
     in_points = all(info.is_share for info in infos)
-    axes = row_axes("Difference" + ", in points" * in_points, [shortened(info.title, 18) for info in infos], right=52)
+    axes = row_axes("Difference" + ", in points" * in_points, [info.title for info in infos], right=52)
     if in_points:
         axes.xaxis.set_major_formatter(lambda value, _: tick_text(100 * value))
     end = 1.05 * reach(one.estimate for one in differences)
     axes.set_xlim(-end, end)
     axes.plot([0, 0], axes.get_ylim(), **REFERENCE)
     for row, (one, info) in enumerate(zip(differences, infos, strict=True)):
-        plot_estimate(axes, row, one.estimate, ACCENT if one.reading else GREY)
+        _plot_estimate(axes, row, one.estimate, ACCENT if one.reading else GREY)
         label(axes, end, row, change(one.estimate.value, info.is_share), INK, dx=2)
-
-    said = []
-    for reading, words in (("worse", "clearly worse"), ("better", "clearly better"), ("", "no clear difference")):
-        titles = [
-            in_sentence(info.title) for one, info in zip(differences, infos, strict=True) if one.reading == reading
-        ]
-        said += [f"{words} in {listing(titles)}"] if titles else []
-    names = model_names(one.name for one in result.models)
+    names = model_labels(result)
     title = f"{quoted(names[result.candidate])} minus {quoted(names[result.reference])}"
-    return [Drawing("differences", axes, title, f"On the same rows: {'; '.join(said)}. Bars are 95% intervals.")]
+    caption = f"On the same rows: {_readings(result, differences)}. Bars are 95% intervals."
+    return [Drawing("differences", axes, title, caption)]
+
+
+def _readings(result: Result, differences: Sequence[Difference]) -> str:
+    said: dict[str, list[str]] = {"clearly worse": [], "clearly better": [], "negligible": [], "unclear": []}
+    for one in differences:
+        words = f"clearly {one.reading}" if one.reading else "negligible" if one.equivalent else "unclear"
+        said[words].append(in_sentence(result.glossary[one.metric].title))
+    return "; ".join(f"{words} in {listing(titles)}" for words, titles in said.items() if titles)
 
 
 def model_charts(result: Result) -> list[Drawing]:
@@ -123,12 +139,10 @@ def model_charts(result: Result) -> list[Drawing]:
     if not (ranking := result.ranking) or len(ranking.order) < 3:
         return []
     shown, info = ranking.order[:_MOST_GROUPS], result.glossary[ranking.metric]
-    names, colours = model_names(one.name for one in result.models), model_colours(result)
-    axes = row_axes(info.title, list(short_names([names[each] for each in shown], 18).values()))
-    if info.is_share:
-        axes.xaxis.set_major_formatter(percent_tick)
+    names, colours = model_labels(result), model_colours(result)
+    axes = row_axes(info.title, [names[each] for each in shown], info.is_share)
     for row, name in enumerate(shown):
-        plot_estimate(axes, row, result.model(name).metrics[ranking.metric], colours[name])
+        _plot_estimate(axes, row, result.model(name).metrics[ranking.metric], colours[name])
     best = figure(result.model(shown[0]).metrics[ranking.metric].value, info.is_share)
     caption = f"The best {in_sentence(info.title)} is {best}. Bars are 95% intervals, not paired tests."
     if ranking.order[_MOST_GROUPS:]:
@@ -145,22 +159,16 @@ def class_difference_charts(result: Result) -> list[Drawing]:
     others = sorted(set(result.classes) - {worst}, key=lambda name: (-result.class_balance[name].support, name))
     shown, title = [worst, *others][:_MOST_GROUPS], result.info(test.metric).title
     shown = sorted(shown, key=result.classes.index) if result.model().grading else shown
-    axes = row_axes(title, list(short_names(shown, 18).values()))
-    axes.xaxis.set_major_formatter(percent_tick)
-    axes.axhspan(shown.index(worst) - 0.5, shown.index(worst) + 0.5, color=GREY, alpha=0.13, linewidth=0)
-    names, colours = model_names(one.name for one in result.models), model_colours(result)
-    models = result.candidate, result.reference
-    for place, model in enumerate(models):
-        for row, name in enumerate(shown):
-            estimate = getattr(result.model(model).per_class[name], test.metric)
-            plot_estimate(axes, row + 0.36 * place - 0.18, estimate, colours[model])
+    axes, names, colours = row_axes(title, shown, is_share=True), model_labels(result), model_colours(result)
+    own = {one.name: [getattr(one.per_class[name], test.metric) for name in shown] for one in compared(result)}
+    plot_groups(axes, {colours[name]: figures for name, figures in own.items()}, shown.index(worst))
     caption = (
         f"For {quoted(worst)} (shaded), the {in_sentence(title)} of {quoted(names[result.candidate])} is "
         f"{figure(test.value, True)}, against {figure(test.against, True)} for {quoted(names[result.reference])}. "
         "Bars are 95% intervals."
     )
-    key = [Key(names[model], colours[model]) for model in models]
-    return [Drawing("class_differences", axes, f"{title} by {class_nouns(result.task)[0]}", caption, key)]
+    title += f" by {class_nouns(result.task)[0]}"
+    return [Drawing("class_differences", axes, title, caption, model_key(result, own))]
 
 
 def _runs_from_0_to_1(result: Result, metric: str) -> bool:

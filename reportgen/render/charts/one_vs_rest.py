@@ -1,6 +1,7 @@
 """Ranking and thresholds where each of a few classes, or labels, is set against the rest."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,10 +17,11 @@ from reportgen.render.charts.curves import (
 )
 from reportgen.render.charts.threshold import trade_off
 from reportgen.render.palette import ACCENT, FAINT, GREY, SERIES
+from reportgen.render.text import model_labels
 from reportgen.render.views.classes import fit_an_axis
 from reportgen.result.document import Result
 from reportgen.result.model import ModelResult
-from reportgen.wording import class_nouns, listing, model_names, number, quoted, short_names
+from reportgen.wording import class_nouns, listing, number, quoted, short_names
 
 _MOST_COLOURS = 7
 _WEAKEST_COLOURED = 4
@@ -33,10 +35,10 @@ def class_ranking_charts(result: Result) -> list[Drawing]:
     roc, precision = _values(model, "roc_auc"), _values(model, "average_precision")
     each = f"Each {class_nouns(result.task)[0]} against the rest, by its own score. "
     return [
-        Drawing("roc", plot_roc(series), "ROC curves", each + _range("ROC AUC", roc, series), key_of(series)),
+        Drawing("roc", plot_roc(result, series), "ROC curves", each + _range("ROC AUC", roc, series), key_of(series)),
         Drawing(
             "precision_recall",
-            plot_precision_recall(series, None),
+            plot_precision_recall(result, series, None),
             "Precision against recall",
             _range("Average precision", precision, series) + " Chance is the height at which each curve ends.",
             key_of(series),
@@ -61,14 +63,13 @@ def class_threshold_charts(result: Result) -> list[Drawing]:
     weakest = min(series, key=lambda one: heights[one.name])
     is_shared = sum(number(height) == number(heights[weakest.name]) for height in heights.values()) > 1
     lowest = "One of the lowest peaks:" if is_shared else "The lowest peak:"
+    title = f"{lowest} {_named(result, weakest.name)}"
     in_use = model.threshold if result.task == "multilabel" else None
     return [
         Drawing(
             "threshold", axes, "F1 against the threshold", _range("Peak F1 (dots)", heights, series), key_of(series)
         ),
-        trade_off(
-            "lowest_peak", f"{lowest} {_named(result, weakest.name)}", weakest.curves, peaks[weakest.name], in_use
-        ),
+        replace(trade_off(result, weakest.curves, peaks[weakest.name], in_use), name="lowest_peak", title=title),
     ]
 
 
@@ -79,17 +80,17 @@ def shared_class_charts(result: Result) -> list[Drawing]:
         return []
     name = min((one.name for one in _series(result.model())), key=roc.__getitem__)
     series = model_series(result, {one.name: one.curves[name] for one in result.models if name in one.curves})
-    candidate = quoted(model_names(one.name for one in result.models)[result.candidate])
+    candidate = quoted(model_labels(result)[result.candidate])
     if len(series) < 2:
         return []
     charts = []
     for chart, title, metric, axes in (
-        ("models_roc", "ROC curves", "roc_auc", plot_roc(series)),
+        ("models_roc", "ROC curves", "roc_auc", plot_roc(result, series)),
         (
             "models_precision_recall",
             "Precision against recall",
             "average_precision",
-            plot_precision_recall(series, series[0].curves.precision[-1]),
+            plot_precision_recall(result, series, series[0].curves.precision[-1]),
         ),
     ):
         values = {one.name: _values(result.model(one.name), metric)[name] for one in series}

@@ -17,12 +17,12 @@ from reportgen.render.charts.canvas import (
 )
 from reportgen.render.charts.curves import Series, key_of, model_series, plot_precision_recall, plot_roc, share_axes
 from reportgen.render.palette import ACCENT, GREY, INK, MUTED
-from reportgen.render.text import with_interval
+from reportgen.render.text import model_labels, with_interval
 from reportgen.render.views.threshold import binary_curves
 from reportgen.result.charts import Curves
 from reportgen.result.document import Result
 from reportgen.result.model import ModelResult, OperatingPoint
-from reportgen.wording import model_names, number, percent, quoted
+from reportgen.wording import in_sentence, number, percent, quoted
 
 
 def ranking_charts(result: Result) -> list[Drawing]:
@@ -37,7 +37,7 @@ def ranking_charts(result: Result) -> list[Drawing]:
     if own and len(own.thresholds) > 1:
         charts += [
             _distribution(shown, own),
-            _gains_and_lift(own, "lowest" if result.model().lower_is_positive else "top"),
+            _gains_and_lift(result, own),
         ]
     return charts
 
@@ -48,7 +48,7 @@ def _key(result: Result, series: list[Series], metric: str) -> list[Key]:
 
 
 def _whose(result: Result, model: ModelResult) -> str:
-    names = model_names(one.name for one in result.models)
+    names = model_labels(result)
     return f" of {quoted(names[model.name])}" if len(names) > 1 else ""
 
 
@@ -71,7 +71,7 @@ def _mark_in_use(axes: Axes, result: Result, series: list[Series], x: str, y: st
 
 
 def _roc(result: Result, series: list[Series], model: ModelResult) -> Drawing:
-    axes = plot_roc(series)
+    axes = plot_roc(result, series)
     _mark_in_use(axes, result, series, "fpr", "recall")
     caption = f"ROC AUC{_whose(result, model)} is {with_interval(model.metrics['roc_auc'])}, where chance gives 0.5."
     point, setting = _in_use(result, model)
@@ -85,20 +85,20 @@ def _roc(result: Result, series: list[Series], model: ModelResult) -> Drawing:
 
 def _precision_recall(result: Result, series: list[Series], model: ModelResult) -> Drawing:
     prevalence = series[0].curves.precision[-1]
-    axes = plot_precision_recall(series, prevalence)
+    axes = plot_precision_recall(result, series, prevalence)
     _mark_in_use(axes, result, series, "recall", "precision")
     caption = (
         f"Average precision{_whose(result, model)} is {with_interval(model.metrics['average_precision'])},"
         f" where chance gives {number(prevalence)}, the share of positives."
     )
     point, setting = _in_use(result, model)
+    precision, recall = result.info("precision").title, result.info("recall").title
     if point and point.precision.value is None:
         caption += f" {setting} flags no row."
     elif point:
-        caption += f" {setting} has a precision of {percent(point.precision.value)} (dot)."
-    return Drawing(
-        "precision_recall", axes, "Precision against recall", caption, _key(result, series, "average_precision")
-    )
+        caption += f" {setting} has a {in_sentence(precision)} of {percent(point.precision.value)} (dot)."
+    title = f"{precision} against {in_sentence(recall)}"
+    return Drawing("precision_recall", axes, title, caption, _key(result, series, "average_precision"))
 
 
 def _distribution(model: ModelResult, curves: Curves) -> Drawing:
@@ -128,8 +128,9 @@ def _distribution(model: ModelResult, curves: Curves) -> Drawing:
     return Drawing("score_distribution", axes, "Scores by true class", caption)
 
 
-def _gains_and_lift(curves: Curves, first: str) -> Drawing:
-    axes = share_axes(f"Rows flagged, from the {first} score", "Positives found", right=27)
+def _gains_and_lift(result: Result, curves: Curves) -> Drawing:
+    first = "lowest" if result.model().lower_is_positive else "top"
+    axes = share_axes(f"Rows flagged, from the {first} score", result.info("recall").title, right=27)
     shares = [0, *curves.flagged_share]
     # Lift is read on the right, against the same grid lines.
     step = MaxNLocator(4, steps=[1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10]).tick_values(0, max(2, *curves.lift))[1]

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from reportgen.render.charts.canvas import Drawing, percent_tick
+from reportgen.render.charts.canvas import Drawing
 from reportgen.render.charts.intervals import row_axes
 from reportgen.render.palette import INK, model_colours
 from reportgen.result.document import Result
-from reportgen.wording import in_sentence, model_names, short_names
+from reportgen.wording import in_sentence, model_names
 
 _MOST_MODELS = 8
 
@@ -24,10 +24,7 @@ def spread_charts(result: Result) -> list[Drawing]:
     }
     shown = list(own)[:_MOST_MODELS]
     info, colours, names = result.glossary[metric], model_colours(result), model_names(own)
-    labels = list(short_names([names[name] for name in shown], 18).values()) if result.models[1:] else [""]
-    axes = row_axes(info.title, labels)
-    if info.is_share:
-        axes.xaxis.set_major_formatter(percent_tick)
+    axes = row_axes(info.title, [names[name] for name in shown] if result.models[1:] else [""], info.is_share)
     for row, name in enumerate(shown):
         values = np.sort(own[name].values)
         # Neighbours take turns, so that equal values stay apart.

@@ -29,6 +29,7 @@ class Chart:
     caption: str
     svg: str
     key: tuple[Key, ...] = ()
+    subject: str = ""  # the same for two sizes of one chart
     inline: bool = True  # false for the PDF
 
     @property
@@ -44,7 +45,9 @@ def as_chart(drawing: Drawing, id_prefix: str) -> Chart:
     with matplotlib.rc_context({"svg.fonttype": "path" if as_outlines else "none"}):
         drawing.figure.savefig(buffer, format="svg", metadata=no_metadata)
     svg = _with_own_ids(_slimmed(buffer.getvalue()), id_prefix)
-    return Chart(drawing.name, drawing.title, drawing.caption, svg, tuple(drawing.key))
+    return Chart(
+        drawing.name, drawing.title, drawing.caption, svg, tuple(drawing.key), drawing.enlarges or drawing.name
+    )
 
 
 def _slimmed(svg: str) -> str:

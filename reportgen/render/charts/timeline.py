@@ -6,7 +6,18 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.axes import Axes
 
-from reportgen.render.charts.canvas import HALF, REFERENCE, THIRD, Drawing, Key, new_axes, percent_tick
+from reportgen.render.charts.canvas import (
+    LARGE,
+    REFERENCE,
+    SMALL,
+    Drawing,
+    Key,
+    band,
+    end_ticks,
+    ends,
+    new_axes,
+    percent_tick,
+)
 from reportgen.render.palette import ACCENT, ALERT, FAINT, GREY
 from reportgen.render.text import figure
 from reportgen.result.base import Estimate
@@ -14,15 +25,13 @@ from reportgen.result.document import Result
 from reportgen.result.timeline import Timeline
 from reportgen.wording import count, percent, quoted, shortened
 
-_SMALL, _LARGE = (THIRD[0], 100), (HALF[0], 124)
-
 
 def timeline_charts(result: Result) -> list[Drawing]:
     """The headline figures, then the class's share and the volume."""
     timeline = result.timeline
     if not timeline or len(timeline.periods) < 2:
         return []
-    figures = (_metric(result, timeline, name, _SMALL) for name in result.headline_metrics)
+    figures = (_metric(result, timeline, name, SMALL) for name in result.headline_metrics)
     return [*filter(None, figures), *_share(timeline), _volume(timeline)]
 
 
@@ -31,32 +40,29 @@ def leading_timeline_charts(result: Result) -> list[Drawing]:
     timeline = result.timeline
     if not timeline or not timeline.courses:
         return []
-    found = _metric(result, timeline, max(timeline.courses, key=lambda each: each.flagged).metric, _LARGE)
+    found = _metric(result, timeline, max(timeline.courses, key=lambda each: each.flagged).metric, LARGE)
     if not found:
         return []
     caption = f"{found.caption} The band is the 95% interval, and the dashed line the trend."
-    return [replace(found, name="time", title=f"{found.title} by {timeline.unit}", caption=caption)]
+    return [
+        replace(found, name="time", title=f"{found.title} by {timeline.unit}", caption=caption, enlarges=found.name)
+    ]
 
 
-def _period_axes(timeline: Timeline, size: tuple[int, int] = _SMALL) -> Axes:
+def _period_axes(timeline: Timeline, size: tuple[int, int] = SMALL) -> Axes:
     axes = new_axes("", "", size, left=27, right=8)
     axes.locator_params(axis="y", nbins=4)
     last = len(timeline.periods) - 1
-    axes.set_xticks([0, last], [shortened(timeline.periods[at].value, 14) for at in (0, last)])
-    for text, side in zip(axes.get_xticklabels(), ("left", "right"), strict=True):
-        text.set(ha=side)
+    end_ticks(axes, 0, last, [shortened(timeline.periods[at].value, 14) for at in (0, last)])
     axes.set_xlim(-0.04 * last, 1.04 * last)
     return axes
 
 
-def _plot(timeline: Timeline, known: Mapping[int, Estimate], is_share: bool, size: tuple[int, int] = _SMALL) -> Axes:
+def _plot(timeline: Timeline, known: Mapping[int, Estimate], is_share: bool, size: tuple[int, int] = SMALL) -> Axes:
     """A period without a figure leaves a gap, and one that lacks labels is hollow."""
     axes, places = _period_axes(timeline, size), np.arange(len(timeline.periods))
-    values, lows, highs = (
-        np.array([getattr(known.get(at), end, None) for at in range(len(places))], float)
-        for end in ("value", "low", "high")
-    )
-    axes.fill_between(places, lows, highs, color=ACCENT, alpha=0.13, linewidth=0)
+    values, lows, highs = ends(map(known.get, range(len(places))))
+    band(axes, places, lows, highs)
     axes.plot(places, values, "o-", color=ACCENT, ms=2.6, mew=0, lw=1.1)
     lacking = [at for at, each in enumerate(timeline.periods) if each.incomplete]
     axes.plot(lacking, values[lacking], "o", ms=3.8, mfc="white", mec=ACCENT, mew=0.8)
@@ -77,8 +83,8 @@ def _metric(result: Result, timeline: Timeline, name: str, size: tuple[int, int]
     info = result.info(name)
     axes, caption = _plot(timeline, known, info.is_share, size), "Too few rows to test for a trend."
     if course := next((each for each in timeline.courses if each.metric == name), None):
-        ends = [at for at, each in enumerate(timeline.periods) if each.value in (course.first, course.last)]
-        (drawn,) = axes.plot(ends, [course.start, course.end], **REFERENCE)
+        span = [at for at, each in enumerate(timeline.periods) if each.value in (course.first, course.last)]
+        (drawn,) = axes.plot(span, [course.start, course.end], **REFERENCE)
         drawn.set_color(ALERT if course.flagged else GREY)
         otherwise = "Moves with the class mix" if course.follows_mix else "No clear decline"
         reading = "Getting worse" if course.flagged else otherwise

@@ -9,11 +9,12 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from reportgen.render.charts.canvas import (
-    HALF,
+    LARGE,
     REFERENCE,
-    THIRD,
+    SMALL,
     Drawing,
     Key,
+    band,
     label,
     label_line,
     mark,
@@ -27,8 +28,6 @@ from reportgen.result.document import Result
 from reportgen.result.review import Gate, GateOutcome, Shift, Trend, TrendRun
 from reportgen.wording import MINUS, MONTHS, number, percent, quoted, short_names, shortened, signed
 
-_SIZE = (THIRD[0], 100)
-_LARGE = (HALF[0], 124)
 _MOST_RUNS = 90
 _FEW_RUNS = 20
 _MOST_CLASSES = 5
@@ -40,7 +39,7 @@ def trend_charts(result: Result) -> list[Drawing]:
     if trend is None or len(trend.runs) < 2:
         return []
     runs = trend.runs[-_MOST_RUNS:]
-    charts = [*(draw(_SIZE) for draw in _watched(result, trend)), _class_mix(result, runs, trend)]
+    charts = [*(draw(SMALL) for draw in _watched(result, trend)), _class_mix(result, runs, trend)]
     if runs[-1].score_quantiles:
         charts.append(_scores(runs, trend))
     return charts
@@ -50,8 +49,8 @@ def leading_trend_charts(result: Result) -> list[Drawing]:
     """The first of them, large enough to stand alone."""
     if result.trend is None or len(result.trend.runs) < 2:
         return []
-    drawings = [draw(_LARGE) for draw in _watched(result, result.trend)[:1]]
-    return [replace(one, name="trend", title=f"{one.title}, run by run") for one in drawings]
+    drawings = [draw(LARGE) for draw in _watched(result, result.trend)[:1]]
+    return [replace(one, name="trend", title=f"{one.title}, run by run", enlarges=one.name) for one in drawings]
 
 
 def _watched(result: Result, trend: Trend) -> list[Callable[[tuple[int, int]], Drawing]]:
@@ -66,14 +65,17 @@ def _watched(result: Result, trend: Trend) -> list[Callable[[tuple[int, int]], D
         own, shift = [gate for gate in gates if gate.on_value and gate.metric == name], drops.get(name)
         concern = (all(gate.passed for gate in own), not (shift and shift.flagged), name not in declining)
         ranked.append((concern, partial(_metric, result.glossary[name], name, runs, shift, own)))
-    for gate in gates:
-        if not (gate.on_value and gate.metric in names) and gate.observed is not None and _outcomes(gate, runs):
-            is_share = gate.metric in share_metrics(result) and not gate.contrast
-            ranked.append(((gate.passed, True, True), partial(_gate, gate, runs, is_share)))
+    ranked += [((gate.passed, True, True), partial(_gate, result, gate, runs)) for gate in _apart(gates, names, runs)]
     return [draw for _, draw in sorted(ranked, key=lambda pair: pair[0])]
 
 
-def _run_axes(runs: Sequence[TrendRun], size: tuple[int, int] = _SIZE) -> Axes:
+def _apart(gates: list[Gate], metrics: list[str], runs: Sequence[TrendRun]) -> list[Gate]:
+    """The gates that the charts of these metrics cannot show, such as those on a class, a bound or the worst group."""
+    others = [gate for gate in gates if not (gate.on_value and gate.metric in metrics)]
+    return [gate for gate in others if gate.observed is not None and _outcomes(gate, runs)]
+
+
+def _run_axes(runs: Sequence[TrendRun], size: tuple[int, int] = SMALL) -> Axes:
     """The chart's title names the upright axis, and the dates the other."""
     axes = new_axes("", "", size, left=27, right=14)
     axes.locator_params(axis="y", nbins=4)
@@ -100,7 +102,7 @@ def _metric(
     axes = _run_axes(runs, size)
     _plot_runs(axes, values, [*lows, *highs, *(gate.limit or 0 for gate in gates)], info.is_share)
     places, last = list(values), len(runs) - 1
-    axes.fill_between(places, lows, highs, color=ACCENT, alpha=0.13, linewidth=0)
+    band(axes, places, lows, highs)
     caption = f"{figure(values[last], info.is_share)} in this run"
     if shift:
         axes.plot(axes.get_xlim(), [shift.reference] * 2, **REFERENCE)
@@ -115,8 +117,8 @@ def _metric(
     return Drawing(f"trend:{name}", axes, info.title, " ".join([caption, *outcomes]))
 
 
-def _gate(gate: Gate, runs: Sequence[TrendRun], is_share: bool, size: tuple[int, int]) -> Drawing:
-    """A gate on something that no other chart shows, such as a class, a bound or the worst group."""
+def _gate(result: Result, gate: Gate, runs: Sequence[TrendRun], size: tuple[int, int]) -> Drawing:
+    is_share = gate.metric in share_metrics(result) and not gate.contrast
     values = {place: past.observed for place, past in _outcomes(gate, runs).items() if past.observed is not None}
     axes = _run_axes(runs, size)
     _plot_runs(axes, values, [*values.values(), gate.limit or 0], is_share)

@@ -14,6 +14,13 @@ def has_grades(result: Result) -> bool:
     return bool(found and 1 < len(found.grades) <= result.input.rows / _ROWS_A_GRADE)
 
 
+def marked_grades(result: Result) -> list[Grade]:
+    """The candidate's grades that are off by themselves, or that a finding names."""
+    found = result.model().calibration
+    named = {score for each in result.findings if each.model in (None, result.candidate) for score in each.grades}
+    return [one for one in found.grades if one.flagged or one.score in named] if found and has_grades(result) else []
+
+
 def grade_tables(result: Result) -> list[tuple[Grade, ...]]:
     """One table, or the two halves of a long one to stand side by side."""
     found = result.model().calibration

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import zip_longest
 
+from reportgen.render.views.classes import MANY_CLASSES
 from reportgen.result.base import Count, Estimate, SliceTest
-from reportgen.result.breakdown import Comparison
+from reportgen.result.breakdown import Comparison, Ranking
 from reportgen.result.document import Result
 
-_MOST_COLUMNS = 6
+_MOST_COLUMNS, _MOST_CLASSES = 6, 10
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,8 @@ class Difference:
     estimate: Estimate
     p_value: float | None  # adjusted
     reading: str  # better, worse, or empty where it is neither
-    fixed: Count | None
-    broken: Count | None
+    fixed: Count | None = None
+    broken: Count | None = None
     equivalent: bool = False  # too small to matter, whatever the p-value
 
 
@@ -33,31 +35,46 @@ class ComparisonView:
     by_model: dict[str, Difference]  # each model against the anchor, where there are several
     accuracy: Difference | None
     regressed_classes: list[tuple[str, SliceTest]]  # the largest loss first
+    classes: list[str]  # to show for the models side by side
+    weak: set[tuple[str, str | None]]  # the model and the class, as findings name them
 
 
 def comparison_view(result: Result) -> ComparisonView | None:
     ranking = result.ranking
     if ranking is None:
         return None
-    preferred = dict.fromkeys([ranking.metric, *result.headline_metrics, *ranking.leaders])
+    key = result.verdict.figure
+    leading = [ranking.metric, key.metric if key else ranking.metric, *result.headline_metrics]
+    preferred = dict.fromkeys([*leading, *ranking.leaders])
     columns = [name for name in preferred if name in ranking.leaders or name == ranking.metric][:_MOST_COLUMNS]
-    telling = {*result.headline_metrics, ranking.metric, *ranking.watched, "accuracy", "log_loss"}
+    telling = {*leading, *ranking.watched, "accuracy", "log_loss"}
     by_metric = [difference for difference in against_reference(result) if difference.metric in telling]
     accuracy = next((difference for difference in by_metric if difference.metric == "accuracy"), None)
     # Every pair holds the reference or, in a fitted line-up, the leader.
     anchor = result.candidate if result.is_line_up else result.reference
-    by_model = {
-        name: difference
-        for name in ranking.order
-        for difference in _differences(result, name)
-        if len(result.models) > 2 and (difference.other, difference.metric) == (anchor, ranking.metric)
-    }
+    by_model = _against(result, anchor, ranking) if len(result.models) > 2 else {}
+    found = [each for each in result.findings if each.code == "weak-class"]
+    weak = {(each.model or result.candidate, (each.figure or each).value) for each in found}
+    return ComparisonView(columns, by_metric, anchor, by_model, accuracy, _regressed(result), _classes(result), weak)
+
+
+def _against(result: Result, anchor: str | None, ranking: Ranking) -> dict[str, Difference]:
+    pairs = ((name, difference) for name in ranking.order for difference in _differences(result, name))
+    return {name: one for name, one in pairs if (one.other, one.metric) == (anchor, ranking.metric)}
+
+
+def _regressed(result: Result) -> list[tuple[str, SliceTest]]:
     tests = ((name, each.regression) for name, each in result.model().per_class.items())
-    regressed = sorted(
-        ((name, test) for name, test in tests if test and test.flagged),
-        key=lambda pair: pair[1].value - pair[1].against,
-    )
-    return ComparisonView(columns, by_metric, anchor, by_model, accuracy, regressed)
+    flagged = [(name, test) for name, test in tests if test and test.flagged]
+    return sorted(flagged, key=lambda pair: pair[1].value - pair[1].against)
+
+
+def _classes(result: Result) -> list[str]:
+    """All that occur. Of many, each model's weakest in turn."""
+    if len(result.classes) < MANY_CLASSES:
+        return [name for name in result.classes if result.class_balance[name].support and result.task != "binary"]
+    turns = zip_longest(result.model().worst_classes, *(model.worst_classes for model in result.models))
+    return list(dict.fromkeys(name for turn in turns for name in turn if name is not None))[:_MOST_CLASSES]
 
 
 def against_reference(result: Result) -> list[Difference]:
@@ -83,13 +100,10 @@ def _differences(result: Result, name: str) -> list[Difference]:
 
 def _seen_from(name: str, pair: Comparison) -> Difference:
     other, estimate, fixed, broken = pair.reference, pair.difference, pair.fixed, pair.broken
+    reading = str(pair.judgement) if pair.judgement in ("better", "worse") else ""
     if name == pair.reference:
         value, low, high = (end and -end for end in (estimate.value, estimate.high, estimate.low))
         other, estimate, fixed, broken = pair.candidate, Estimate(value, low, high), broken, fixed
-    readings = (
-        {"better": "worse", "worse": "better"} if name == pair.reference else {"better": "better", "worse": "worse"}
-    )
-    reading = readings.get(pair.judgement or "", "")
-    return Difference(
-        other, pair.metric, estimate, pair.p_adjusted, reading, fixed, broken, pair.judgement == "equivalent"
-    )
+        reading = {"better": "worse", "worse": "better"}.get(reading, "")
+    is_equivalent = pair.judgement == "equivalent"
+    return Difference(other, pair.metric, estimate, pair.p_adjusted, reading, fixed, broken, is_equivalent)

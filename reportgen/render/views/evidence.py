@@ -1,9 +1,10 @@
 """What the verdict rests on: the chart on the first page, and the section that follows it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reportgen.render.views.slices import failing_slice
 from reportgen.result.document import Result
+from reportgen.result.review import KeyFigure
 
 _RARE = 0.2  # a share of positives below which ROC curves all look good
 # The charts that show a finding, by its code: the first that a result has.
@@ -16,7 +17,7 @@ _CHARTS_OF_FINDINGS = {
     "weak-slice": ("slices",),
     "shifted-slice": ("slices",),
     "miscalibrated": ("calibration",),
-    "miscalibrated-slice": ("calibration",),
+    "miscalibrated-slice": ("slices", "calibration"),
     "model-does-not-pay": ("cost",),
     "threshold-suboptimal": ("threshold",),
     "target-not-met": ("threshold",),
@@ -28,49 +29,82 @@ _CHARTS_OF_FINDINGS = {
 class Evidence:
     charts: tuple[str, ...]  # by name: the first that this result has is shown
     section: str  # which the headline links to
-    leads: bool = False  # whether that section follows the summary
+    leads: bool = True  # whether that section follows the summary
 
 
 def evidence(result: Result) -> Evidence:
-    codes = {finding.code for finding in result.findings}
+    """The first that applies. The most telling chart stands in for one that this result does not have."""
     usual = _most_telling(result)
-    has_trend = result.trend is not None and len(result.trend.runs) > 1
-    has_costs = bool(result.decision and result.decision.costs_given)
-    if has_trend and any(not gate.passed and gate.metric for gate in result.gates):
-        return Evidence(("trend", *usual.charts), "trend", leads=True)
-    if result.fairness and any(not gate.passed and gate.contrast in ("gap", "ratio") for gate in result.gates):
-        return Evidence(("fairness", *usual.charts), "fairness", leads=True)
-    if result.recommendation and result.recommendation.failing:
-        return Evidence(("threshold", *usual.charts), "threshold", leads=True)
-    if found := next((each for each in result.findings if each.code == result.verdict.rests_on), None):
-        charts = ("cost",) * (has_costs and found.section == "threshold") + _CHARTS_OF_FINDINGS.get(found.code, ())
-        is_over_runs = found.code == "worsens-over-time" and found.column is None
-        return Evidence((*charts[is_over_runs:], *usual.charts), found.section, leads=True)
-    if result.ranking and (result.verdict.outcome or not result.dataset):
-        loss = result.verdict.losses[0] if result.verdict.losses else None
-        in_a_slice = "slice-regression" in codes and failing_slice(result) and not (loss and loss.metric == "cost")
-        first = "slices" if in_a_slice else "class_differences" if loss and loss.value else "differences"
-        first = "precision_recall" if loss and loss.at_targets else first
-        first = "cost" if first == "differences" and result.ranking.metric == "cost" else first
-        leader = result.ranking.leaders.get(result.ranking.metric)
-        is_outdone = bool(result.ranking.by_order and leader and result.candidate not in (leader.model, *leader.tied))
-        if result.retuned and len(result.retuned.leaders) < len(result.retuned.points) > 2:
-            first, is_outdone = "precision_recall", False
-        return Evidence((*["models"] * is_outdone, first, "differences", *usual.charts), "comparison", leads=True)
-    if has_costs:
-        return Evidence(("cost", *usual.charts), "threshold", leads=True)
+    found = _of_gates(result) or _of_finding(result) or _of_comparison(result) or _of_interest(result)
+    return replace(found, charts=found.charts + usual.charts) if found else usual
+
+
+def _has_trend(result: Result) -> bool:
+    return result.trend is not None and len(result.trend.runs) > 1
+
+
+def _has_costs(result: Result) -> bool:
+    return bool(result.decision and result.decision.costs_given)
+
+
+def _of_gates(result: Result) -> Evidence | None:
+    failed = [gate for gate in result.gates if not gate.passed and gate.metric]
+    if failed and _has_trend(result):
+        return Evidence(("trend",), "trend")
+    if result.fairness and any(gate.contrast in ("gap", "ratio") for gate in failed):
+        return Evidence(("fairness",), "fairness")
+    key, group = result.verdict.figure, failing_slice(result)
+    if failed and key and group and key.column == group[0].column:
+        return Evidence(("slices",), "slices")
+    return Evidence(("threshold",), "threshold") if result.recommendation and result.recommendation.failing else None
+
+
+def _of_finding(result: Result) -> Evidence | None:
+    found = next((each for each in result.findings if each.code == result.verdict.rests_on), None)
+    if found is None:
+        return None
+    charts = ("cost",) * (_has_costs(result) and found.section == "threshold") + _CHARTS_OF_FINDINGS.get(found.code, ())
+    is_over_runs = found.code == "worsens-over-time" and found.column is None
+    return Evidence(charts[is_over_runs:], found.section)
+
+
+def _of_comparison(result: Result) -> Evidence | None:
+    ranking, retuned = result.ranking, result.retuned
+    if not ranking or (result.dataset and not result.verdict.outcome):
+        return None
+    if retuned and len(retuned.leaders) < len(retuned.points) > 2:
+        return Evidence(("precision_recall", "differences"), "comparison")
+    leader = ranking.leaders.get(ranking.metric)
+    is_outdone = bool(ranking.by_order and leader and result.candidate not in (leader.model, *leader.tied))
+    return Evidence((*["models"] * is_outdone, _contrast(result, ranking.metric), "differences"), "comparison")
+
+
+def _contrast(result: Result, ranked_by: str) -> str:
+    """The chart of the respect in which the candidate and the reference differ most to the point."""
+    key = result.verdict.figure or next(iter(result.verdict.losses), None) or KeyFigure(ranked_by)
+    if key.at_targets:
+        return "precision_recall"
+    is_regressed = any(each.code == "slice-regression" for each in result.findings)
+    if key.column or (is_regressed and key.metric != "cost" and not result.verdict.figure):
+        return "slices"
+    return "class_differences" if key.value else "cost" if ranked_by == "cost" else "differences"
+
+
+def _of_interest(result: Result) -> Evidence | None:
+    """Where the verdict rests on nothing in particular."""
+    if _has_costs(result):
+        return Evidence(("cost",), "threshold")
     worst = result.findings[0] if result.findings else None
     if worst and worst.severity != "note" and worst.code in _CHARTS_OF_FINDINGS:
-        return Evidence((*_CHARTS_OF_FINDINGS[worst.code], *usual.charts), worst.section)
-    return Evidence(("trend", *usual.charts), "trend", leads=True) if has_trend else usual
+        return Evidence(_CHARTS_OF_FINDINGS[worst.code], worst.section, leads=False)
+    return Evidence(("trend",), "trend") if _has_trend(result) else None
 
 
 def _most_telling(result: Result) -> Evidence:
     positive = result.positive_class
     if result.task == "multilabel":
-        return Evidence(("class_spread", "precision_recall"), "classes")
+        return Evidence(("class_spread", "precision_recall"), "classes", leads=False)
     if positive is None or "roc_auc" not in result.model().metrics:
-        return Evidence(("class_spread", "confusion"), "classes")
-    return Evidence(
-        ("precision_recall" if result.class_balance[positive].share < _RARE else "roc", "confusion"), "ranking"
-    )
+        return Evidence(("class_spread", "confusion"), "classes", leads=False)
+    curve = "precision_recall" if result.class_balance[positive].share < _RARE else "roc"
+    return Evidence((curve, "confusion"), "ranking", leads=False)

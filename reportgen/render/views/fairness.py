@@ -1,25 +1,20 @@
 """The fairness section: each column's groups, and what each criterion shows."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from reportgen.result.base import Estimate
 from reportgen.result.document import Result
 from reportgen.result.fairness import BASE_RATE, Disparity, FairnessColumn
 
-TITLES = {
-    BASE_RATE: "Base rate",
-    "selection_rate": "Share flagged",
-    "recall": "Recall",
-    "fpr": "False-positive rate",
-    "fnr": "False-negative rate",
-    "precision": "Precision",
-}
 _CRITERIA = {
     "selection_rate": "Demographic parity",
     "fpr": "Equalised odds, among negatives",
     "fnr": "Equalised odds, among positives",
     "precision": "Predictive parity",
+    "oe_ratio": "Calibration within groups",
+    "calibration_slope": "Calibration within groups",
+    "roc_auc": "Ranking within groups",
 }
 _OF_SCORES = "roc_auc", "oe_ratio", "calibration_slope"
 _MOST_GROUPS, _MOST_GAPS = 20, 15
@@ -65,38 +60,46 @@ def fairness_views(result: Result) -> list[FairnessView]:
 
 
 def _view(result: Result, column: FairnessColumn) -> FairnessView:
-    gaps = [each for each in result.fairness if each.column == column.column]
-    own = [each for each in gaps if each.model == result.candidate]
     rows = {e.value: e.rows for e in result.slices if (e.column, e.model) == (column.column, result.candidate)}
-    tested = [each for each in own if each.metric in _CRITERIA and each.p_adjusted is not None]
-    flagged = [each for each in tested if each.flagged]
-    apart, judged = ({each.value for each in found} for found in (flagged, tested))
+    tested = _tested(result, column, _CRITERIA, rows)
+    apart, judged = {each.value for each in tested if each.flagged}, {each.value for each in tested}
     values = sorted(rows, key=lambda value: (value != column.reference, value not in apart, -rows[value]))
-
-    def of(value: str, model: str | None) -> dict[str, Disparity]:
-        return {each.metric: each for each in gaps if (each.value, each.model, each.of_class) == (value, model, None)}
-
-    groups = []
-    for value in values[:_MOST_GROUPS]:
-        found = of(value, result.candidate)
-        figures = {name: each.figure for name, each in found.items()}
-        if value == column.reference:
-            figures = {each.metric: each.against for each in own if each.of_class is None}
-        groups.append(Group(value, rows[value], figures, found, of(value, result.reference)))
-    tested.sort(key=lambda each: (not each.flagged, -rows[each.value]))
+    groups = [_group(result, column, value, rows[value]) for value in values[:_MOST_GROUPS]]
     return FairnessView(
         column=column,
         groups=groups,
         left_out=len(values) - len(groups),
         small=[value for value in values[1:] if value not in judged],
-        criteria=[_criterion(name, tested) for name in _CRITERIA if result.task == "binary"],
-        of_scores=[name for name in _OF_SCORES if name in groups[0].figures and name in result.glossary],
-        other_base_rates=sorted(
-            (each for each in own if each.metric == BASE_RATE and each.flagged), key=lambda each: -rows[each.value]
-        ),
-        by_class=sorted(tested, key=lambda each: (not each.flagged, each.p_value))[:_MOST_GAPS],
-        flagged=len(flagged),
+        criteria=_criteria(tested) if result.task == "binary" else [],
+        of_scores=[name for name in _OF_SCORES if name in groups[0].figures.keys() & result.glossary.keys()],
+        other_base_rates=[each for each in _tested(result, column, [BASE_RATE], rows) if each.flagged],
+        by_class=sorted(tested, key=lambda each: (not each.flagged, each.p_value or 0))[:_MOST_GAPS],
+        flagged=sum(each.flagged for each in tested),
     )
+
+
+def _tested(result: Result, column: FairnessColumn, metrics: Container[str], rows: dict[str, int]) -> list[Disparity]:
+    """The candidate's gaps in these metrics: the clear ones first, each from the largest group."""
+    own = [each for each in result.fairness if (each.column, each.model) == (column.column, result.candidate)]
+    tested = [each for each in own if each.metric in metrics and (each.flagged or each.p_adjusted is not None)]
+    return sorted(tested, key=lambda each: (not each.flagged, -rows[each.value]))
+
+
+def _group(result: Result, column: FairnessColumn, value: str, rows: int) -> Group:
+    gaps = [each for each in result.fairness if each.column == column.column and each.of_class is None]
+    own, before = (
+        {each.metric: each for each in gaps if (each.value, each.model) == (value, model)}
+        for model in (result.candidate, result.reference)
+    )
+    if value == column.reference:
+        return Group(value, rows, {e.metric: e.against for e in gaps if e.model == result.candidate}, {}, {})
+    return Group(value, rows, {name: each.figure for name, each in own.items()}, own, before)
+
+
+def _criteria(tested: Sequence[Disparity]) -> list[Criterion]:
+    """Those of the rates, and those of the scores that were tested."""
+    metrics = {each.metric for each in tested}
+    return [_criterion(name, tested) for name in _CRITERIA if name in metrics or name not in _OF_SCORES]
 
 
 def _criterion(metric: str, tested: Sequence[Disparity]) -> Criterion:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from reportgen.result.breakdown import Gap, Slice, SliceTest
+from reportgen.result.breakdown import Gap, Slice, SliceScan
 from reportgen.result.document import Result
 
 _FEW_GROUPS = 12
@@ -32,25 +32,34 @@ def slice_view(result: Result) -> SliceView | None:
     scan = result.slice_scan
     if scan is None or not scan.groups:
         return None
-    own = [group for group in result.slices if group.model == result.candidate]
-    named = []
+    own = _own(result)
     # Fairness and time have sections of their own.
     elsewhere = {each.column for each in result.fairness_columns if result.task == "binary"}
     elsewhere |= {result.timeline.column} if result.timeline else set()
-    for column in (name for name in scan.named if name not in elsewhere):
-        groups = [group for group in own if group.column == column]
-        by_concern = len(groups) > _FEW_GROUPS
-        if by_concern:
-            sign = 1 if result.glossary[scan.metric].better == "higher" else -1
-            groups.sort(key=lambda group: _concern(group, scan.metric, sign))
-        gaps = [gap for gap in scan.gaps if gap.column == column and gap.model == result.candidate]
-        named.append(NamedColumn(column, groups, by_concern, gaps, _track(result, groups, scan.metric)))
-    raised = {(each.column, each.value) for each in result.findings if each.code == "miscalibrated-slice"}
-    off = [group for group in own if (group.column, group.value) in raised]
+    named = [_named(result, scan, column) for column in scan.named if column not in elsewhere]
+    off = _miscalibrated(result)
     asked = [column.name for column in named if "oe_ratio" in result.headline_metrics]
     calibrated = {name: _with_peers(name, own, off) for name in (*(group.column for group in off), *asked)}
     tested = _flagged(own, "weakness"), _flagged(own, "regression"), _flagged(own, "shift")
     return SliceView(*tested, named, off, calibrated)
+
+
+def _own(result: Result) -> list[Slice]:
+    return [group for group in result.slices if group.model == result.candidate]
+
+
+def _miscalibrated(result: Result) -> list[Slice]:
+    raised = {(each.column, each.value) for each in result.findings if each.code == "miscalibrated-slice"}
+    return [group for group in _own(result) if (group.column, group.value) in raised]
+
+
+def _named(result: Result, scan: SliceScan, column: str) -> NamedColumn:
+    groups = [group for group in _own(result) if group.column == column]
+    if by_concern := len(groups) > _FEW_GROUPS:
+        sign = 1 if result.glossary[scan.metric].better == "higher" else -1
+        groups.sort(key=lambda group: _concern(group, scan.metric, sign))
+    gaps = [gap for gap in scan.gaps if gap.column == column and gap.model == result.candidate]
+    return NamedColumn(column, groups, by_concern, gaps, _track(result, groups, scan.metric))
 
 
 def _with_peers(column: str, groups: list[Slice], flagged: list[Slice]) -> list[Slice]:
@@ -60,17 +69,15 @@ def _with_peers(column: str, groups: list[Slice], flagged: list[Slice]) -> list[
     return [group for group in own if group in kept]
 
 
-def failing_slice(result: Result) -> tuple[Slice, SliceTest] | None:
-    """Where the candidate falls furthest behind the reference, or else behind the other rows."""
-    own = [group for group in result.slices if group.model == result.candidate]
-    return next(
-        (
-            (group, getattr(group, test))
-            for test in ("regression", "weakness", "shift")
-            for group in _flagged(own, test)
-        ),
-        None,
-    )
+def failing_slice(result: Result) -> tuple[Slice, str] | None:
+    """The group and metric that the verdict rests on, or else where the candidate falls furthest behind."""
+    own, key = _own(result), result.verdict.figure
+    deciding = [(group, key.metric) for group in own if key and (key.column, key.value) == (group.column, group.value)]
+    tests = "regression", "weakness", "shift"
+    behind = [(group, getattr(group, test).metric) for test in tests for group in _flagged(own, test)]
+    off = [(group, each.metric) for group in _miscalibrated(result) for each in group.departures if each.flagged]
+    found = deciding + (off + behind if result.verdict.rests_on == "miscalibrated-slice" else behind + off)
+    return next(((group, metric) for group, metric in found if metric in group.metrics), None)
 
 
 def _track(result: Result, groups: list[Slice], metric: str) -> tuple[float, float]:

@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from msgspec.structs import replace
+
+from reportgen.render.text import metric_titles, model_labels
 from reportgen.render.views.comparison import Difference, against_reference
 from reportgen.result.base import Estimate, MetricInfo
 from reportgen.result.document import Result
-from reportgen.result.review import Finding, Severity, Trend
-from reportgen.wording import class_nouns, count, counted, day, in_sentence, model_names, percent, quoted, shortened
+from reportgen.result.review import Finding, KeyFigure, Severity, Trend
+from reportgen.wording import class_nouns, count, counted, day, in_sentence, percent, quoted, shortened
 
 _RECENT_RUNS = 20
 
@@ -24,12 +28,12 @@ class HeadlineFigure:
     metric: str
     info: MetricInfo
     estimate: Estimate
-    no_skill: float | None
-    no_skill_rule: str | None
     track: tuple[float, float]  # the ends of its graphic
     reference: Estimate | None
     change: Difference | None
-    history: History | None
+    no_skill: float | None = None
+    no_skill_rule: str | None = None
+    history: History | None = None
 
 
 @dataclass(frozen=True)
@@ -73,31 +77,76 @@ def _models(result: Result) -> str:
         return f"{counted(total, 'model')} fitted by reportgen"
     if result.reference is None:
         return ""
-    names = model_names(model.name for model in result.models)
+    names = model_labels(result)
     roles = (("candidate", result.candidate), ("reference", result.reference))
     said = [role if names[name].casefold() == role else f"{role} {quoted(names[name])}" for role, name in roles]
     return f"{total} models: " * (total > 2) + " against ".join(said)
 
 
 def headline_figures(result: Result) -> list[HeadlineFigure]:
-    metrics = result.model().metrics
-    references = result.model(result.reference).metrics if result.reference else {}
-    changes = {change.metric: change for change in against_reference(result)}
-    return [
-        HeadlineFigure(
-            name,
-            result.glossary[name],
-            metrics[name],
-            result.baseline.no_skill.get(name),
-            result.baseline.no_skill_rules.get(name),
-            _track(metrics[name], result.baseline.no_skill.get(name), result.glossary[name].target),
-            references.get(name),
-            changes.get(name),
-            _history(result.trend, name) if result.trend else None,
-        )
-        for name in result.headline_metrics
-        if name in metrics
-    ]
+    return [_overall(result, name) for name in result.headline_metrics if name in result.model().metrics]
+
+
+def first_page_figures(result: Result) -> list[HeadlineFigure]:
+    """The headline figures, after the one that the verdict rests on where that is not among them."""
+    key, figures = result.verdict.figure, headline_figures(result)
+    if key is None or (key.is_overall and key.metric in result.headline_metrics):
+        return figures
+    estimate = _estimate(result, key, result.candidate)
+    if estimate is None:
+        return figures
+    return [_overall(result, key.metric) if key.is_overall else _particular(result, key, estimate), *figures]
+
+
+def _overall(result: Result, name: str) -> HeadlineFigure:
+    estimate, info, no_skill = result.model().metrics[name], result.glossary[name], result.baseline.no_skill.get(name)
+    return HeadlineFigure(
+        name,
+        replace(info, title=metric_titles(result)[name]),
+        estimate,
+        _track(estimate, no_skill, info.target),
+        result.model(result.reference).metrics.get(name) if result.reference else None,
+        next((change for change in against_reference(result) if change.metric == name), None),
+        no_skill,
+        result.baseline.no_skill_rules.get(name),
+        _history(result.trend, name) if result.trend else None,
+    )
+
+
+def _particular(result: Result, key: KeyFigure, estimate: Estimate) -> HeadlineFigure:
+    """A figure of one group or class, or at the thresholds that keep the targets."""
+    if key.at_targets:
+        where, change = "at the best threshold", None
+    else:
+        where = f"in {shortened(key.column, 24)} " if key.column else "of "
+        where += quoted(shortened(str(key.value), 32))
+        test, change = _holder(result, key, result.candidate).regression, None
+        if test and result.reference and test.metric == key.metric and test.flagged:
+            change = Difference(result.reference, key.metric, test.difference, test.p_adjusted, "worse")
+    info = result.info(key.metric)
+    info = replace(info, title=f"{info.title} {where}", is_share=info.is_share and key.metric != "f1")
+    reference = _estimate(result, key, result.reference) if result.reference else None
+    return HeadlineFigure(key.metric, info, estimate, _track(estimate, None, info.target), reference, change)
+
+
+def _holder(result: Result, key: KeyFigure, model: str) -> Any:
+    """The record of that model which has the figure, if any."""
+    if key.at_targets:
+        point = result.retuned.points.get(model) if result.retuned else None
+        return point and (point.restated if point.restated and key.metric in ("precision", "cost") else point)
+    if key.value is None:
+        return result.model(model)
+    if key.column is None:
+        return result.model(model).per_class.get(key.value)
+    return next((e for e in result.slices if (e.column, e.value, e.model) == (key.column, key.value, model)), None)
+
+
+def _estimate(result: Result, key: KeyFigure, model: str) -> Estimate | None:
+    holder = _holder(result, key, model)
+    if holder and key.at_targets and key.metric == "cost":
+        return Estimate(holder.cost_per_row, None, None)
+    found = getattr(holder, "metrics", {}).get(key.metric) or getattr(holder, key.metric, None)
+    return found if isinstance(found, Estimate) else None
 
 
 def _history(trend: Trend, metric: str) -> History | None:

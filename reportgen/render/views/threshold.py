@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from reportgen.render.text import given_percent
+from reportgen.render.text import given_percent, metric_titles
 from reportgen.result.charts import Curves
 from reportgen.result.document import Result
 from reportgen.result.model import ModelResult, OperatingPoint
@@ -13,10 +13,10 @@ _TITLES = {
     "best_f1": "F1 peak",
     "youden": "Youden’s J",
     "min_cost": "Least cost",
-    "min_precision": "Precision ≥ {}",
-    "min_recall": "Recall ≥ {}",
-    "min_specificity": "Specificity ≥ {}",
-    "budget": "Flag ≤ {}",
+    "min_precision": "{precision} ≥ {target}",
+    "min_recall": "{recall} ≥ {target}",
+    "min_specificity": "Specificity ≥ {target}",
+    "budget": "Flag ≤ {target}",
 }
 
 
@@ -44,10 +44,12 @@ class Slider:
 
 def operating_rows(result: Result) -> list[OperatingRow]:
     """Each floor is followed by its safe threshold. The recommended one is marked, or else added."""
-    rows, recommended = [], recommended_point(result)
+    rows, recommended, points = [], recommended_point(result), result.model().operating_points
     for name, title in _TITLES.items():
-        if point := result.model().operating_points.get(name):
-            rows.append(OperatingRow(name, title.format(given_percent(point.target or 0)), point))
+        # Youden's J takes both errors to weigh alike, so it gives way to real costs.
+        if (point := points.get(name)) and not (name == "youden" and "min_cost" in points):
+            target = given_percent(point.target or 0)
+            rows.append(OperatingRow(name, title.format_map(metric_titles(result) | {"target": target}), point))
             if point.safe and point.threshold is not None:
                 rows.append(OperatingRow(f"safe_{name}", f"{rows[-1].title}, safely", point.safe))
     if not recommended:
@@ -56,7 +58,7 @@ def operating_rows(result: Result) -> list[OperatingRow]:
     alike = [row for row in rows if (row.point.tp, row.point.fp) == (recommended.tp, recommended.fp)]
     asked = [row for row in alike if row.name not in ("best_f1", "youden")]
     if not alike:
-        return [rows[0], OperatingRow("recommended", "Recommended", recommended, recommended=True), *rows[1:]]
+        return [rows[0], OperatingRow("recommended", "Best for all targets", recommended, recommended=True), *rows[1:]]
     return [replace(row, recommended=row is (asked or alike)[0]) for row in rows]
 
 
@@ -84,18 +86,7 @@ def slider(result: Result) -> Slider | None:
     curves = binary_curves(result, model)
     if curves is None or len(curves.thresholds) < 2:
         return None
-    stops = {
-        "threshold": list(curves.threshold_texts),
-        "tp": [count(tp) for tp in curves.tp],
-        "fp": [count(fp) for fp in curves.fp],
-        "fn": [count(_rest(curves.positives, tp)) for tp in curves.tp],
-        "tn": [count(_rest(curves.negatives, fp)) for fp in curves.fp],
-        "flagged": [percent(share) for share in curves.flagged_share],
-        **{name: [percent(rate) for rate in getattr(curves, name)] for name in ("precision", "recall", "fpr")},
-        "f1": [number(f1) for f1 in curves.f1],
-    }
-    if curves.cost_per_row and result.decision and result.decision.costs_given:
-        stops["cost"] = [number(cost) for cost in curves.cost_per_row]
+    stops = _stops(curves, bool(result.decision and result.decision.costs_given))
     # The slider runs from low scores to high ones.
     order = range(len(curves.thresholds))[:: 1 if model.lower_is_positive else -1]
     place = curves.f1.index(max(curves.f1)) if model.threshold is None else place_of(curves, model.threshold) or 0
@@ -109,6 +100,20 @@ def slider(result: Result) -> Slider | None:
                 stops["threshold"][at] = point.threshold_text or stops["threshold"][at]
                 marks.append(Mark(title, stops["threshold"][at], order[at]))
     return Slider({name: texts[:: order.step] for name, texts in stops.items()}, order[place], marks)
+
+
+def _stops(curves: Curves, with_costs: bool) -> dict[str, list[str]]:
+    stops = {
+        "threshold": list(curves.threshold_texts),
+        "tp": [count(tp) for tp in curves.tp],
+        "fp": [count(fp) for fp in curves.fp],
+        "fn": [count(_rest(curves.positives, tp)) for tp in curves.tp],
+        "tn": [count(_rest(curves.negatives, fp)) for fp in curves.fp],
+        "selection_rate": [percent(share) for share in curves.flagged_share],
+        **{name: [percent(rate) for rate in getattr(curves, name)] for name in ("precision", "recall", "fpr")},
+        "f1": [number(f1) for f1 in curves.f1],
+    }
+    return stops | {"cost": list(map(number, curves.cost_per_row))} if with_costs and curves.cost_per_row else stops
 
 
 def _rest(total: float, part: float) -> float:
