@@ -93,7 +93,8 @@ def test_logs_are_models_by_their_folders_and_tasks_are_parts(harness):
         paths += [harness(samples, model, "x"), harness([each | {"doc": {}} for each in samples[::-1]], model, "y")]
     assert figures(paths, slice="task") == {"old": ACCURACY, "new": 1}
     assert evaluate(paths, slice="task").result.input.rows == 2 * ROWS
-    assert figures([harness(choices(), name="a.jsonl"), harness(perfect, name="b.jsonl")]) == {"a": ACCURACY, "b": 1}
+    renamed = [harness(choices(), name="a.jsonl"), harness(perfect, name="b.jsonl")]
+    assert figures(renamed, slice="doc.topic") == {"a": ACCURACY, "b": 1}
     with pytest.raises(ReportgenError, match="more than once"):
         evaluate([*paths, harness(perfect, "new", name="samples_x_2026-03-06T08-00-00.jsonl")])
 
