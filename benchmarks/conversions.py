@@ -1,48 +1,42 @@
-"""Whether the conversions in data/cells.py and the hash in rows/ids.py beat the library calls that they replace.
+"""Whether the conversions on raw buffers in table/cells.py save a tenth of a whole run, in CPU-seconds.
 
-python benchmarks/conversions.py
+    python benchmarks/conversions.py
+
+They spare a run the import of pandas, which pyarrow's own conversions bring about.
 """
 
+import os
+import resource
 import subprocess
 import sys
-import time
-import timeit
+import tempfile
+from statistics import median
 
-import numpy as np
-import pyarrow as pa
-from pandas.util import hash_array
+import tables
 
-from reportgen.rows.ids import Ids, id_hashes
-
-_CONVERSION = """
-import time, numpy as np, pyarrow as pa
-from reportgen.table.cells import to_arrow, to_numpy
-started = time.process_time()
-{}
-print(time.process_time() - started)
+_IMPORTS = "import pyarrow as pa; from reportgen.table import cells\n"
+_BY_PYARROW = """
+cells.to_arrow = pa.array
+cells.to_numpy = lambda own: (own.fill_null(False) if own.type == pa.bool_() else own).to_numpy(zero_copy_only=False)
 """
+_BUILD = "from reportgen.cli.main import main; main()"
 
 
-def first_conversion(statement):
-    """In a new process, since the cost is an import."""
-    command = [sys.executable, "-c", _CONVERSION.format(statement)]
-    return min(float(subprocess.check_output(command)) for _ in range(3))
-
-
-def quickest(function):
-    return min(timeit.repeat(function, timer=time.process_time, number=1, repeat=3))
+def cpu_seconds(script, path):
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    subprocess.run([sys.executable, "-c", _IMPORTS + script, "build", path, "-o", "report.html", "--quiet"], check=True)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
 def main():
-    ours, theirs = map(first_conversion, ["to_numpy(to_arrow(np.arange(9)))", "pa.array(np.arange(9)).to_numpy()"])
-    print(f"the first conversion: {ours:.3f} s; by pyarrow, which imports pandas, {theirs:.3f} s")
-    positions = np.arange(1_000_000)
-    for title, pattern in [("short", "C{}"), ("UUID-sized", "{:036}")]:
-        ids = pa.array(map(pattern.format, positions.tolist()))
-        ours = quickest(lambda ids=ids: Ids.of(id_hashes(ids), positions))
-        theirs = quickest(lambda ids=ids: hash_array(ids.to_numpy(zero_copy_only=False), categorize=False))
-        print(f"a million {title} ids: {ours:.2f} s; by pandas {theirs:.2f} s; {theirs / ours:.1f}×")
+    for rows, repeats in ((10_000, 9), (1_000_000, 5), (10_000_000, 3)):
+        path = tables.binary(rows)
+        runs = [(cpu_seconds(_BUILD, path), cpu_seconds(_BY_PYARROW + _BUILD, path)) for _ in range(repeats)]
+        ours, theirs = map(median, zip(*runs, strict=True))
+        print(f"{rows:,} rows: {ours:.2f} s; with pyarrow's conversions {theirs:.2f} s; {1 - ours / theirs:.0%} saved")
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        main()

@@ -39,4 +39,4 @@ def latest_version(folder: Path, name: str, cleanup: ExitStack) -> Stored:
     except Exception as error:  # deltalake raises plain exceptions too
         reason = " ".join(str(error).split())[:300]
         raise ReportgenError(f"Cannot read the Delta Lake table {name} ({reason}). Repair it, or export it.") from error
-    return Stored(name, max((folder / _LOG).glob(f"{table.version():020}.*[nt]")), path, temporary=True)
+    return Stored(name, folder / _LOG / f"{table.version():020}.json", path, temporary=True)

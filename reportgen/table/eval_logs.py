@@ -66,7 +66,7 @@ def as_models(logs: Sequence[EvalLog], stems: Sequence[str]) -> list[EvalLog]:
 
 
 def is_inspect_log(document: Any) -> bool:
-    return isinstance(document, dict) and "status" in document and isinstance(document.get("eval"), dict)
+    return isinstance(document, dict) and isinstance(document.get("eval"), dict) and "task" in document["eval"]
 
 
 def open_inspect_archive(stored: Stored) -> EvalLog:
@@ -79,9 +79,9 @@ def open_inspect_archive(stored: Stored) -> EvalLog:
 
 
 def inspect_log(stored: Stored, log: Row) -> EvalLog:
-    if log["status"] != "success":
+    if (status := str(log.get("status"))) != "success":
         raise ReportgenError(
-            f"{stored.name} is the log of a run that did not finish (its status is {names.cited(str(log['status']))}). "
+            f"{stored.name} is the log of a run that did not finish (its status is {names.cited(status)}). "
             "Wait for it, or complete it with: inspect eval-retry"
         )
     with _damage(stored, "Inspect"):
@@ -109,8 +109,8 @@ def _inspect_row(sample: Row, score: Row | None) -> Row:
     return row | _details("metadata", sample.get("metadata"))
 
 
-def harness_log(stored: Stored, samples: Iterable[tuple[int, Row]]) -> EvalLog:
-    """From the samples by line. The harness writes them to MODEL/samples_TASK_DATE.jsonl."""
+def harness_log(stored: Stored, samples: Iterable[tuple[int, Row]], unit: str) -> EvalLog:
+    """From the samples, each with its number. The harness writes them to MODEL/samples_TASK_DATE.jsonl."""
     with _damage(stored, "lm-evaluation-harness"):
         rows, choices = {}, {}
         for line, sample in samples:
@@ -127,7 +127,7 @@ def harness_log(stored: Stored, samples: Iterable[tuple[int, Row]]) -> EvalLog:
             for line, columns in zip(choices, _choice_columns([*choices.values()], stored.name), strict=True):
                 rows[line] |= columns
     task = _HARNESS_FILE.fullmatch(Path(stored.name).name)
-    return _log(stored, rows, "line", note, stored.original.parent.name, task[1] if task else "")
+    return _log(stored, rows, unit, note, stored.original.parent.name, task[1] if task else "")
 
 
 @dataclass(frozen=True)
@@ -142,9 +142,10 @@ class _Choices:
         logprobs = [float(logprob) for logprob, _ in sample["filtered_resps"]]
         # For mutual information, each choice is scored a second time without the question.
         size = len(logprobs) // 2 if "acc_mutual_info" in sample else len(logprobs)
-        requests = sample.get("arguments") or {}
-        texts = [request["arg_1"] for request in requests.values()] if isinstance(requests, dict) else []
-        return cls(str(sample["target"]).strip(), [*map(str.strip, texts[:size])], logprobs[:size], sample.get("acc"))
+        requests = sample.get("arguments")
+        texts = [requests[f"gen_args_{at}"]["arg_1"].strip() for at in range(size)] if type(requests) is dict else []
+        grade = float(sample["acc"]) if "acc" in sample else None
+        return cls(str(sample["target"]).strip(), texts, logprobs[:size], grade)
 
     @property
     def chosen(self) -> int:

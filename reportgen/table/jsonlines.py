@@ -57,8 +57,8 @@ def open_json(stored: Stored, head: str) -> JsonLines | LoadedFile:
     is_lines = re.search(r"(?i)\.(ndjson|jsonl)\b", stored.name) or (others and first.rstrip().endswith("}"))
     if first.startswith("[") or (first.startswith("{") and not is_lines):
         return _open_document(stored)
-    if all(record.keys() >= HARNESS_KEYS for _, record in islice(_lines(stored), 1)):
-        return harness_log(stored, _lines(stored))
+    if any(record.keys() >= HARNESS_KEYS for _, record in islice(_lines(stored), 1)):
+        return harness_log(stored, _lines(stored), "line")
     keys = _keys((_flat(record) for _, record in _lines(stored)), stored.name)
     return JsonLines(stored, column_names(keys, stored.name), keys)
 
@@ -80,7 +80,10 @@ def _open_document(stored: Stored) -> LoadedFile:
             f"reportgen render {shlex.quote(stored.name)} -o report.html (in Python, reportgen.load)."
         )
     rows = _rows_of(document) if isinstance(document, dict) else document
-    records = [_flat(_record(row, f"{stored.name}, record {number}")) for number, row in enumerate(rows, 1)]
+    records = [_record(row, f"{stored.name}, record {number}") for number, row in enumerate(rows, 1)]
+    if records and records[0].keys() >= HARNESS_KEYS:
+        return harness_log(stored, enumerate(records, 1), "record")
+    records = [*map(_flat, records)]
     keys = _keys(records, stored.name)
     return JsonDocument.of(stored, keys, (_texts(records, key) for key in keys), "record")
 

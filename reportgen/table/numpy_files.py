@@ -24,8 +24,8 @@ def open_numpy(stored: Stored, stem: str) -> LoadedFile:
     for name, array in loaded.items():
         arrays |= {field: array[field] for field in array.dtype.names} if array.dtype.names else {name: array}
     # Beside the rows, an archive often holds settings, images or the names of a matrix's columns.
-    shapes = {array.shape for array in arrays.values()}
-    spare = {shape[1:] for shape in shapes if len(shape) == 2} - {shape[:1] for shape in shapes if len(shape) == 2}
+    lengths = [array.shape[:1] for array in arrays.values() if array.ndim] or [()]
+    spare = {array.shape[1:] for array in arrays.values() if array.ndim == 2} - {max(lengths, key=lengths.count)}
     columns = {name: array for name, array in arrays.items() if array.ndim in (1, 2) and array.shape not in spare}
     unread = [name for name in arrays if name not in columns]
     note = f"Left out of {stored.name}, as holding neither a value nor a vector for each row: {cited_list(unread)}."

@@ -46,7 +46,8 @@ class Part(Protocol):
 
 
 def column_names(header: Iterable[object], where: str) -> tuple[str, ...]:
-    texts = [UNNAMED_INDEX if (text := cell_text(cell)) == "__null_dask_index__" else text for cell in header]
+    texts = [cell_text(cell).encode(errors="backslashreplace").decode() for cell in header]
+    texts = [UNNAMED_INDEX if text == "__null_dask_index__" else text for text in texts]
     taken = set(texts)
     # Saved twice by pandas, a table has both a nameless column and an 'Unnamed: 0'.
     names = tuple(text or f"Unnamed: {at}" + ".0" * (f"Unnamed: {at}" in taken) for at, text in enumerate(texts))

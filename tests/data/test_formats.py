@@ -333,3 +333,8 @@ assert "pandas" not in sys.modules
 """
     paths = [write(FILES[name], name) for name in ("title.csv", "german.csv", "table.parquet")]
     subprocess.run([sys.executable, "-c", script, *paths], check=True)
+
+
+def test_half_a_surrogate_pair_in_json_stays_an_escape(read, write):
+    content = "".join(json.dumps({"y_true": y, "y_score": y / 2, "a\ud83d": "b\ud83d"}) + "\n" for y in (0, 1))
+    assert read(write(content, "a.jsonl"), slice=("a\\ud83d",)).groups() == ["b\\ud83d"] * 2

@@ -57,6 +57,13 @@ def test_a_target_is_a_choice_s_number_or_its_text(harness, texts, spelled):
     assert {each.column for each in result.slices} == {"doc.topic"}
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_samples_saved_again_as_one_array_in_another_order_of_keys(tmp_path, indent):
+    samples = [each | {"arguments": dict(reversed(each["arguments"].items()))} for each in choices(spelled=True)]
+    (path := tmp_path / "samples.json").write_text(json.dumps(samples, indent=indent))
+    assert [*figures(path).values()] == [ACCURACY]
+
+
 def test_questions_with_their_own_choices_and_more_or_fewer(harness):
     samples = []
     for row, gold in enumerate(GOLD):
@@ -141,6 +148,7 @@ def test_inspect_s_logs_are_models_and_their_epochs_repeats(tmp_path, suffix):
     ("change", "words"),
     [
         ({"status": "started"}, "did not finish"),
+        ({"status": None}, "did not finish"),
         ({"status": "error"}, "did not finish"),
         ({"samples": []}, "no samples"),
         ({"samples": [{"id": 1, "epoch": 1}]}, "damaged"),
