@@ -29,11 +29,12 @@ def cpu_seconds(script, path):
 
 
 def main():
-    for rows, repeats in ((10_000, 9), (1_000_000, 5), (10_000_000, 3)):
+    for rows, repeats in ((10_000, 21), (1_000_000, 9), (10_000_000, 3)):
         path = tables.binary(rows)
         runs = [(cpu_seconds(_BUILD, path), cpu_seconds(_BY_PYARROW + _BUILD, path)) for _ in range(repeats)]
         ours, theirs = map(median, zip(*runs, strict=True))
-        print(f"{rows:,} rows: {ours:.2f} s; with pyarrow's conversions {theirs:.2f} s; {1 - ours / theirs:.0%} saved")
+        saved = median(1 - own / other for own, other in runs)  # within pairs, since a machine's speed drifts
+        print(f"{rows:,} rows: {ours:.2f} s; with pyarrow's conversions {theirs:.2f} s; {saved:.0%} saved")
 
 
 if __name__ == "__main__":
