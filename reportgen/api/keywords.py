@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.errors import ReportgenError
 from reportgen.table import names
-from reportgen.table.arrays import library_of, to_column, untensored
+from reportgen.table.arrays import library_of, tensor_to_ndarray, to_column
 from reportgen.table.binding import aligned
 from reportgen.table.cells import cell_text, numbers, plain
 from reportgen.table.frames import class_headers, to_frame
@@ -75,7 +75,7 @@ def _holds_arrays(role: str, value: Any, stands_alone: bool) -> bool:
         return not are_names or (stands_alone and role in _BY_MODEL)
     if isinstance(value, Mapping):
         return not any(isinstance(each, str) for each in value.values()) or role not in (*_BY_MODEL, *_BY_GROUP)
-    value = untensored(value)
+    value = tensor_to_ndarray(value)
     return hasattr(value, "__len__") and getattr(value, "ndim", 1) > 0
 
 
@@ -112,7 +112,7 @@ def _features(source: Any, options: dict[str, Any], role: str) -> tuple[Any, lis
     """As a table in memory, with its columns' names. The options learn that these are an estimator's features."""
     import pandas as pd
 
-    source = untensored(source)
+    source = tensor_to_ndarray(source)
     is_list = isinstance(source, list | tuple) and options.get("estimator") is not None
     if is_list or isinstance(source, np.ndarray | pd.Series):
         source = pd.DataFrame(source)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from reportgen.errors import ReportgenError
 from reportgen.table.names import cited
-from reportgen.table.stored import LoadedFile, Stored
+from reportgen.table.stored import LoadedFile, SourceFile
 
 # As in Weka, commas and spaces both separate, and % starts a comment.
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%.*|[{}]|[^\s,{}%]+""")
@@ -22,7 +22,7 @@ def is_arff(head: str) -> bool:
     return re.match(r"(?i)(?:\s|%[^\r\n]*+)*+@relation\s", head) is not None
 
 
-def open_arff(stored: Stored) -> LoadedFile:
+def open_arff(stored: SourceFile) -> LoadedFile:
     attributes: list[Attribute] = []
     header, rows, in_data = [], {}, False
     for number, tokens in _lines(stored):
@@ -44,7 +44,7 @@ def open_arff(stored: Stored) -> LoadedFile:
     return LoadedFile.of(stored, header, columns, "line", rows)
 
 
-def _lines(stored: Stored) -> Iterator[tuple[int, list[str]]]:
+def _lines(stored: SourceFile) -> Iterator[tuple[int, list[str]]]:
     with stored.text() as text:
         for number, line in enumerate(text, 1):
             if tokens := [token for token in _TOKEN.findall(line) if token[0] != "%"]:

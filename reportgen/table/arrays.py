@@ -24,7 +24,7 @@ def to_column(values: Any, name: str) -> Array:
         return values
     if library_of(values) == "polars" and hasattr(values, "dtype"):
         return _from_polars(values, name)
-    values = untensored(values.toarray() if hasattr(values, "toarray") else values)
+    values = tensor_to_ndarray(values.toarray() if hasattr(values, "toarray") else values)
     if not hasattr(values, "__len__") or isinstance(values, str) or getattr(values, "ndim", 1) not in (1, 2):
         raise ReportgenError(f"{cited(name)} must be an array with one value, or one row of scores, for each row.")
     if len(getattr(values, "shape", ())) == 2:
@@ -34,7 +34,7 @@ def to_column(values: Any, name: str) -> Array:
     if (array := _by_arrow(values)) is not None:
         return array
     gaps = np.asarray(values.isna()) if hasattr(values, "isna") else None
-    inner = [_untensored_cell(cell) for cell in values]
+    inner = [_cell_to_ndarray(cell) for cell in values]
     if (array := _by_arrow(inner)) is not None:
         return array
     # Mixed or unusual types, such as periods and intervals: as a CSV file would hold them.
@@ -58,7 +58,7 @@ def _from_polars(series: Any, name: str) -> Array:
     return to_column(series.to_list(), name)
 
 
-def untensored(values: Any) -> Any:
+def tensor_to_ndarray(values: Any) -> Any:
     """A tensor of PyTorch, TensorFlow or JAX as a NumPy array of the same values; anything else as it is."""
     if hasattr(values, "detach"):
         values = values.detach().cpu()
@@ -73,7 +73,7 @@ def plain_option(value: Any) -> Any:
     """A threshold picked from float32 scores, or from a tensor, is read as those scores are."""
     if isinstance(value, list | tuple):
         return type(value)(map(plain_option, value))
-    found = untensored(value)
+    found = tensor_to_ndarray(value)
     if not isinstance(found, np.ndarray | np.float32) or found.ndim:
         return value
     return (widened(found.reshape(1)) if found.dtype == np.float32 else found).item()
@@ -84,11 +84,11 @@ def _is_narrow(values: Any) -> bool:
     return any(kind in str(values.dtype) for kind in ("bfloat16", "float8"))
 
 
-def _untensored_cell(cell: Any) -> Any:
+def _cell_to_ndarray(cell: Any) -> Any:
     """A loop over a model's outputs collects a tensor for each row, often of shape (1,) or (1, classes)."""
     if isinstance(cell, list | tuple):
-        return [_untensored_cell(inner) for inner in cell]
+        return [_cell_to_ndarray(inner) for inner in cell]
     if isinstance(cell, set):
         return sorted(cell, key=str)
-    cell = untensored(cell)
+    cell = tensor_to_ndarray(cell)
     return cell.squeeze()[()] if isinstance(cell, np.ndarray) else cell

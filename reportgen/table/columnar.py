@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError
+from reportgen.table.arrow_types import normalised
 from reportgen.table.cells import to_arrow
 from reportgen.table.names import cited
-from reportgen.table.ordinary import ordinary
 from reportgen.table.part import UNNAMED_INDEX, Chunk, Part, block_rows, column_names
-from reportgen.table.stored import FilePart, Stored, reading
+from reportgen.table.stored import FilePart, SourceFile, reading
 
 if TYPE_CHECKING:
     from pyarrow.parquet import ParquetFile
@@ -27,7 +27,7 @@ Container = Literal["parquet", "arrow", "arrow stream"]
 
 @dataclass(frozen=True)
 class Columnar(FilePart):
-    stored: Stored
+    stored: SourceFile
     fields: dict[str, str]  # by column
     container: Container
     index: dict[str, range]  # by column; see `range_index`
@@ -45,7 +45,7 @@ class Columnar(FilePart):
         with _opened(self.stored) as file:
             for batch in _batches(file, self.container, fields):
                 batch.validate(full=True)
-                cells = ordinary(pa.Table.from_batches([batch]).select(fields)).rename_columns(stored)
+                cells = normalised(pa.Table.from_batches([batch]).select(fields)).rename_columns(stored)
                 rows = np.arange(done, done := done + len(batch))
                 for name, index in self.index.items():
                     cells = cells.append_column(name, to_arrow(index.start + index.step * rows))
@@ -58,7 +58,7 @@ def container_of(magic: bytes) -> Container | None:
     return "arrow" if magic.startswith(b"ARROW1") else "arrow stream" if magic.startswith(b"\xff" * 4) else None
 
 
-def open_columnar(stored: Stored, container: Container, *, joins: bool) -> Columnar:
+def open_columnar(stored: SourceFile, container: Container, *, joins: bool) -> Columnar:
     with _opened(stored) as file:
         if container == "parquet":
             parquet, _ = _parquet_file(file)
@@ -96,7 +96,7 @@ def refuse_range_index(part: Part, column: str) -> None:
 
 
 @contextmanager
-def _opened(stored: Stored) -> Iterator[pa.NativeFile]:
+def _opened(stored: SourceFile) -> Iterator[pa.NativeFile]:
     try:
         with reading(stored.name), pa.OSFile(bytes(stored.path)) as file:
             yield file

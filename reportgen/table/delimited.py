@@ -19,7 +19,7 @@ from reportgen.errors import ReportgenError
 from reportgen.table.dialect import MAX_CELL_BYTES, Dialect, csv_rows, sniff, stray_quote
 from reportgen.table.header import without_strays
 from reportgen.table.part import Chunk, block_rows, column_names
-from reportgen.table.stored import FilePart, Stored, reading
+from reportgen.table.stored import FilePart, SourceFile, reading
 from reportgen.wording import counted, shortened
 
 # Blank lines, and what a database's shell or Markdown puts around a table.
@@ -30,7 +30,7 @@ _NO_DATA = re.compile(r"[ \t\x1a\xa0]*|[-+=`]{3,}|\([0-9]+ rows?( affected)?\)")
 class Delimited(FilePart):
     """Rows are numbered by record from 0 below the header, blank ones included."""
 
-    stored: Stored
+    stored: SourceFile
     dialect: Dialect
     columns: tuple[str, ...]
     notes: tuple[str, ...] = ()
@@ -147,7 +147,7 @@ class Delimited(FilePart):
         self.quotes_are_closed = True
 
 
-def open_delimited(stored: Stored, head: str) -> Delimited:
+def open_delimited(stored: SourceFile, head: str) -> Delimited:
     dialect = sniff(stored, head)
     titles, line = dialect.title_lines, dialect.header_lines
     note = f"The header of {stored.name} is on line {line}; the text above it ({counted(titles, 'line')}) was skipped."

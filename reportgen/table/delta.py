@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError
-from reportgen.table.stored import Stored, scratch_file
+from reportgen.table.stored import SourceFile, scratch_file
 
 _LOG = "_delta_log"
 
@@ -21,7 +21,7 @@ def is_delta(folder: Path, name: str) -> bool:
     return (root / _LOG).is_dir()
 
 
-def latest_version(folder: Path, name: str, cleanup: ExitStack) -> Stored:
+def latest_version(folder: Path, name: str, cleanup: ExitStack) -> SourceFile:
     """The table's rows in a temporary Arrow stream. Its checksum is that of the latest commit."""
     try:
         from deltalake import DeltaTable, QueryBuilder
@@ -39,4 +39,4 @@ def latest_version(folder: Path, name: str, cleanup: ExitStack) -> Stored:
     except Exception as error:  # deltalake raises plain exceptions too
         reason = " ".join(str(error).split())[:300]
         raise ReportgenError(f"Cannot read the Delta Lake table {name} ({reason}). Repair it, or export it.") from error
-    return Stored(name, folder / _LOG / f"{table.version():020}.json", path, temporary=True)
+    return SourceFile(name, folder / _LOG / f"{table.version():020}.json", path, temporary=True)

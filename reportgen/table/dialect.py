@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from reportgen.errors import ReportgenError
 from reportgen.table.cells import cell_text
 from reportgen.table.header import HEAD_ROWS, extra_headers, find_header, holds_names, is_headless
-from reportgen.table.stored import Stored
+from reportgen.table.stored import SourceFile
 
 MAX_CELL_BYTES = 4 << 20
 MAX_HEADER_BYTES = 32 << 20
@@ -40,7 +40,7 @@ class Dialect:
     quoted: bool  # false where a quote is a character like any other
 
 
-class _Fitness(NamedTuple):
+class _DialectScore(NamedTuple):
     """How well a delimiter suits a file, the weightiest sign first."""
 
     splits_rows: bool
@@ -51,7 +51,7 @@ class _Fitness(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Attempt:
+class _Candidate:
     delimiter: str
     quoted: bool
     grid: list[list[str]]
@@ -69,12 +69,12 @@ class _Attempt:
         width, times = Counter(map(len, rows)).most_common(1)[0]
         return width, times / len(rows)
 
-    def fitness(self) -> _Fitness:
+    def score(self) -> _DialectScore:
         (width, share), named = self.usual_width, len(self.grid[self.header])
-        return _Fitness(min(width, named) > 1, named > 1, holds_names(self.grid, self.header), share, -self.header)
+        return _DialectScore(min(width, named) > 1, named > 1, holds_names(self.grid, self.header), share, -self.header)
 
 
-def head_text(stored: Stored) -> str:
+def head_text(stored: SourceFile) -> str:
     """The first whole lines."""
     for size, lines in _HEADS.items():
         head = stored.head(size)
@@ -126,7 +126,7 @@ def _is_quoted(text: str, delimiter: str) -> bool:
     return stray_quote(io.StringIO(text, newline=""), delimiter, False) is None
 
 
-def _attempt(text: str, delimiter: str) -> _Attempt | None:
+def _parsed_with(text: str, delimiter: str) -> _Candidate | None:
     quoted = _is_quoted(text, delimiter)
     reader = csv_rows(io.StringIO(text, newline=""), delimiter, True, quoted)
     grid, line_ends, cells = [], [], 0
@@ -137,27 +137,29 @@ def _attempt(text: str, delimiter: str) -> _Attempt | None:
             if (cells := cells + len(row)) > 20_000 and len(grid) > 5:
                 break
     header = find_header(grid)
-    return None if header is None else _Attempt(delimiter, quoted, grid, line_ends, header)
+    return None if header is None else _Candidate(delimiter, quoted, grid, line_ends, header)
 
 
-def _best_attempt(text: str) -> _Attempt | None:
+def _best_candidate(text: str) -> _Candidate | None:
     """Spaces separate only where nothing else does, and every row has as many."""
-    attempts = [attempt for delimiter in _DELIMITERS if delimiter in text and (attempt := _attempt(text, delimiter))]
-    best = max(attempts, key=_Attempt.fitness, default=None)
-    if best and best.fitness().splits_header and (best.fitness().splits_rows or not best.header):
+    candidates = [
+        candidate for delimiter in _DELIMITERS if delimiter in text and (candidate := _parsed_with(text, delimiter))
+    ]
+    best = max(candidates, key=_Candidate.score, default=None)
+    if best and best.score().splits_header and (best.score().splits_rows or not best.header):
         return best
-    spaced = _attempt(text, " ")
-    is_spaced = spaced and spaced.fitness().splits_rows and spaced.usual_width[1] == 1 and not spaced.header
-    return spaced if is_spaced else _attempt(text, ",")
+    spaced = _parsed_with(text, " ")
+    is_spaced = spaced and spaced.score().splits_rows and spaced.usual_width[1] == 1 and not spaced.header
+    return spaced if is_spaced else _parsed_with(text, ",")
 
 
-def sniff(stored: Stored, text: str) -> Dialect:
+def sniff(stored: SourceFile, text: str) -> Dialect:
     if "\n" not in text and "\r" not in text and len(text.encode()) > MAX_HEADER_BYTES - 8:
         raise ReportgenError(
             f"{stored.name}, line 1: the header is longer than the limit of {MAX_HEADER_BYTES >> 20} MB. "
             "Export only the columns to evaluate."
         )
-    best = _best_attempt(text)
+    best = _best_candidate(text)
     if best is None and len(text) > MAX_CELL_BYTES and text.strip():
         raise ReportgenError(
             f"{stored.name}: a cell of the header is longer than the limit of {MAX_CELL_BYTES >> 20} MB. "
@@ -194,10 +196,10 @@ def _is_padded(text: str, delimiter: str) -> bool:
     return False
 
 
-def _fitted_header(attempt: _Attempt) -> tuple[str, ...]:
+def _fitted_header(candidate: _Candidate) -> tuple[str, ...]:
     """The header, made as wide as the rows where the reason for a difference is evident."""
-    header, body = attempt.grid[attempt.header], attempt.body
-    width, share = attempt.usual_width
+    header, body = candidate.grid[candidate.header], candidate.body
+    width, share = candidate.usual_width
     if share == 1 and width == len(header) - 1 and header[0] == "#":
         return tuple(header[1:])  # numpy's savetxt
     if share == 1 and width < len(header) and not any(header[width:]):

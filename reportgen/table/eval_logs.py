@@ -20,7 +20,7 @@ from reportgen.errors import ReportgenError
 from reportgen.table import names
 from reportgen.table.cells import cell_text
 from reportgen.table.part import Chunk
-from reportgen.table.stored import LoadedFile, Stored
+from reportgen.table.stored import LoadedFile, SourceFile
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -69,7 +69,7 @@ def is_inspect_log(document: Any) -> bool:
     return isinstance(document, dict) and isinstance(document.get("eval"), dict) and "task" in document["eval"]
 
 
-def open_inspect_archive(stored: Stored) -> EvalLog:
+def open_inspect_archive(stored: SourceFile) -> EvalLog:
     """An .eval file: a zip of the header and of each sample, in JSON. An unfinished run has no header."""
     with _damage(stored, "Inspect"), zipfile.ZipFile(stored.path) as archive:
         members = dict.fromkeys(archive.namelist())  # a retried sample is there twice, and the later is read
@@ -78,7 +78,7 @@ def open_inspect_archive(stored: Stored) -> EvalLog:
         return inspect_log(stored, header | {"samples": samples})
 
 
-def inspect_log(stored: Stored, log: Row) -> EvalLog:
+def inspect_log(stored: SourceFile, log: Row) -> EvalLog:
     if (status := str(log.get("status"))) != "success":
         raise ReportgenError(
             f"{stored.name} is the log of a run that did not finish (its status is {names.cited(status)}). "
@@ -109,7 +109,7 @@ def _inspect_row(sample: Row, score: Row | None) -> Row:
     return row | _details("metadata", sample.get("metadata"))
 
 
-def harness_log(stored: Stored, samples: Iterable[tuple[int, Row]], unit: str) -> EvalLog:
+def harness_log(stored: SourceFile, samples: Iterable[tuple[int, Row]], unit: str) -> EvalLog:
     """From the samples, each with its number. The harness writes them to MODEL/samples_TASK_DATE.jsonl."""
     with _damage(stored, "lm-evaluation-harness"):
         rows, choices = {}, {}
@@ -192,7 +192,7 @@ def _details(prefix: str, record: Row | None) -> Row:
     return {f"{prefix}.{key}": value for key, value in plain.items() if not names.has(key, roles)}
 
 
-def _log(stored: Stored, rows: dict[int, Row], unit: str, note: str | None, model: str, task: str) -> EvalLog:
+def _log(stored: SourceFile, rows: dict[int, Row], unit: str, note: str | None, model: str, task: str) -> EvalLog:
     if not rows:
         raise ReportgenError(f"{stored.name} holds no samples. Run the evaluation again, and have it log them.")
     filled = (key for row in rows.values() for key, value in row.items() if value is not None)
@@ -202,7 +202,7 @@ def _log(stored: Stored, rows: dict[int, Row], unit: str, note: str | None, mode
 
 
 @contextmanager
-def _damage(stored: Stored, tool: str) -> Iterator[None]:
+def _damage(stored: SourceFile, tool: str) -> Iterator[None]:
     try:
         yield
     except (KeyError, TypeError, ValueError, AttributeError, zipfile.BadZipFile) as error:

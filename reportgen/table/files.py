@@ -22,7 +22,7 @@ from reportgen.table.jsonlines import JsonLines, is_json, open_json
 from reportgen.table.names import cited_list
 from reportgen.table.numpy_files import open_numpy
 from reportgen.table.part import Part
-from reportgen.table.stored import LoadedFile, Stored, archive_kind, as_utf8, reading, seekable, spooled, store
+from reportgen.table.stored import LoadedFile, SourceFile, archive_kind, as_utf8, reading, seekable, spooled, store
 from reportgen.table.workbook import SHEET, open_workbook
 from reportgen.wording import printable
 
@@ -143,7 +143,7 @@ def _folder_files(folder: Path) -> list[Path]:
     return [*(entry for entry in entries if not entry.is_dir()), *below]
 
 
-def _stored(path: Path | None, name: str, cleanup: ExitStack) -> Stored:
+def _stored(path: Path | None, name: str, cleanup: ExitStack) -> SourceFile:
     if path is None:
         if sys.stdin is None or sys.stdin.isatty():
             raise ReportgenError("'-' reads a table from standard input, but nothing is piped in.")
@@ -156,7 +156,7 @@ def _stored(path: Path | None, name: str, cleanup: ExitStack) -> Stored:
     return store(name, path.absolute(), cleanup, temporary=False)
 
 
-def _open(stored: Stored, encoding: str | None, cleanup: ExitStack, joins: bool) -> list[OpenFile]:
+def _open(stored: SourceFile, encoding: str | None, cleanup: ExitStack, joins: bool) -> list[OpenFile]:
     magic = stored.head(SIGNATURE_BYTES)
     container = container_of(magic)
     if not container and not magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x93NUMPY")):

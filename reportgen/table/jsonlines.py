@@ -15,7 +15,7 @@ import pyarrow as pa
 from reportgen.errors import ReportgenError
 from reportgen.table.eval_logs import HARNESS_KEYS, harness_log, inspect_log, is_inspect_log
 from reportgen.table.part import Chunk, block_rows, column_names
-from reportgen.table.stored import FilePart, LoadedFile, Stored
+from reportgen.table.stored import FilePart, LoadedFile, SourceFile
 from reportgen.wording import shortened
 
 KEY_RECORDS = 10_000
@@ -27,7 +27,7 @@ Record = dict[str, Any]
 
 @dataclass(frozen=True)
 class JsonLines(FilePart):
-    stored: Stored
+    stored: SourceFile
     columns: tuple[str, ...]
     keys: tuple[str, ...]  # of those columns
     untyped = "json"
@@ -52,7 +52,7 @@ def is_json(name: str, head: str) -> bool:
     )
 
 
-def open_json(stored: Stored, head: str) -> JsonLines | LoadedFile:
+def open_json(stored: SourceFile, head: str) -> JsonLines | LoadedFile:
     first, *others = re.split(r"[\r\n]", head.strip(), maxsplit=1)
     is_lines = re.search(r"(?i)\.(ndjson|jsonl)\b", stored.name) or (others and first.rstrip().endswith("}"))
     if first.startswith("[") or (first.startswith("{") and not is_lines):
@@ -63,7 +63,7 @@ def open_json(stored: Stored, head: str) -> JsonLines | LoadedFile:
     return JsonLines(stored, column_names(keys, stored.name), keys)
 
 
-def _open_document(stored: Stored) -> LoadedFile:
+def _open_document(stored: SourceFile) -> LoadedFile:
     with stored.text() as text:
         content = text.read(MAX_DOCUMENT_BYTES)
         if text.read(1):
@@ -148,7 +148,7 @@ def _record(value: Any, place: str) -> Record:
     return value
 
 
-def _blocks(stored: Stored, characters: int) -> Iterator[dict[int, Record]]:
+def _blocks(stored: SourceFile, characters: int) -> Iterator[dict[int, Record]]:
     """The records by line, about so many characters at a time."""
     done = 0
     with stored.text() as text:
@@ -158,5 +158,5 @@ def _blocks(stored: Stored, characters: int) -> Iterator[dict[int, Record]]:
             done += len(lines)
 
 
-def _lines(stored: Stored) -> Iterator[tuple[int, Record]]:
+def _lines(stored: SourceFile) -> Iterator[tuple[int, Record]]:
     return (line for block in _blocks(stored, 1 << 16) for line in block.items())

@@ -6,10 +6,10 @@ import numpy as np
 
 from reportgen.errors import ReportgenError
 from reportgen.table.names import cited_list
-from reportgen.table.stored import LoadedFile, Stored
+from reportgen.table.stored import LoadedFile, SourceFile
 
 
-def open_numpy(stored: Stored, stem: str) -> LoadedFile:
+def open_numpy(stored: SourceFile, stem: str) -> LoadedFile:
     """A lone array is named after its file, and an array of records gives a column for each field."""
     try:
         with stored.path.open("rb") as file:

@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from reportgen.errors import ReportgenError
 from reportgen.table.arrays import to_column
+from reportgen.table.arrow_types import normalised
 from reportgen.table.cells import cell_text
 from reportgen.table.names import cited, cited_list
-from reportgen.table.ordinary import ordinary
 
 MAX_COLUMNS = 50_000
 BLOCK_CELLS = 1 << 21
@@ -95,7 +95,7 @@ class Frame:
 
     def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
         for start, block in self._blocks(columns):
-            yield Chunk(ordinary(block), np.arange(start, start + len(block)))
+            yield Chunk(normalised(block), np.arange(start, start + len(block)))
 
     def _blocks(self, columns: Sequence[str]) -> Iterator[tuple[int, pa.Table]]:
         cells, step = self.cells.select(columns), block_rows(len(columns))

@@ -12,7 +12,7 @@ from string import ascii_uppercase
 import numpy as np
 
 from reportgen.errors import ReportgenError
-from reportgen.table.stored import Stored
+from reportgen.table.stored import SourceFile
 
 MAX_EMPTY_CELLS = 20_000_000
 _KEPT_GAP = 100  # blank rows may be examples without labels
@@ -20,7 +20,7 @@ _KEPT_GAP = 100  # blank rows may be examples without labels
 _CELL = re.compile(rb"""(<(?:\w+:)?c\s[^<>]*?\br=["'])([A-Z]{1,3})([0-9]{1,7})(?=["'][^<>]*(?<!/)>\s*<[^/])""")
 
 
-def closed_up(stored: Stored) -> tuple[io.BytesIO, np.ndarray] | None:
+def compacted(stored: SourceFile) -> tuple[io.BytesIO, np.ndarray] | None:
     """A copy of the workbook if it needs one, and the number that each of the copy's rows had."""
     if not zipfile.is_zipfile(stored.path):
         return None

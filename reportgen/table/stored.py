@@ -25,7 +25,7 @@ _STREAMED = {b"\x1f\x8b": "gzip", b"BZh[1-9]1AY": "bz2", b"[(]\xb5/\xfd": "zstd"
 
 
 @dataclass(frozen=True)
-class Stored:
+class SourceFile:
     name: str
     original: Path  # the bytes as they were handed over
     path: Path  # the same, or a temporary copy that Arrow can stream
@@ -64,7 +64,7 @@ class Stored:
 class FilePart:
     """What the parts that are files have in common."""
 
-    stored: Stored
+    stored: SourceFile
     notes: tuple[str, ...] = ()  # what was assumed in reading it
     untyped: Literal["delimited", "json"] | None = None  # where a cell is text whatever it holds
 
@@ -85,7 +85,7 @@ class FilePart:
 class LoadedFile(FilePart):
     """A file of a format that is read whole."""
 
-    stored: Stored
+    stored: SourceFile
     content: Chunk
     unit: str = "row"  # what the rows' numbers count
     notes: tuple[str, ...] = ()
@@ -93,7 +93,7 @@ class LoadedFile(FilePart):
     @classmethod
     def of(
         cls,
-        stored: Stored,
+        stored: SourceFile,
         header: Iterable[object],
         columns: Iterable[Any],
         unit: str = "row",
@@ -145,8 +145,8 @@ def spooled(stream: IO[bytes] | io.BufferedIOBase, cleanup: ExitStack) -> Path:
     return path
 
 
-def store(name: str, path: Path, cleanup: ExitStack, *, temporary: bool) -> Stored:
-    stored = Stored(name, path, path, temporary=temporary)
+def store(name: str, path: Path, cleanup: ExitStack, *, temporary: bool) -> SourceFile:
+    stored = SourceFile(name, path, path, temporary=temporary)
     with path.open("rb") as file:
         magic = file.read(8)
     if magic.startswith(b"\xfd7zXZ"):
@@ -157,7 +157,7 @@ def store(name: str, path: Path, cleanup: ExitStack, *, temporary: bool) -> Stor
     return replace(stored, compression=next((kind for mark, kind in _STREAMED.items() if re.match(mark, magic)), None))
 
 
-def seekable(stored: Stored, cleanup: ExitStack) -> Stored:
+def seekable(stored: SourceFile, cleanup: ExitStack) -> SourceFile:
     """Without its compression, for a format that is not read from front to back."""
     if not stored.compression:
         return stored
@@ -178,7 +178,7 @@ def archive_kind(path: Path) -> Literal["workbook", "numpy", "inspect"] | None:
     return "numpy" if all(name.endswith(".npy") for name in members) else None
 
 
-def _unzipped(stored: Stored, cleanup: ExitStack) -> Stored:
+def _unzipped(stored: SourceFile, cleanup: ExitStack) -> SourceFile:
     with zipfile.ZipFile(stored.path) as archive:
         members = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
         if len(members) != 1:
@@ -190,7 +190,7 @@ def _unzipped(stored: Stored, cleanup: ExitStack) -> Stored:
             raise ReportgenError(f"Cannot unpack {stored.name} ({error}). Unpack it first.") from error
 
 
-def as_utf8(stored: Stored, encoding: str | None, cleanup: ExitStack) -> Stored:
+def as_utf8(stored: SourceFile, encoding: str | None, cleanup: ExitStack) -> SourceFile:
     try:
         if encoding is None or codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
             return stored

@@ -12,8 +12,8 @@ from reportgen.table.cells import cell_text
 from reportgen.table.header import HEAD_ROWS, extra_headers, find_header, role_cells, without_strays
 from reportgen.table.names import cited, cited_list
 from reportgen.table.part import Chunk
-from reportgen.table.sparse_sheets import closed_up
-from reportgen.table.stored import LoadedFile, Stored
+from reportgen.table.sparse_sheets import compacted
+from reportgen.table.stored import LoadedFile, SourceFile
 
 SHEET = "sheet"
 
@@ -34,7 +34,7 @@ def _text(value: object) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
-def _grids(stored: Stored, copy: IO[bytes] | None) -> dict[str, list[list[str]]]:
+def _grids(stored: SourceFile, copy: IO[bytes] | None) -> dict[str, list[list[str]]]:
     import python_calamine as calamine
 
     try:
@@ -48,9 +48,9 @@ def _grids(stored: Stored, copy: IO[bytes] | None) -> dict[str, list[list[str]]]
     return {name: [[*map(_text, row)] for row in rows] for name, rows in sheets.items()}
 
 
-def open_workbook(stored: Stored) -> dict[str, Sheet]:
+def open_workbook(stored: SourceFile) -> dict[str, Sheet]:
     """The sheet with the data, and any that have the same header, by title."""
-    copy, row_numbers = closed_up(stored) or (None, None)
+    copy, row_numbers = compacted(stored) or (None, None)
     grids = _grids(stored, copy)
     heads = {name: [[*map(cell_text, row)] for row in grid[:HEAD_ROWS]] for name, grid in grids.items()}
     headers = {name: at for name, head in heads.items() if (at := find_header(head)) is not None}

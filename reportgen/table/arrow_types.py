@@ -19,13 +19,13 @@ _LEAVES = re.compile(
 _NESTS = (pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list, pa.types.is_map, pa.types.is_struct)
 
 
-def ordinary(cells: pa.Table) -> pa.Table:
+def normalised(cells: pa.Table) -> pa.Table:
     for at, field in enumerate(cells.schema):
         if frequency := _period_frequency(field):
             cells = cells.set_column(at, field.name, _periods(cells[at], frequency))
-    if all(map(_is_ordinary, set(cells.schema.types))):
+    if all(map(_is_supported, set(cells.schema.types))):
         return cells
-    return pa.table([_narrowed(column) for column in cells.columns], names=cells.column_names)
+    return pa.table([_normalised(column) for column in cells.columns], names=cells.column_names)
 
 
 def _period_frequency(field: pa.Field) -> str | None:
@@ -43,12 +43,12 @@ def _periods(column: pa.ChunkedArray, frequency: str) -> pa.Array:
     return pa.array(texts, pa.string()).take(ordinals.indices)
 
 
-def _is_ordinary(kind: pa.DataType) -> bool:
+def _is_supported(kind: pa.DataType) -> bool:
     if pa.types.is_dictionary(kind):
-        return _is_ordinary(kind.value_type)
+        return _is_supported(kind.value_type)
     if any(test(kind) for test in _NESTS):
         fields = [kind.field(at) for at in range(kind.num_fields)]
-        return 0 < len({field.name for field in fields}) == len(fields) and all(_is_ordinary(f.type) for f in fields)
+        return 0 < len({field.name for field in fields}) == len(fields) and all(_is_supported(f.type) for f in fields)
     return _LEAVES.fullmatch(str(kind)) is not None
 
 
@@ -67,16 +67,16 @@ def _without_views(kind: pa.DataType) -> pa.DataType:
     return kind
 
 
-def _narrowed(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
+def _normalised(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
     kind = column.type
-    if _is_ordinary(kind):
+    if _is_supported(kind):
         return column
     with suppress(*_FAILURES):
         if isinstance(kind, pa.FixedShapeTensorType):
-            return _narrowed(column.cast(kind.storage_type))
+            return _normalised(column.cast(kind.storage_type))
         if pa.types.is_dictionary(kind) and pa.types.is_temporal(kind.value_type):
-            return _narrowed(column.cast(kind.value_type))
-        if _is_ordinary(simpler := _without_views(kind)):
+            return _normalised(column.cast(kind.value_type))
+        if _is_supported(simpler := _without_views(kind)):
             return column.cast(simpler)
         if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
             return _dates(column)
