@@ -70,6 +70,8 @@ def _by_column(source: Any) -> Any:
 def _holds_arrays(role: str, value: Any, stands_alone: bool) -> bool:
     if value is None or isinstance(value, str):
         return False
+    if role == "count" and isinstance(value, list | tuple):
+        return not all(isinstance(each, str) and not each.isdigit() for each in value)  # or ["0=goods", "1=bads"]
     if isinstance(value, list | tuple) and role in (*_BY_MODEL, *_BY_GROUP):
         are_names = all(isinstance(each, str | int) for each in value)
         return not are_names or (stands_alone and role in _BY_MODEL)

@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, jaccard_score, roc_auc_score
 
 from reportgen import ReportgenError, evaluate
+from reportgen.api.keywords import as_table
 
 ROWS = 240
 random = np.random.default_rng(0)
@@ -242,3 +243,9 @@ def test_a_short_way_out(options, words):
     with pytest.raises(ReportgenError, match=words) as caught:
         evaluate(**options)
     assert len(str(caught.value)) < 200
+
+
+def test_a_list_of_counts_is_an_array_and_a_list_of_their_columns_is_not():
+    for count in ([1, 2], ["1", "2"]):
+        assert evaluate(label=[0, 1], score=[0.2, 0.7], count=count).result.input.rows == 3
+    assert as_table("a.csv", {"count": ["0=goods", "1=bads"]}) == ("a.csv", {"count": ["0=goods", "1=bads"]})
