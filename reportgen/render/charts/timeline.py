@@ -20,6 +20,7 @@ from reportgen.render.charts.canvas import (
 )
 from reportgen.render.palette import ACCENT, ALERT, FAINT, GREY
 from reportgen.render.text import figure
+from reportgen.render.views.evidence import deciding_metric
 from reportgen.result.base import Estimate
 from reportgen.result.document import Result
 from reportgen.result.timeline import Timeline
@@ -40,7 +41,8 @@ def leading_timeline_charts(result: Result) -> list[Drawing]:
     timeline = result.timeline
     if not timeline or not timeline.courses:
         return []
-    found = _metric(result, timeline, max(timeline.courses, key=lambda each: each.flagged).metric, LARGE)
+    course = max(timeline.courses, key=lambda each: (each.flagged, each.metric == deciding_metric(result)))
+    found = _metric(result, timeline, course.metric, LARGE)
     if not found:
         return []
     caption = f"{found.caption} The band is the 95% interval, and the dashed line the trend."

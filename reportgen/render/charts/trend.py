@@ -23,6 +23,7 @@ from reportgen.render.charts.canvas import (
 )
 from reportgen.render.palette import ACCENT, ALERT, INK, SERIES
 from reportgen.render.text import figure, given_percent, share_metrics
+from reportgen.render.views.evidence import deciding_metric
 from reportgen.result.base import MetricInfo
 from reportgen.result.document import Result
 from reportgen.result.review import Gate, GateOutcome, Shift, Trend, TrendRun
@@ -60,6 +61,7 @@ def _watched(result: Result, trend: Trend) -> list[Callable[[tuple[int, int]], D
     names = [name for name, estimate in runs[-1].metrics.items() if estimate.value is not None]
     gates = [gate for gate in result.gates if gate.limit is not None]
     declining = {each.metric for each in trend.courses if each.flagged}
+    names.sort(key=lambda name: name != deciding_metric(result))
     ranked = []
     for name in names:
         own, shift = [gate for gate in gates if gate.on_value and gate.metric == name], drops.get(name)

@@ -18,6 +18,7 @@ _FINDING_GAP = 9  # pixels above a finding, rounded down
 _POINTER = 70  # pixels for the lines that name the findings which left, and for the margin that a page break swallows
 # Where only a paragraph's closing space is too much for a line, WeasyPrint breaks that line after its first word.
 _SPACE_AT_END = re.compile(r"(?<!\s)\s+(?=</(?:p|li|figcaption|td|th)>)")
+_SPACE_BEFORE_LINK = re.compile(r'(?<!\s)\s+(?=<a class="evidence")')  # likewise, unless it is a box of its own
 
 
 def require_pango() -> None:
@@ -39,7 +40,7 @@ def typeset(result: Result, page: Callable[..., str], findings: int) -> bytes:
     from weasyprint.urls import URLFetcher
 
     def laid_out(**layout: Any) -> Any:
-        text = _SPACE_AT_END.sub("", page(medium="pdf", **layout))
+        text = _SPACE_BEFORE_LINK.sub("<span> </span>", _SPACE_AT_END.sub("", page(medium="pdf", **layout)))
         html = HTML(string=text, url_fetcher=URLFetcher(allowed_protocols={"data"}))
         return html.render(font_config=FontConfiguration())
 

@@ -39,6 +39,10 @@ def evidence(result: Result) -> Evidence:
     return replace(found, charts=found.charts + usual.charts) if found else usual
 
 
+def deciding_metric(result: Result) -> str | None:
+    return result.verdict.figure.metric if result.verdict.figure else None
+
+
 def _has_trend(result: Result) -> bool:
     return result.trend is not None and len(result.trend.runs) > 1
 
@@ -47,14 +51,19 @@ def _has_costs(result: Result) -> bool:
     return bool(result.decision and result.decision.costs_given)
 
 
+def _is_of_a_group(result: Result) -> bool:
+    """Whether the chart of slices shows the figure that the verdict rests on."""
+    key, found = result.verdict.figure, failing_slice(result)
+    return bool(key and found and (key.column, key.value, key.metric) == (found[0].column, found[0].value, found[1]))
+
+
 def _of_gates(result: Result) -> Evidence | None:
     failed = [gate for gate in result.gates if not gate.passed and gate.metric]
     if failed and _has_trend(result):
         return Evidence(("trend",), "trend")
     if result.fairness and any(gate.contrast in ("gap", "ratio") for gate in failed):
         return Evidence(("fairness",), "fairness")
-    key, group = result.verdict.figure, failing_slice(result)
-    if failed and key and group and key.column == group[0].column:
+    if failed and _is_of_a_group(result):
         return Evidence(("slices",), "slices")
     return Evidence(("threshold",), "threshold") if result.recommendation and result.recommendation.failing else None
 
@@ -64,6 +73,8 @@ def _of_finding(result: Result) -> Evidence | None:
     if found is None:
         return None
     charts = ("cost",) * (_has_costs(result) and found.section == "threshold") + _CHARTS_OF_FINDINGS.get(found.code, ())
+    if found.code == "group-disparity" and _is_of_a_group(result) and deciding_metric(result) not in ("fpr", "fnr"):
+        charts = ("slices", *charts)
     is_over_runs = found.code == "worsens-over-time" and found.column is None
     return Evidence(charts[is_over_runs:], found.section)
 
