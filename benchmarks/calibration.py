@@ -13,19 +13,13 @@ from itertools import product
 import numpy as np
 import statsmodels.api as sm
 from scipy.stats import norm
-from simulated import predictions, sigmoid
+from simulated import only, predictions, sigmoid
 from sklearn import metrics as sk
 
-from reportgen.analysis.calibration import calibration_result
-from reportgen.analysis.census import count_census
-from reportgen.analysis.costs import Costs
-from reportgen.analysis.influences import measure
-from reportgen.analysis.outcomes import count_outcomes
-from reportgen.analysis.plan import make_plan
-from reportgen.analysis.samples import subsets_of
+from reportgen.analysis.analyse import Questions, measure
+from reportgen.analysis.performance.calibration import calibration_result
 from reportgen.options import DecisionOptions
 from reportgen.review.findings.calibration import has_large_error
-from reportgen.stats.metrics.catalogue import BUILT_IN, OF_ORDERED_CLASSES
 
 CALIBRATION = "oe_ratio", "calibration_intercept", "calibration_slope"
 BINARY = *CALIBRATION, "lr_positive", "lr_negative", "gini", "partial_auc"
@@ -41,15 +35,10 @@ def true_logits(middle, levels=400):
 
 def measured(truth, scores, names, count=None, cluster=None, **options):
     """One model's figures, and its calibration as a report has it."""
-    simulated, asked = predictions(truth, scores, cluster=cluster), DecisionOptions(**options)
-    description, batch = simulated.description, replace(simulated.batches[0], count=count)
-    offered = BUILT_IN.including(*OF_ORDERED_CLASSES).for_task(description.task, len(description.classes))
-    census = count_census(description, Costs(), batch)
-    plan = make_plan(description, {name: offered[name] for name in names}, census, census, asked, None)
-    tallies = count_outcomes(plan, batch)
-    found = measure(replace(simulated, batches=[batch]), plan, census, tallies, subsets_of(plan, census, tallies))
-    figures = found.subsets[None].of(0)
-    return figures, calibration_result(figures, census.models[0].pooled, found.ladders.get(0))
+    simulated = predictions(truth, scores, cluster=cluster)
+    simulated = replace(simulated, batches=[replace(simulated.batches[0], count=count)])
+    found = measure(simulated, Questions(DecisionOptions(**options), only(names)))[0]
+    return found.of(0), calibration_result(found.of(0), found.scores(0), found.ladders.get(0))
 
 
 def as_cells(risks, scores):

@@ -73,7 +73,7 @@ def run_cell(study, cell, draws, true_values):
             covered, apart, widths = seen[name]
             found = [each for model in (0, 1) if (each := both.of(model).estimate(name)).value is not None]
             covered += [each.low - 1e-12 <= true_values[name] <= each.high + 1e-12 for each in found]
-            if difference := both.difference(0, 1, name):
+            if difference := both.change(name):
                 apart.append(difference.p_value < 0.05)
             if plain and found:
                 alone = plain.estimate(name)

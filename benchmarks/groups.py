@@ -11,26 +11,17 @@ import re
 import sys
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from scipy.special import ndtr
-from simulated import predictions, sigmoid, softmax
+from simulated import only, predictions, sigmoid, softmax
 
-from reportgen.analysis.census import count_census
-from reportgen.analysis.costs import Costs
-from reportgen.analysis.fairness import fairness
-from reportgen.analysis.influences import measure
-from reportgen.analysis.outcomes import count_outcomes
-from reportgen.analysis.pairs import screen_pairs
-from reportgen.analysis.plan import make_plan
-from reportgen.analysis.samples import subsets_of
-from reportgen.analysis.slices import slices_of
-from reportgen.analysis.timeline import timeline
+from reportgen.analysis.analyse import Questions, measure
+from reportgen.analysis.groups.fairness import fairness
+from reportgen.analysis.groups.slices import slices_of
+from reportgen.analysis.groups.timeline import timeline
 from reportgen.options import DecisionOptions
-from reportgen.rows.crossing import with_columns
 from reportgen.rows.predictions import Calendar, Fairness, InMemory, Outputs
-from reportgen.stats.metrics.catalogue import BUILT_IN
 
 SLICE_CODES = "weak-slice", "shifted-slice", "slice-regression"
 USED = "roc_auc", "balanced_accuracy", "precision", "recall", "accuracy"
@@ -159,26 +150,11 @@ def report(random, setting):
 
 def flags(found, threshold):
     """What the findings are written from. The rest of a result would take several times as long."""
-    description, options = found.description, DecisionOptions(threshold=threshold)
-    offered = {
-        name: each
-        for name, each in BUILT_IN.for_task(description.task, len(description.classes)).items()
-        if name in USED
-    }
-    candidate = len(description.models) - 1
-    census = found.reduce(partial(count_census, description, Costs.of(options)))
-    plan_of = partial(
-        make_plan, metrics=offered, census=census, choosing=census, options=options, pair=(0, 1) if candidate else None
-    )
-    screen = screen_pairs(found, plan_of(description), census)
-    found = with_columns(found, screen.suspects)
-    plan = plan_of(found.description)
-    tallies = found.reduce(partial(count_outcomes, plan))
-    subsets = measure(found, plan, census, tallies, subsets_of(plan, census, tallies)).subsets
-    slices, scan = slices_of(plan, tallies, subsets, candidate, screen)
-    watched = list(plan.models[candidate].overall.metrics)
-    along = timeline(found.description, tallies, subsets, candidate, watched)
-    gaps = fairness(found.description, subsets, [candidate], ())[1]
+    figures, _, screen = measure(found, Questions(DecisionOptions(threshold=threshold), only(USED)))
+    candidate = len(found.description.models) - 1
+    slices, scan = slices_of(figures, candidate, screen)
+    along = timeline(figures, candidate, list(figures.of(candidate).metrics))
+    gaps = [each for each in fairness(figures, candidate)[1] if each.model == f"m{candidate}"]
     return {
         *(
             (code, each.column)

@@ -31,9 +31,9 @@ def write(path, rows):
 
 def scan(path, with_pairs):
     import reportgen
-    from reportgen.analysis import pairs
+    from reportgen.analysis.groups import screen
 
-    pairs._MOST_PAIRS *= with_pairs
+    screen._MOST_PAIRS *= with_pairs
     started = time.process_time()
     found = reportgen.evaluate(path).result.slice_scan
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6

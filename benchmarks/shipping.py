@@ -70,7 +70,7 @@ def skewed_costs(rows, rate, spread, random):
     found = both.of(0).estimate("cost")
     return {
         "coverage": found.low <= true_cost <= found.high,
-        "told apart": both.difference(0, 1, "cost").p_value < 0.05,
+        "told apart": both.change("cost").p_value < 0.05,
     }
 
 

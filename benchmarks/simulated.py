@@ -2,18 +2,13 @@
 
 import numpy as np
 
-from reportgen.analysis.analyse import Questions, analyse
-from reportgen.analysis.census import count_census
-from reportgen.analysis.costs import Costs, metric_of
-from reportgen.analysis.influences import measure
-from reportgen.analysis.outcomes import count_outcomes
-from reportgen.analysis.plan import make_plan
-from reportgen.analysis.samples import subsets_of
+from reportgen.analysis.analyse import Questions, analyse, measure
 from reportgen.options import DecisionOptions
 from reportgen.result.document import Provenance
 from reportgen.result.input import Input, RowReference
 from reportgen.rows.predictions import MOST_CLUSTERS, Batch, Description, InMemory, ModelInfo, Outputs, SliceColumn
-from reportgen.stats.metrics.catalogue import BUILT_IN
+from reportgen.stats.metrics.catalogue import BUILT_IN, OF_ORDERED_CLASSES
+from reportgen.stats.metrics.metric import MetricSet
 
 
 def sigmoid(logits):
@@ -58,18 +53,14 @@ def result(simulated, threshold=None, **options):
     return analyse(simulated, questions, None, Provenance("2000-01-01T00:00:00Z", "", {}))
 
 
-def figures(simulated, threshold=None, **options):
-    """The models' metrics on all rows, and no more, which is several times quicker than a whole result."""
-    description, batch, asked = simulated.description, simulated.batches[0], _options(threshold, **options)
-    costs, metrics = Costs.of(asked), BUILT_IN
-    census = count_census(description, costs, batch)
-    if costs.given:
-        metrics = metrics.including(metric_of(census.stakes, census.classes[0], None))
-    offered = metrics.for_task(description.task, len(description.classes))
-    plan = make_plan(description, offered, census, census, asked, (0, 1) if len(description.models) > 1 else None)
-    tallies = count_outcomes(plan, batch)
-    return measure(simulated, plan, census, tallies, subsets_of(plan, census, tallies)).subsets[None]
+def only(names):
+    return MetricSet(tuple(each for each in BUILT_IN.including(*OF_ORDERED_CLASSES) if each.name in names))
+
+
+def figures(simulated, threshold=None, names=None, **options):
+    """The models' figures, of all metrics or some, which is several times quicker than a whole result."""
+    return measure(simulated, Questions(_options(threshold, **options), only(names) if names else BUILT_IN))[0]
 
 
 def estimates(simulated, threshold=None, **options):
-    return figures(simulated, threshold, **options).of(0).estimates()
+    return figures(simulated, threshold, **options).of(0).of_metrics()

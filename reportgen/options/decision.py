@@ -39,6 +39,11 @@ class GateRule:
         """Whether a value, or each of an array, meets the rule. An undefined one does not."""
         return observed is not None and OPERATORS[self.operator](self.lead(observed), 0)
 
+    def severity(self, observed: float | None) -> tuple[bool, float]:
+        """Returns a key that sorts the worst of several observed values first."""
+        distance = -math.inf if observed is None else observed if self.operator.startswith(">") else -observed
+        return bool(self.holds(observed)), distance
+
     def lead(self, observed: Any) -> Any:
         """Returns `observed` less the limit, and 0 where only floating-point error lies between them."""
         lead = observed - self.limit

@@ -54,6 +54,7 @@ class Slice(Record, frozen=True):
     differences: dict[str, Estimate] = {}  # on the candidate's named slices: minus the reference, by metric
     departures: tuple[Departure, ...] = ()  # from calibration, in named slices
     shift: SliceTest | None = None  # of its decisions, where it ranks as well as the others at like odds
+    parts: tuple[tuple[str, str], ...] = ()  # of a crossed slice: each column, with its value
 
 
 class Gap(Record, frozen=True):

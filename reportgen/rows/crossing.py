@@ -1,4 +1,4 @@
-"""Slices by several columns at once, worked out from each batch's groups."""
+"""Slices by several columns at once or by fold, worked out from each batch's groups."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ import numpy as np
 
 from reportgen.errors import ReportgenError
 from reportgen.result.input import RowReference
-from reportgen.rows.predictions import Batch, Description, Predictions, SliceColumn, T
+from reportgen.rows.predictions import Batch, Description, Predictions, Resampling, SliceColumn, T
 from reportgen.table.names import cited
 
 MAX_CROSSED_GROUPS = 1000
@@ -35,12 +35,13 @@ def crossed_groups(columns: Sequence[SliceColumn], parts: Sequence[int], batch: 
 
 
 @dataclass(frozen=True)
-class _Crossed:
+class _Regrouped:
     description: Description
     source: Predictions
+    regroup: Callable[[Batch], Batch]
 
     def reduce(self, count: Callable[[Batch], T]) -> T:
-        return self.source.reduce(partial(_count_crossed, self.description.slice_columns, count))
+        return self.source.reduce(partial(_count_regrouped, self.regroup, count))
 
     def cite(self, positions: Sequence[int]) -> list[RowReference]:
         return self.source.cite(positions)
@@ -49,16 +50,30 @@ class _Crossed:
         return self.source.own_position(model, position)
 
 
-def _count_crossed(columns: Sequence[SliceColumn], count: Callable[[Batch], T], batch: Batch) -> T:
+def _count_regrouped(regroup: Callable[[Batch], Batch], count: Callable[[Batch], T], batch: Batch) -> T:
+    return count(regroup(batch))
+
+
+def _with_crossed(columns: Sequence[SliceColumn], batch: Batch) -> Batch:
     more = (crossed_groups(columns, each.parts, batch) for each in columns[len(batch.groups) :])
-    return count(replace(batch, groups=(*batch.groups, *more)))
+    return replace(batch, groups=(*batch.groups, *more))
 
 
 def with_columns(predictions: Predictions, crossed: Sequence[SliceColumn]) -> Predictions:
-    description = predictions.description
-    if not crossed:
-        return predictions
-    return _Crossed(replace(description, slice_columns=(*description.slice_columns, *crossed)), predictions)
+    columns = (*predictions.description.slice_columns, *crossed)
+    description = replace(predictions.description, slice_columns=columns)
+    return _Regrouped(description, predictions, partial(_with_crossed, columns)) if crossed else predictions
+
+
+def _by_fold(batch: Batch) -> Batch:
+    assert batch.fold is not None
+    return replace(batch, groups=(batch.fold,), cluster=None)
+
+
+def by_folds(predictions: Predictions, resampling: Resampling) -> Predictions:
+    """Returns the rows with their folds as the only slice column, and without clusters."""
+    folds = SliceColumn(resampling.over, tuple(map(str, range(resampling.count))), named=True)
+    return _Regrouped(replace(predictions.description, slice_columns=(folds,), clusters=0), predictions, _by_fold)
 
 
 def with_named_crossings(predictions: Predictions) -> Predictions:

@@ -48,8 +48,7 @@ class Confusion:
     @cached_property
     def amounts(self) -> Counts:
         if self.multilabel:
-            dense = amounts_by(self.cells.keys, 4 * self.size, self.cells.amounts)
-            return Counts(tp=dense[:, 3::4], fp=dense[:, 1::4], fn=dense[:, 2::4], tn=dense[:, 0::4])
+            return _of_labels(amounts_by(self.cells.keys, 4 * self.size, self.cells.amounts))
         true, predicted = np.divmod(self.cells.keys, self.size)
         right, wrong = self.cells.amounts * (true == predicted), self.cells.amounts * (true != predicted)
         tp, fp, fn = (
@@ -61,10 +60,14 @@ class Confusion:
     def counts(self) -> Counts:
         return self.amounts.masses()
 
+    @property
+    def is_binary(self) -> bool:
+        return self.size == 2 and not self.multilabel
+
     @cached_property
     def fewest_rows(self) -> float:
         """The effective rows; of two classes, the smaller one's."""
-        if self.size == 2 and not self.multilabel:
+        if self.is_binary:
             return float(effective_size(self.amounts.true).min())
         return float(effective_size(self.amounts.rows[:, 0]))
 
@@ -110,14 +113,17 @@ def count_by_class(truth: np.ndarray, predicted: np.ndarray, classes: int, units
     """Each class's amounts against the rest, by cluster where the rows have clusters."""
     if truth.ndim == 2:
         cells = np.arange(classes) * 4 + truth * 2 + predicted
-        dense = units.repeated(classes).amounts_by(cells.ravel(), 4 * classes)
-        return Counts(tp=dense[:, 3::4], fp=dense[:, 1::4], fn=dense[:, 2::4], tn=dense[:, 0::4])
+        return _of_labels(units.repeated(classes).amounts_by(cells.ravel(), 4 * classes))
     wrong = truth != predicted
     by_truth, by_answer = (
         units.amounts_by(2 * each.astype(np.intp) + wrong, 2 * classes) for each in (truth, predicted)
     )
     tp, fn, fp = by_truth[:, 0::2], by_truth[:, 1::2], by_answer[:, 1::2]
     return _with_true_negatives(tp, fp, fn)
+
+
+def _of_labels(dense: np.ndarray) -> Counts:
+    return Counts(tp=dense[:, 3::4], fp=dense[:, 1::4], fn=dense[:, 2::4], tn=dense[:, 0::4])
 
 
 def _with_true_negatives(tp: np.ndarray, fp: np.ndarray, fn: np.ndarray) -> Counts:

@@ -9,7 +9,7 @@ import scipy
 from reportgen.result.base import Estimate
 from reportgen.result.charts import Departure, Grade
 from reportgen.stats.calibration import at_prevalence, on_these_rows, restated_rate
-from reportgen.stats.figures import Figures
+from reportgen.stats.estimates import Estimates
 from reportgen.stats.intervals import implied_size, margins, proportion, size_of_share
 from reportgen.stats.ladder import Ladder
 from reportgen.stats.scores import ScoreTally
@@ -35,7 +35,7 @@ def binomial_p(rate: float, size: float, stated: float, design: Design) -> float
     return 2 * Design(degrees=design.degrees).p_below(z)
 
 
-def _p_values(figures: Figures) -> dict[str, float]:
+def _p_values(figures: Estimates) -> dict[str, float]:
     """That the ratio and the slope are 1, as far as they can be tested."""
     points, found = figures.sample.forecasts, {}
     assert points
@@ -56,12 +56,12 @@ def _size_of(classes: np.ndarray) -> float:
     return size_of_share(classes[:, 1], classes[:, 0])
 
 
-def departures(family: Sequence[Figures]) -> list[tuple[Departure, ...]]:
+def departures(family: Sequence[Estimates]) -> list[tuple[Departure, ...]]:
     """The ratio's and the slope's for each set of rows, with Holm's correction over all of them."""
     tested = [_p_values(figures) for figures in family]
     adjusted = iter(holm([p_value for each in tested for p_value in each.values()]))
 
-    def departure(figures: Figures, name: str, p_value: float, p_adjusted: float) -> Departure:
+    def departure(figures: Estimates, name: str, p_value: float, p_adjusted: float) -> Departure:
         matters = not _TOLERATED[0] <= (figures.fit(name).value or 0) <= _TOLERATED[1]
         return Departure(name, p_value, p_adjusted, matters and p_adjusted < _ALPHA)
 

@@ -1,4 +1,4 @@
-"""The difference and the ratio between two groups' figures. Their rows differ, but they may share clusters."""
+"""The ratio between two groups' figures, and how far apart they are."""
 
 import math
 
@@ -7,17 +7,8 @@ from msgspec.structs import replace
 
 from reportgen.result.base import CLUSTERED, Estimate
 from reportgen.stats import intervals
-from reportgen.stats.paired import Difference
-from reportgen.stats.variance import Variance, Z, weighted_sum
-
-# A figure with its interval for independent rows, and its variance.
-Side = tuple[Estimate, Variance]
-
-
-def difference(group: Side, reference: Side, widest: float = 1) -> Difference:
-    """Newcombe's (1998) square-and-add of the two intervals, which for two rates is his hybrid score interval."""
-    found = intervals.difference(group[0], reference[0], 0, "Newcombe")
-    return Difference(found, weighted_sum([(1, group[1]), (-1, reference[1])]), widest)
+from reportgen.stats.paired import Difference, Side
+from reportgen.stats.variance import Z, weighted_sum
 
 
 def ratio(group: Side, reference: Side, are_shares: bool) -> Estimate:
@@ -42,16 +33,24 @@ def ratio(group: Side, reference: Side, are_shares: bool) -> Estimate:
     return intervals.estimate(value, value / down, value * up, f"Newcombe, on logarithms{suffix}")
 
 
-def apart(one: np.ndarray, other: np.ndarray, as_ratio: bool, bound: str) -> np.ndarray:
-    """The gap, or the smaller over the larger, for many figures at once. The first axis has value, low and high."""
+def apart(signed: np.ndarray, as_ratio: bool) -> np.ndarray:
+    """Returns the absolute gap of a difference, or the smaller over the larger of a ratio.
+
+    The first axis has the value, the low end and the high end. An interval that holds equality reaches it.
+    """
+    with np.errstate(divide="ignore"):
+        folded, equal = (np.minimum(signed, 1 / signed), 1.0) if as_ratio else (abs(signed), 0.0)
+    ends = np.stack([*folded[1:], np.where((signed[1] <= equal) & (equal <= signed[2]), equal, folded[1])])
+    return np.stack([folded[0], ends.min(axis=0), ends.max(axis=0)])
+
+
+def square_and_add(one: np.ndarray, other: np.ndarray, as_ratio: bool) -> np.ndarray:
+    """Returns Newcombe's difference or, on logarithms, ratio of many figures at once, laid out as for `apart`."""
     with np.errstate(divide="ignore", invalid="ignore"):
         one, other = (np.log(np.maximum(each, 0)) if as_ratio else each for each in (one, other))
-        value = one[0] - other[0]
-        low = value - np.hypot(one[0] - one[1], other[2] - other[0])
-        high = value + np.hypot(one[2] - one[0], other[0] - other[1])
-    nearest, furthest = np.maximum(np.maximum(low, -high), 0), np.maximum(-low, high)
-    gap = abs(value) if bound == "value" else furthest if (bound == "high") != as_ratio else nearest
-    return np.exp(-gap) if as_ratio else gap
+        down, up = np.hypot(one[0] - one[1], other[2] - other[0]), np.hypot(one[2] - one[0], other[0] - other[1])
+        signed = one[0] - other[0] + np.stack([np.zeros_like(down), -down, up])
+    return np.exp(signed) if as_ratio else signed
 
 
 def _logarithm(figure: Estimate) -> Estimate:

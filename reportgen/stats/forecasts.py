@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import scipy
 
+from reportgen.stats.scores import ScoreTally
 from reportgen.stats.tally import Cells, effective_size, ratio
 
 _STEPS = 1 << 11
@@ -29,8 +30,11 @@ class LogitGrid:
     step: float
 
     @classmethod
-    def over(cls, lowest: float, highest: float) -> Self:
-        start, end = np.clip(logits_of(np.array([lowest, highest])), -_WIDEST, _WIDEST).tolist()
+    def of(cls, scores: ScoreTally) -> Self:
+        """Returns the grid over the scores that have a logit."""
+        first, last = np.searchsorted(scores.lowest, 0, side="right"), np.searchsorted(scores.highest, 1) - 1
+        ends = [scores.lowest[first], scores.highest[last]] if first <= last else [0.0, 1.0]
+        start, end = np.clip(logits_of(np.array(ends)), -_WIDEST, _WIDEST).tolist()
         return cls(start, max(end - start, 1e-6) / _STEPS)
 
     def rows(self, scores: np.ndarray, truth: np.ndarray, amounts: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

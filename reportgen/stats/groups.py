@@ -16,7 +16,6 @@ from reportgen.stats.variance import Design, Variance, weighted_sum
 # One-sided, for all that a family tries. Weakness and regression each get this, so together they stay below 5%.
 ALPHA = 0.02
 _RISK_BINS = 32
-FEWEST_PER_CLASS, FEWEST_ROWS = 10, 30  # that a group needs to be judged
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ def least_auc_variance(auc: Any, positives: Any, negatives: Any) -> Any:
     return auc * (1 - auc) / 3 * (1 / positives + 1 / negatives)
 
 
-def variance_of_auc_gap(aucs: np.ndarray, variances: Sequence[float], sizes: np.ndarray, rows: np.ndarray) -> float:
+def variance_of_auc_gap(aucs: np.ndarray, variances: np.ndarray, sizes: np.ndarray, rows: np.ndarray) -> float:
     """Of the first group's AUC less the mean of the others' by rows: V₀ + Σ weight² · V, for independent rows.
 
     No V is less than `least_auc_variance` at the mean of all. `sizes` are effective, by group and class.

@@ -1,4 +1,4 @@
-"""Differences between two figures on the same rows, with their intervals and tests."""
+"""Differences between two figures, with their intervals and tests."""
 
 import math
 from dataclasses import dataclass, replace
@@ -10,7 +10,8 @@ from reportgen.stats import intervals
 from reportgen.stats.significance import below_zero
 from reportgen.stats.variance import Design, Variance, Z, variance_of_share, weighted_sum
 
-_NEWCOMBE = "paired Newcombe"
+# A figure with its interval for independent rows, and its variance.
+Side = tuple[Estimate, Variance]
 
 
 @dataclass(frozen=True)
@@ -50,27 +51,24 @@ class Difference:
         return None if value is None else min(1.0, 2 * self.p_beyond(0, 1 if value >= 0 else -1))
 
 
-def paired(
-    old: tuple[Estimate, Variance],
-    new: tuple[Estimate, Variance],
-    covariance: float,
-    widest: float = 1,
-    wald: str | None = None,
+def difference(
+    new: Side, old: Side, covariance: float | None, widest: float = 1, wald: str | None = None
 ) -> Difference:
-    """From each figure's variance, and its interval for independent rows.
+    """Returns new minus old, whose variance is V(old) + V(new) − 2 · covariance. Different rows have no `covariance`.
 
-    The variance of the difference is V(old) + V(new) − 2 · covariance. `wald` names the method where a normal interval
-    on that suits the figure; for the AUC it is DeLong's test. Otherwise, and where the rows show no variance,
-    Newcombe's square-and-add takes the two intervals and their correlation.
+    `wald` names the method where a normal interval on that suits the figure; for the AUC it is DeLong's test.
+    Otherwise, and where the rows show no variance, Newcombe's (1998) square-and-add takes the two intervals and their
+    correlation. For two rates on different rows, that is his hybrid score interval.
     """
-    (before, own_before), (after, own_after) = old, new
-    variance = weighted_sum([(1, own_after), (-1, own_before)], -2 * covariance)
+    (before, own_before), (after, own_after), shared = old, new, covariance or 0
+    variance = weighted_sum([(1, own_after), (-1, own_before)], -2 * shared)
     if wald and variance.of_rows and before.value is not None and after.value is not None:
         found = intervals.normal(after.value - before.value, variance.of_rows, wald, (-widest, widest))
         return Difference(found, variance, widest)
     product = own_before.of_rows * own_after.of_rows
-    correlation = min(max(covariance / math.sqrt(product), -1), 1) if product > 0 else 0.0
-    return Difference(intervals.difference(after, before, correlation, _NEWCOMBE), variance, widest)
+    correlation = min(max(shared / math.sqrt(product), -1), 1) if product > 0 else 0.0
+    method = "Newcombe" if covariance is None else "paired Newcombe"
+    return Difference(intervals.difference(after, before, correlation, method), variance, widest)
 
 
 def paired_shares(neither: np.ndarray, only_new: np.ndarray, only_old: np.ndarray, both: np.ndarray) -> Difference:
@@ -80,7 +78,9 @@ def paired_shares(neither: np.ndarray, only_new: np.ndarray, only_old: np.ndarra
     squares = np.array([[neither[-1], only_new[-1]], [only_old[-1], both[-1]]])
     covariance = float(np.array([-old, 1 - old]) @ squares @ [-new, 1 - new]) / total**2
 
-    def share(hits: np.ndarray, misses: np.ndarray) -> tuple[Estimate, Variance]:
+    def share(hits: np.ndarray, misses: np.ndarray) -> Side:
         return intervals.proportion(hits[[0, -1]], misses[[0, -1]]), variance_of_share(hits, misses)
 
-    return paired(share(only_old + both, neither + only_new), share(only_new + both, neither + only_old), covariance)
+    return difference(
+        share(only_new + both, neither + only_old), share(only_old + both, neither + only_new), covariance
+    )

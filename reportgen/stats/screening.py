@@ -5,6 +5,8 @@ import numpy as np
 from reportgen.stats.groups import auc_of_bins, least_auc_variance
 from reportgen.stats.tally import ratio
 
+_CELLS_FOR_SPREAD = 100
+
 
 def aucs(bins: np.ndarray, sizes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's AUC, and its variance if all had their weighted mean. `sizes` are effective, by cell and class."""
@@ -36,5 +38,8 @@ def largest_z(values: np.ndarray, variances: np.ndarray, rows: np.ndarray, least
         total, weight = (each.sum(axis=axis, keepdims=True) - each for each in (values * rows, rows))
         gaps.append(ratio(total, weight, -np.inf) - values)
     gap = np.minimum(*gaps)
-    is_large = (rows > 0) & (gap >= least_gap)
-    return float(ratio(gap[is_large], np.sqrt(variances[is_large]), 0).max(initial=0))
+    judged = (rows > 0) & np.isfinite(gap)
+    z = ratio(gap[judged], np.sqrt(variances[judged]), 0)
+    # Most cells are ordinary, so many of them show how far the variances fall short, as for two unlike models.
+    spread = 1.4826 * np.median(abs(z - np.median(z))) if len(z) >= _CELLS_FOR_SPREAD else 1
+    return float(z[gap[judged] >= least_gap].max(initial=0) / max(spread, 1))

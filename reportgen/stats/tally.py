@@ -5,8 +5,10 @@ Without sampling weights the two are equal, and that axis has length 1. A *clust
 weights between the two.
 """
 
+import operator
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -152,10 +154,14 @@ class Cells:
         keys, index = np.unique(np.concatenate([self.keys, other.keys]), return_inverse=True)
         return replace(self, keys=keys, amounts=amounts_by(index, len(keys), np.hstack([self.amounts, other.amounts])))
 
-    def block(self, number: int, size: int) -> Self:
-        """The keys from `number * size` up to the next block, counted from the block's start."""
-        start, end = np.searchsorted(self.keys, [number * size, (number + 1) * size])
-        return replace(self, keys=self.keys[start:end] - number * size, amounts=self.amounts[:, start:end])
+    def blocks(self, numbers: Sequence[int], size: int) -> Self:
+        """Returns the sum of some blocks of `size` keys, each counted from its own start."""
+
+        def block(number: int) -> Self:
+            start, end = np.searchsorted(self.keys, [number * size, (number + 1) * size])
+            return replace(self, keys=self.keys[start:end] - number * size, amounts=self.amounts[:, start:end])
+
+        return reduce(operator.add, map(block, numbers))
 
 
 def places(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
@@ -183,8 +189,8 @@ class Moments(Additive):
             powers.append(sums)
         return cls(np.stack(powers))
 
-    def of(self, group: int) -> Self:
-        return replace(self, powers=self.powers[..., group])
+    def of(self, groups: Sequence[int]) -> Self:
+        return replace(self, powers=self.powers[..., groups].sum(axis=-1))
 
     @property
     def mean(self) -> float:

@@ -3,7 +3,7 @@ import pytest
 from sklearn import metrics as sk
 
 from reportgen.stats.confusion import Confusion
-from reportgen.stats.figures import Figures
+from reportgen.stats.estimates import Estimates
 from reportgen.stats.metrics.catalogue import BUILT_IN
 from reportgen.stats.metrics.metric import Sample
 from reportgen.stats.tally import Cells
@@ -18,7 +18,7 @@ ORACLES = {
 
 def figures_of(cells, classes):
     metrics = BUILT_IN.for_task("binary" if classes == 2 else "multiclass", classes)
-    return Figures(metrics, Sample(Confusion(cells, classes, multilabel=False), {}))
+    return Estimates(metrics, Sample(Confusion(cells, classes, multilabel=False), {}))
 
 
 @pytest.mark.parametrize("name", ORACLES)

@@ -8,7 +8,7 @@ from reportgen.errors import ReportgenError, did_you_mean
 from reportgen.options import Options
 from reportgen.options.decision import GateRule
 from reportgen.review.findings import CHECKS, SEVERITIES
-from reportgen.stats.metrics.metric import MetricSet
+from reportgen.stats.metrics.metric import Metric, MetricSet
 from reportgen.wording import listing
 
 _RULE = re.compile(
@@ -25,7 +25,7 @@ _GROUPINGS: dict[str, Literal["values", "bands"]] = {"values": "values", "bands"
 
 def parse_gates(options: Options, metrics: MetricSet) -> list[GateRule]:
     jobs, mute = options.jobs, options.review.mute
-    rules = [_checked(_parse(text.strip()), metrics) for text in jobs.gate]
+    rules = [_checked(parse_rule(text.strip()), metrics) for text in jobs.gate]
     for code in mute:
         if code not in CHECKS:
             raise ReportgenError(f"mute: '{code}' is not a finding code.{did_you_mean(code, CHECKS)}")
@@ -59,7 +59,7 @@ def _refusal(text: str, problem: str) -> ReportgenError:
     return ReportgenError(f"--gate '{text}': {problem}")
 
 
-def _parse(text: str) -> GateRule:
+def parse_rule(text: str) -> GateRule:
     if not (match := _RULE.fullmatch(text.replace("≥", ">=").replace("≤", "<=").replace("−", "-"))):
         raise _refusal(
             text,
@@ -96,26 +96,38 @@ def _checked(rule: GateRule, metrics: MetricSet) -> GateRule:
     if not entries and name != "support":
         suggestion = did_you_mean({"auc": "roc_auc"}.get(name, name), [*(each.name for each in metrics), "support"])
         raise _refusal(rule.text, f"'{name}' is not a metric.{suggestion}")
-    if rule.of_class and name not in PER_CLASS:
-        raise _refusal(rule.text, f"a class has no {name} of its own, only {listing(PER_CLASS, 7)}.")
-    if name == "support" and not rule.of_class:
-        raise _refusal(rule.text, "name the class, as in support[fraud].")
-    if name == "support" and rule.contrast:
-        raise _refusal(rule.text, f"support has no .{rule.contrast}. Leave that out.")
-    if rule.is_between_groups and not rule.column:
-        raise _refusal(rule.text, f"a .{rule.contrast} is between groups. Name their column, as in 'by sex'.")
+    if problem := _misfit(rule, entries) or _out_of_range(rule, entries):
+        raise _refusal(rule.text, problem)
+    return rule
+
+
+def _misfit(rule: GateRule, entries: list[Metric]) -> str | None:
+    """Returns what is wrong with the first part of the rule that its metric does not have."""
+    name, bound, contrast, on_bound = rule.metric, rule.bound, rule.contrast, rule.bound != "value"
     has_interval = bool(entries) and all(each.formula.has_interval for each in entries)
-    if rule.bound != "value" and not has_interval:
-        raise _refusal(rule.text, f"{name} has no interval. Leave out .{rule.bound}.")
-    if rule.column and entries and not has_interval:
-        raise _refusal(rule.text, f"{name} is too noisy to compute by group. Gate on brier or log_loss instead.")
-    if rule.contrast == "diff" and rule.bound != "value" and any(each.formula.borrows for each in entries):
-        raise _refusal(rule.text, f"a difference in {name} has no interval. Leave out .{rule.bound}, or use roc_auc.")
+    problems = {
+        f"a class has no {name} of its own, only {listing(PER_CLASS, 7)}.": rule.of_class and name not in PER_CLASS,
+        "name the class, as in support[fraud].": name == "support" and not rule.of_class,
+        f"support has no .{contrast}. Leave that out.": name == "support" and contrast,
+        f"a .{contrast} is between groups. Name their column, as in 'by sex'.": (
+            rule.is_between_groups and not rule.column
+        ),
+        f"{name} has no interval. Leave out .{bound}.": on_bound and not has_interval,
+        f"{name} is too noisy to compute by group. Gate on brier or log_loss instead.": (
+            rule.column and entries and not has_interval
+        ),
+        f"a difference in {name} has no interval. Leave out .{bound}, or use roc_auc.": (
+            contrast == "diff" and on_bound and any(each.formula.borrows for each in entries)
+        ),
+    }
+    return next((problem for problem, applies in problems.items() if applies), None)
+
+
+def _out_of_range(rule: GateRule, entries: list[Metric]) -> str | None:
     ranges = [(-each.widest_difference, each.widest_difference) if rule.contrast else each.bounds for each in entries]
     if rule.is_between_groups:
         ranges = [(0, 1 if rule.contrast == "ratio" else high) for _, high in ranges]
-    if ranges and not any(low <= rule.limit <= high for low, high in ranges):
-        low, high = ranges[-1]
-        subject = f"{name}.{rule.contrast}" if rule.contrast else name
-        raise _refusal(rule.text, f"{subject} lies between {low:g} and {high:g}. Write a share as 0.8 or 80%.")
-    return rule
+    if not ranges or any(low <= rule.limit <= high for low, high in ranges):
+        return None
+    subject = f"{rule.metric}.{rule.contrast}" if rule.contrast else rule.metric
+    return f"{subject} lies between {ranges[-1][0]:g} and {ranges[-1][1]:g}. Write a share as 0.8 or 80%."

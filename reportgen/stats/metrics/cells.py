@@ -66,7 +66,7 @@ class OfCells(Formula):
             return estimate(value, low, high, "jackknife score interval", metric.bounds)
 
         # Of two classes one is often rare, and a cluster's share of that one is what counts.
-        strata = 2 if confusion.size == 2 and not confusion.multilabel else 1
+        strata = 2 if confusion.is_binary else 1
         table = CellInfluence(keys, influence / unit, keys // 2 if strata == 2 else np.zeros_like(keys), strata)
         return Fit(value, interval, jackknife, lambda: table, shares_rows=confusion.multilabel)
 

@@ -22,6 +22,9 @@ from reportgen.stats.variance import Variance
 Tally = Literal["confusion", "moments", "ranking", "calibration", "forecasts"]
 # A change of less than this cannot matter, nor one of less than this share of the way to a perfect figure.
 _NEGLIGIBLE, _NEGLIGIBLE_OF_SHORTFALL = 0.01, 0.1
+_LOSS_RISE = 0.05  # of a loss, from one run to another
+# "regression" is between two models within a group or a class, and "trend" between the ends of several periods or runs.
+Between = Literal["models", "groups", "regression", "runs", "trend"]
 
 
 @dataclass(frozen=True)
@@ -94,7 +97,7 @@ class Formula:
         """Those that it rests on."""
         return counts.rows
 
-    def of_negative_class(self, ranked: Ranked, inflation: float) -> Estimate:
+    def of_negative_class(self, ranked: Ranked) -> Fit:
         """With the tally `ranking`: the figure for the other of two classes."""
         raise NotImplementedError
 
@@ -116,6 +119,8 @@ class Metric:
     decides: bool = False  # where present, it ranks the models, and gains elsewhere do not make up for it
     ideal: float | None = None  # by default the better bound; the target where `better` is "nearer"
     negligible: Callable[[float], float] | None = None  # of the reference's value: a change too small to matter
+    group_gap: float = 0.05
+    regression: float = 0.05  # a step back from a model in use may matter sooner than a gap between groups
 
     @property
     def info(self) -> MetricInfo:
@@ -126,8 +131,16 @@ class Metric:
     def widest_difference(self) -> float:
         return self.bounds[1] - self.bounds[0]
 
-    def equivalence_margin(self, reference: float) -> float:
-        """Near a perfect figure, less matters."""
+    def least_change(self, between: Between, reference: float = 0) -> float:
+        """Returns the size from which a difference matters, between two things of that kind.
+
+        `reference` is the figure that it is a difference from. Between models, less matters near a perfect figure.
+        """
+        if between in ("groups", "regression"):
+            return self.group_gap if between == "groups" else self.regression
+        if between != "models":
+            of_loss = _LOSS_RISE * (1 if self.better == "nearer" else abs(reference))
+            return (_NEGLIGIBLE if self.better == "higher" else of_loss) * (2 if between == "trend" else 1)
         if self.negligible:
             return self.negligible(reference)
         ideal = self.bounds[self.better == "higher"] if self.ideal is None else self.ideal

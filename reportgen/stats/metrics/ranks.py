@@ -24,13 +24,14 @@ class RankMean(Formula):
 
     tally = "ranking"
 
-    def of_negative_class(self, ranked: Ranked, inflation: float) -> Estimate:
+    def of_negative_class(self, ranked: Ranked) -> Fit:
         """It sees the ranking upside down."""
         if not ranked.has_both:
-            return Estimate.undefined(ONE_CLASS)
+            return Fit.undefined(ONE_CLASS)
         lowest, highest = -ranked.highest[::-1], -ranked.lowest[::-1]
-        turned = Ranked(lowest, highest, ranked.negative[:, ::-1], ranked.positive[:, ::-1])
-        return self.of_class(turned.compact[0]).interval(inflation)
+        flipped = Ranked(lowest, highest, ranked.negative[:, ::-1], ranked.positive[:, ::-1])
+        found = self.of_class(flipped.compact[0])
+        return Fit(found.value, lambda variance: found.interval(variance.design.inflation))
 
     def fit(self, sample: Sample, metric: Metric) -> Fit:
         rankings = {index: ranked for index, ranked in enumerate(sample.rankings) if ranked.has_both}

@@ -6,11 +6,11 @@ from typing import Any, Literal
 import numpy as np
 
 from reportgen.result.base import Estimate
+from reportgen.result.fairness import BASE_RATE
 from reportgen.stats.confusion import Counts
 from reportgen.stats.influence import CellInfluence
 from reportgen.stats.intervals import dice, proportion, wilson
 from reportgen.stats.metrics.metric import Fit, Formula, Metric, Sample
-from reportgen.stats.paired import Difference, paired
 from reportgen.stats.tally import effective_size, ratio, remainder
 from reportgen.stats.variance import Variance, variance_of_share
 
@@ -76,12 +76,8 @@ class Rate(Formula):
         moves = dict.fromkeys(self.hits, misses) | dict.fromkeys(self.misses, -hits)
         return np.array([moves.get(cell, 0.0) for cell in _CELLS]) * self._slope(counts) / (hits + misses) ** 2
 
-    def difference(self, old: Counts, new: Counts, agreed: np.ndarray) -> Difference | None:
+    def covariance(self, old: Counts, new: Counts, agreed: np.ndarray) -> float:
         """Between two models. `agreed` has the amounts that both give to the class, wrongly and rightly."""
-        unclustered = [Counts(*(part[[0, -1]] for part in each)) for each in (old, new)]
-        before, after = map(self.estimate, unclustered)
-        if before.value is None or after.value is None:
-            return None
         of_old, of_new = (self.influence(each.masses()).reshape(2, 2) for each in (old, new))
         covariance = 0.0
         for truth, (flagged, passed) in enumerate([("fp", "tn"), ("tp", "fn")]):
@@ -89,7 +85,7 @@ class Rate(Formula):
             only_old, only_new = (remainder(getattr(each, flagged)[-1], both) for each in (old, new))
             squares = np.array([[remainder(getattr(old, passed)[-1], only_new), only_new], [only_old, both]])
             covariance += float(of_old[truth] @ squares @ of_new[truth])
-        return paired((before, self.variance(old)), (after, self.variance(new)), covariance)
+        return covariance
 
     def sides(self, counts: Counts) -> tuple[Any, Any]:
         hits, misses = (sum(getattr(counts, cell) for cell in cells) for cells in (self.hits, self.misses))
@@ -115,5 +111,7 @@ FNR = Rate(("fn",), ("tp",), RECALL.if_empty)
 SELECTION_RATE = Rate(("tp", "fp"), ("fn", "tn"))
 PASS_RATE = Rate(("fn", "tn"), ("tp", "fp"))
 CLASS_SHARE = Rate(("tp", "fn"), ("fp", "tn"))
-# What each class has of its own.
+# What the Result gives for each class, and all that a class has.
 CLASS_RATES = {"precision": PRECISION, "recall": RECALL, "f1": F1, "specificity": SPECIFICITY}
+RATES = CLASS_RATES | {"fpr": FPR, "fnr": FNR, "npv": NPV}
+RATES |= {BASE_RATE: CLASS_SHARE, "selection_rate": SELECTION_RATE, "pass_rate": PASS_RATE}

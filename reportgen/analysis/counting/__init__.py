@@ -1,0 +1,1 @@
+"""The passes over the rows, and the figures that their tallies give."""

@@ -1,0 +1,1 @@
+"""How one model does: by class, along its curves, in calibration, and in its mistakes."""

@@ -1,0 +1,1 @@
+"""Where to cut a model's scores, and what each cut does and costs."""

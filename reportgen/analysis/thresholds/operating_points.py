@@ -1,0 +1,205 @@
+"""Thresholds worth considering, and what each would do."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from reportgen.analysis.counting.census import Census
+from reportgen.analysis.counting.figures import Figures
+from reportgen.analysis.performance.curves import curves
+from reportgen.analysis.thresholds.costs import Costs
+from reportgen.analysis.thresholds.tradeoff import Tradeoff
+from reportgen.options import DecisionOptions
+from reportgen.options.decision import FLOORS
+from reportgen.result.base import Estimate
+from reportgen.result.document import Decision
+from reportgen.result.model import ModelResult, OperatingPoint, Recommendation, Restated
+from reportgen.rows.predictions import ModelInfo
+from reportgen.stats import thresholds
+from reportgen.stats.confusion import Counts
+from reportgen.stats.costs import class_factors
+from reportgen.stats.floors import keeps_floor, rows_for_floor
+from reportgen.stats.ladder import Ladder
+from reportgen.stats.metrics.rates import F1, FNR, FPR, NPV, PRECISION, RECALL, SPECIFICITY, Rate
+from reportgen.stats.ranking import Ranked
+from reportgen.stats.tally import as_count, ratio
+from reportgen.wording import count
+
+FLOOR_RATES = {"min_precision": PRECISION, "min_recall": RECALL, "min_specificity": SPECIFICITY}
+_RESTS_ON = {"min_precision": "flagged", "min_recall": "positive", "min_specificity": "negative"}
+
+
+def point(
+    amounts: Counts,
+    threshold: float | None,
+    text: str | None,
+    decision: Decision | None = None,
+    error_costs: tuple[float, float] = (0, 0),
+    nearby: Counts | None = None,
+) -> OperatingPoint:
+    """`nearby` has clustered amounts at about this threshold, where `amounts` are not clustered themselves."""
+    counts = amounts.masses()
+
+    def rate(formula: Rate) -> Estimate:
+        return formula.estimate(amounts, formula.inflation(nearby))
+
+    found = OperatingPoint(
+        threshold=threshold,
+        threshold_text=text,
+        precision=rate(PRECISION),
+        recall=rate(RECALL),
+        f1=rate(F1),
+        fpr=rate(FPR),
+        tp=as_count(counts.tp),
+        fp=as_count(counts.fp),
+        fn=as_count(counts.fn),
+        tn=as_count(counts.tn),
+        flagged_share=float(counts.predicted / counts.rows),
+    )
+    if decision and decision.costs_given:
+        per_row = float(sum(error_costs) / counts.rows)
+        found = replace(found, cost_per_row=per_row, cost_of_fp=error_costs[0], cost_of_fn=error_costs[1])
+    if not decision or not (share := decision.prevalence) or found.recall.value is None or found.fpr.value is None:
+        return found
+    restated_cost = float(np.dot(error_costs, class_factors(counts.true / counts.rows, share)) / counts.rows)
+    restated = Restated(
+        precision=thresholds.predictive_value(found.recall, found.fpr, share, PRECISION.if_empty),
+        npv=thresholds.predictive_value(rate(SPECIFICITY), rate(FNR), 1 - share, NPV.if_empty),
+        flagged_share=share * found.recall.value + (1 - share) * found.fpr.value,
+        cost_per_row=restated_cost if decision.costs_given else None,
+    )
+    return replace(found, restated=restated)
+
+
+def class_peak(ranked: Ranked, nearby: Counts | None, validate: bool) -> OperatingPoint:
+    """The F1 peak of one class among several."""
+    index = thresholds.best(thresholds.objectives(ranked, thresholds.f1_objective))
+    threshold = float(ranked.lowest[index])
+    peak = point(ranked.amounts_at(index), threshold, thresholds.threshold_text_at(threshold, ranked), nearby=nearby)
+    return _with_expectation(peak, ranked) if validate else peak
+
+
+def _with_expectation(peak: OperatingPoint, ranked: Ranked) -> OperatingPoint:
+    expected, as_good = thresholds.expected_f1(ranked, peak.f1), thresholds.as_good_range(ranked, peak.f1)
+    return replace(peak, expected_f1=expected, as_good_range=as_good)
+
+
+def _unmet(target: float, reason: str) -> OperatingPoint:
+    nothing = Estimate.undefined(reason)
+    return OperatingPoint(None, nothing, nothing, nothing, nothing, target=target, reason=reason)
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """One binary model's thresholds: chosen on one set of rows, and judged on the same or on another."""
+
+    info: ModelInfo
+    judged: Tradeoff
+    chooser: Tradeoff
+    ladder: Ladder | None
+    decision: Decision
+    cost_inflation: float = 1.0  # what clusters divide the cost's sample size by
+
+    @property
+    def options(self) -> DecisionOptions:
+        return self.judged.options
+
+    def marked(self, model: ModelResult, recommendation: Recommendation) -> ModelResult:
+        """Returns the model with the recommended threshold among the points of its curves."""
+        if not recommendation.changes or not recommendation.point or recommendation.point.threshold is None:
+            return model
+        ((positive, drawn),) = model.curves.items()
+        marked = [*drawn.thresholds, recommendation.point.threshold]
+        return replace(model, curves={positive: curves(self.judged.ranked, self.info, marked, self.judged.costs)})
+
+    def at(self, index: int) -> OperatingPoint:
+        """`index` is a bin of the rows that choose."""
+        threshold, ranked = float(self.chooser.ranked.lowest[index]), self.judged.ranked
+        text, own = thresholds.threshold_text_at(threshold, ranked, self.chooser.ranked), ranked.last_flagged(threshold)
+        costs = self.judged.costs.totals(own)
+        return point(ranked.amounts_at(own), threshold, text, self.decision, costs, self.nearby(index))
+
+    def nearby(self, index: int) -> Counts | None:
+        return self.ladder.near(float(self.chooser.ranked.lowest[index])) if self.ladder else None
+
+    def alternatives(self) -> dict[str, OperatingPoint]:
+        points: dict[str, OperatingPoint] = {}
+        targets = [name for name in (*FLOORS, "budget") if getattr(self.options, name)]
+        for name in ("best_f1", "youden", *["min_cost"] * self.decision.costs_given, *targets):
+            index, target = self.chooser.choose(name), getattr(self.options, name, 0.0)
+            if isinstance(index, str):
+                points |= {name: _unmet(target, index)} if target else {}
+            elif name == "best_f1":
+                points[name] = self.peak(index)
+            elif name == "min_cost":
+                points[name] = replace(self.at(index), reason=self._against_no_model(index))
+            elif name in FLOOR_RATES:
+                safe = self._safe(name, target)
+                points[name] = replace(self.at(index), target=target, safe_threshold=safe.threshold, safe=safe)
+            else:
+                points[name] = replace(self.at(index), target=target)
+        return points
+
+    def peak(self, index: int) -> OperatingPoint:
+        """With the F1 to expect on new data, which other rows than the choosing ones show as it is."""
+        found = self.at(index)
+        if self.chooser is self.judged:
+            return _with_expectation(found, self.judged.ranked)
+        there = F1.estimate(self.chooser.ranked.amounts_at(index))
+        return replace(found, expected_f1=found.f1, as_good_range=thresholds.as_good_range(self.chooser.ranked, there))
+
+    def safe_for(self, name: str) -> np.ndarray:
+        """Which of the choosing rows' thresholds keep that floor on new data."""
+        rate, index = FLOOR_RATES[name], self.chooser.choose(name)
+        inflation = 1.0 if isinstance(index, str) else rate.inflation(self.nearby(index))
+        return keeps_floor(*rate.sides(self.chooser.ranked.amounts()), self.chooser.floor(name), inflation)
+
+    def _safe(self, name: str, floor: float) -> OperatingPoint:
+        ranked, safe = self.chooser.ranked, self.safe_for(name)
+        if safe.any():
+            objective = ranked.tp / (ranked.tp + ranked.fp) if name == "min_recall" else ranked.tp
+            return replace(self.at(thresholds.best(np.where(safe, objective, -1))), target=floor)
+        needed = rows_for_floor(self.chooser.floor(name))
+        if needed is None:
+            return _unmet(floor, "no sample can show that a rate is 100%")
+        rows = f"{count(needed)} independent {_RESTS_ON[name]} rows"
+        return _unmet(floor, f"too few rows for any threshold to be safe: it takes {rows} even without an error")
+
+    def _against_no_model(self, index: int) -> str | None:
+        costs = self.chooser.costs
+        if costs.per_row(-1) < costs.per_row(index) * (1 - 1e-12):
+            return "flagging no row at all would cost less"
+        return "flagging every row costs least" if index == len(self.chooser.ranked.lowest) - 1 else None
+
+
+def thresholds_of(figures: Figures, decision: Decision) -> dict[int, Thresholds]:
+    """Returns them for each model of a binary task that has scores."""
+    census, options, found = figures.census, figures.plan.options, {}
+    for at, info in enumerate(figures.description.models):
+        if census.models[at].pooled:
+            judged = Tradeoff.of(census.models[at], options)
+            chooser = Tradeoff.of(census.validation.models[at], options) if census.validation else judged
+            inflation = figures.of(at).variance("cost").design.inflation if decision.costs_given else 1.0
+            found[at] = Thresholds(info, judged, chooser, figures.ladders.get(at), decision, inflation)
+    return found
+
+
+def decision_of(options: DecisionOptions, census: Census) -> Decision:
+    costs, prevalence, stakes, classes = Costs.of(options), options.prevalence, census.stakes, census.classes[0]
+    means = ratio(stakes[0], classes, 0)
+    fp, fn = (
+        float(mean if isinstance(own, str) else own) for own, mean in zip((costs.fp, costs.fn), means, strict=True)
+    )
+    flagging = stakes[0] * class_factors(classes[1] / classes.sum(), prevalence) / classes.sum()
+    return Decision(
+        fp,
+        fn,
+        costs.given,
+        prevalence,
+        cost_fp_column=costs.fp if isinstance(costs.fp, str) else None,
+        cost_fn_column=costs.fn if isinstance(costs.fn, str) else None,
+        validation_rows=round(census.validation.class_rows.sum()) if census.validation else None,
+        cost_flagging_all=float(flagging[0]) if costs.given else None,
+        cost_flagging_none=float(flagging[1]) if costs.given else None,
+    )
