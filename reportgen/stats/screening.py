@@ -5,7 +5,7 @@ import numpy as np
 from reportgen.stats.groups import auc_of_bins, least_auc_variance
 from reportgen.stats.tally import ratio
 
-_CELLS_FOR_SPREAD = 100
+MANY_CELLS = 100
 
 
 def aucs(bins: np.ndarray, sizes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -40,6 +40,6 @@ def largest_z(values: np.ndarray, variances: np.ndarray, rows: np.ndarray, least
     gap = np.minimum(*gaps)
     judged = (rows > 0) & np.isfinite(gap)
     z = ratio(gap[judged], np.sqrt(variances[judged]), 0)
-    # Most cells are ordinary, so many of them show how far the variances fall short, as for two unlike models.
-    spread = 1.4826 * np.median(abs(z - np.median(z))) if len(z) >= _CELLS_FOR_SPREAD else 1
-    return float(z[gap[judged] >= least_gap].max(initial=0) / max(spread, 1))
+    # Most cells are ordinary, so many of them show how far off the variances are, as for two unlike models.
+    spread = 1.4826 * np.median(abs(z - np.median(z))) if len(z) >= MANY_CELLS else 1
+    return float(z[gap[judged] >= least_gap].max(initial=0) / (spread or 1))

@@ -43,13 +43,13 @@ def test_a_difference_of_independent_shares_is_newcombes():
 
 def test_a_mean_loss_tends_to_the_normal_interval():
     losses = np.random.default_rng(0).exponential(size=200_000)
-    figure = intervals.mean_loss(Moments.count(losses, None, 1, None).of(0), bad_row=3)
+    figure = intervals.mean_loss(Moments.count(losses, None, 1, None).of([0]), bad_row=3)
     expected = stats.norm.interval(0.95, losses.mean(), stats.sem(losses))
     assert (figure.low, figure.high) == pytest.approx(expected, abs=0.02 * stats.sem(losses) + 2e-5)
 
 
 def test_no_loss_seen_does_not_rule_loss_out():
-    assert intervals.mean_loss(Moments.count(np.zeros(20), None, 1, None).of(0), bad_row=1).high > 0.05
+    assert intervals.mean_loss(Moments.count(np.zeros(20), None, 1, None).of([0]), bad_row=1).high > 0.05
 
 
 @pytest.mark.parametrize(("wins", "losses"), [(0, 0), (5, 0), (7, 7), (200, 105), (3, 19)])

@@ -23,8 +23,8 @@ _MOST_PAIRS, _MOST_CELLS, _MOST_MEASURED = 45, 5000, 3
 _SCORE_BINS = 24
 # Coarse figures are blunt, so a suspect needs only this many standard errors, and this share of a gap that matters.
 _SUSPECT_ERRORS, _SUSPECT_SHARE = 2.5, 0.6
-# Among many cells it needs more: no fewer than this below what the exact test takes to flag one.
-_BLUNTNESS = 1.0
+# Of many cells, some always get that far. One must then come this near to what the exact test takes to flag it.
+_BLUNTNESS = 0.3
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,11 @@ def screen_pairs(predictions: Predictions, plan: Plan, census: Census) -> Screen
         return Screen(left_out=left_out)
     edges = {at: _edges(plan, census, at) for at in plan.pair or range(len(plan.models))}
     counted = predictions.reduce(partial(_count, plan, columns, pairs, edges)).amounts
-    errors, cells = np.zeros(len(pairs)), 0
+    errors, cells = np.zeros(len(pairs)), np.zeros(len(pairs), int)
     for index, pair in enumerate(pairs):
         shape = tuple(len(columns[at].values) for at in pair)
         figures = {at: _figures(plan.description, counted[at, index], shape) for at in edges}
-        cells += int(np.count_nonzero(next(iter(figures.values()))[2]))
+        cells[index] = np.count_nonzero(next(iter(figures.values()))[2])
         for at in plan.pair[1:] if plan.pair else figures:
             metric = plan.metrics[plan.decision_metric if edges[at] is None else "roc_auc"]
             least = _SUSPECT_SHARE * metric.least_change("groups")
@@ -61,10 +61,11 @@ def screen_pairs(predictions: Predictions, plan: Plan, census: Census) -> Screen
                 change = new - old, screening.variance_of_change(old_variance, variance), rows
                 least = _SUSPECT_SHARE * metric.least_change("regression")
                 errors[index] = max(errors[index], screening.largest_z(*change, least))
-    needed = max(_SUSPECT_ERRORS, -scipy.special.ndtri(ALPHA / max(cells, 1)) - _BLUNTNESS)
-    worst = [at for at in np.argsort(-errors, kind="stable")[:_MOST_MEASURED] if errors[at] >= needed]
+    to_flag = -scipy.special.ndtri(ALPHA / max(cells.sum(), 1))
+    is_suspect = errors >= np.where(cells < screening.MANY_CELLS, _SUSPECT_ERRORS, to_flag - _BLUNTNESS)
+    worst = [at for at in np.argsort(-errors, kind="stable") if is_suspect[at]][:_MOST_MEASURED]
     suspects = tuple(crossed_column(columns, pairs[at], named=False) for at in worst)
-    return Screen(suspects, len(pairs), left_out, cells)
+    return Screen(suspects, len(pairs), left_out, int(cells.sum()))
 
 
 def _pairs(columns: Sequence[SliceColumn]) -> tuple[list[tuple[int, int]], int]:
