@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from reportgen.render.charts.canvas import Drawing, Key, band, ends, new_axes, percent_tick, score_scale
+from reportgen.render.charts.canvas import HALF, Drawing, Key, band, ends, new_axes, percent_tick, score_scale
 from reportgen.render.charts.intervals import plot_groups, row_axes
 from reportgen.render.palette import SERIES
 from reportgen.render.views.fairness import FairnessView, fairness_views
@@ -31,7 +31,7 @@ def _errors(result: Result, view: FairnessView) -> list[Drawing]:
     if not judged:
         return []
     groups = [reference, *judged][:_MOST_GROUPS]
-    axes = row_axes("Error rate", [each.value for each in groups], is_share=True)
+    axes = row_axes("Error rate", [each.value for each in groups], is_share=True, least=HALF[1])
     plot_groups(axes, {colour: [each.figures[rate] for each in groups] for rate, colour in _ERRORS.items()})
     axes.set_xlim(left=0)
     caption = (

@@ -29,10 +29,10 @@ _MOST_GROUPS = 8
 _TALLEST = 154  # points
 
 
-def row_axes(x_title: str, names: Iterable[str], is_share: bool = False, right: int = 11) -> Axes:
-    """Axes with a named row at 0, 1, 2 and so on, from the top."""
+def row_axes(x_title: str, names: Iterable[str], is_share: bool = False, right: int = 11, least: int = 100) -> Axes:
+    """Axes with a named row at 0, 1, 2 and so on, from the top, and at least so many points high."""
     labels = list(short_names(names, 20).values())
-    size = (HALF[0], min(_TALLEST, max(100, 37 + 19 * len(labels))))
+    size = (HALF[0], min(_TALLEST, max(least, 37 + 19 * len(labels))))
     axes = new_axes(x_title, "", size, left=room_for(labels), right=right)
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.5, -0.5)
