@@ -53,9 +53,9 @@ def test_counted_grades_are_never_taken_for_single_loans():
 def test_models_without_roles_get_a_shortlist_and_their_samples_are_repeats(answers):
     result = reportgen.evaluate(answers, free_text=True).result
     assert result.verdict.headline == "Shortlist “large” and “medium”: they lead on accuracy"
-    assert "answers of “small”" in next(each.message for each in result.findings if each.code == "no-answer")
+    assert next(each.model for each in result.findings if each.code == "no-answer") == "small"
     assert result.input.columns["repeat"] == ("sample",)
-    assert [each.severity for each in result.findings if each.code == "duplicate-ids"] == ["note"]
+    assert "duplicate-ids" not in {each.code for each in result.findings}
 
 
 def test_a_candidate_that_is_named_gets_its_own_decision(answers):

@@ -6,18 +6,12 @@ from msgspec.structs import replace
 
 from reportgen.result.document import Result
 from reportgen.result.model import OperatingPoint, Recommendation
-from reportgen.review.phrases import at_prevalence, capitalised, named
-from reportgen.review.standing import BROKEN, VERY_FEW_ROWS, missed_targets, shows_skill
+from reportgen.review import levels, standing
+from reportgen.review.phrases import at_prevalence, capitalised, metric_name, metric_value, named
+from reportgen.review.standing import BROKEN, defined, has_validation_rows, is_under, missed_targets, prevalence
 from reportgen.wording import counted, listing, number, percent
 
-_TARGETS = {
-    "min_precision": "a precision of {} or more{}",
-    "min_recall": "a recall of {} or more",
-    "min_specificity": "a specificity of {} or more",
-    "budget": "at most {} of rows flagged{}",
-}
-_NEARLY_ALL = 0.9  # of the negative rows
-_BETTER = {"cost": "costs less", "f1": "raises F1"}
+FLOORED = {"min_precision": "precision", "min_recall": "recall", "min_specificity": "specificity"}
 
 
 def effect(result: Result, point: OperatingPoint) -> str:
@@ -29,23 +23,26 @@ def effect(result: Result, point: OperatingPoint) -> str:
         return f"flags no row, and so finds none of the {sought}"
     if not point.tp:
         return f"finds none of the {sought}, so all its flags are wrong"
-    found = f"finds {percent(point.recall.value)} of the {sought}" if point.fn or point.tn else "flags every row"
-    if (point.fn or point.tn) and (point.fp or 0) >= _NEARLY_ALL * ((point.fp or 0) + (point.tn or 0)):
-        found = f"flags {percent(point.flagged_share)} of all rows"
-    if (flags := point.tp + (point.fp or 0)) < VERY_FEW_ROWS and not result.input.effective_rows:
+    false_flags, found = defined(point.fp), f"finds {percent(point.recall.value)} of the {sought}"
+    if false_flags >= levels.NEARLY_ALL * (false_flags + defined(point.tn)):
+        found = f"flags {percent(point.flagged_share)} of all rows" if point.fn or point.tn else "flags every row"
+    if (flags := point.tp + false_flags) < levels.VERY_FEW_ROWS and not result.input.effective_rows:
         return f"{found}, with only {counted(flags, 'flag')} ({percent(point.precision.value)} right)"
     words = f"{found}, and {percent(point.precision.value)} of its flags are right"
-    if point.restated and result.decision and result.decision.prevalence:
-        words += (
-            f" ({percent(point.restated.precision.value)} at a prevalence of {100 * result.decision.prevalence:g}%)"
-        )
+    if point.restated and (share := prevalence(result)):
+        words += f" ({percent(point.restated.precision.value)} at a prevalence of {100 * share:g}%)"
     return words
 
 
 def targets(result: Result, floors: Sequence[str]) -> list[str]:
-    points = result.model().operating_points
-    where = " in production" * bool(at_prevalence(result))
-    return [_TARGETS[name].format(f"{100 * (points[name].target or 0):g}%", where) for name in floors]
+    def target(name: str) -> str:
+        share = f"{100 * defined(result.model().operating_points[name].target):g}%"
+        where = " in production" * bool(prevalence(result) and name in ("min_precision", "budget"))
+        if name == "budget":
+            return f"at most {share} of rows flagged{where}"
+        return f"a {metric_name(result, FLOORED[name])} of {share}{' or more' * (share != '100%')}{where}"
+
+    return [target(name) for name in floors]
 
 
 def demands(result: Result, found: Recommendation) -> list[str]:
@@ -63,19 +60,18 @@ def price(result: Result, found: Recommendation) -> str | None:
         return None
     if found.objective == "cost":
         way = "falls" if cost_of(point) < cost_of(now) else "rises"
-        return f"the cost per row {way} from {number(cost_of(now))} to {number(cost_of(point))}{at_prevalence(result)}"
+        before, after = (metric_value(result, "cost", cost_of(each)) for each in (now, point))
+        return f"the cost per row {way} from {before} to {after}{at_prevalence(result)}"
     if found.gains and point.expected_f1:
         return f"F1 rises from {number(now.f1.value)} to about {number(point.expected_f1.value)} on new data"
     return None
 
 
 def with_advice(result: Result) -> Result:
-    found = result.recommendation
-    if not found or any(
-        each.code in (*BROKEN, "hard-scores") and each.model == result.candidate for each in result.findings
-    ):
+    found, own = result.recommendation, {each.code for each in result.findings if each.model == result.candidate}
+    if not found or own & {*BROKEN, "hard-scores"} or standing.ignores_threshold(result):
         return result
-    if not found.floors and not shows_skill(result.model()):
+    if not found.floors and not standing.shows_skill(result.model()):
         return result
     return replace(result, recommendation=replace(found, advice=_in_words(result, found)))
 
@@ -90,22 +86,42 @@ def _in_words(result: Result, found: Recommendation) -> str:
             f"rows: it {effect(result, found.point)}."
         )
     aim = f"for {wanted}, " if wanted else ""
-    doubt = ", though these rows are too few to be sure of that on new data" if found.unsafe else ""
-    side = " (flag at or below it)" * result.model().lower_is_positive
-    if missed_targets(result, clearly=False) and not doubt:
-        doubt = ", which falls short on the test rows by no more than noise"
-    if not found.changes:
-        now = found.point.threshold_text
-        kept = f"the threshold of {now}{side}" if now else "the predicted labels as they are"
-        reason = "" if found.floors else f": no other threshold clearly {_BETTER[found.objective]}"
-        is_unasked = not wanted and found.objective == "f1" and result.decision and result.decision.prevalence
-        if is_unasked:
-            return "F1 on this data is no guide at another share of positives, so it takes costs or a floor to choose."
-        return capitalised(f"{aim}keep {kept}{doubt}{reason}.")
+    side, doubt = " (flag at or below it)" * result.model().lower_is_positive, _doubt(result, found)
+    if found.changes:
+        does = "; ".join(filter(None, [f"it then {effect(result, found.point)}", price(result, found)]))
+        return capitalised(f"{aim}use a threshold of {found.point.threshold_text}{side}{doubt}: {does}.")
+    if not wanted and found.objective == "f1" and prevalence(result):
+        return "F1 on this data is no guide at another share of positives, so it takes costs or a floor to choose."
+    now = found.point.threshold_text
+    kept = f"the threshold of {now}{side}" if now else "the predicted labels as they are"
+    return capitalised(f"{aim}keep {kept}{doubt}{'' if found.floors else f': {_why_kept(result, found)}'}.")
+
+
+def _doubt(result: Result, found: Recommendation) -> str:
+    if found.unsafe:
+        return ", though these rows are too few to be sure of that on new data"
+    if missed_targets(result, clearly=False):
+        return ", which falls short on the test rows by no more than noise"
     # A gate is only just met, and test rows may fall a little short of what the validation rows promised.
-    is_validated = result.decision and result.decision.validation_rows
-    has_margin = set(found.floors) - {"budget"} and found.point.tn and not (found.gates or is_validated)
-    doubt = doubt or (", which leaves a margin for new data" if has_margin else "")
-    consequence = price(result, found)
-    does = f"it then {effect(result, found.point)}" + (f"; {consequence}" if consequence else "")
-    return capitalised(f"{aim}use a threshold of {found.point.threshold_text}{side}{doubt}: {does}.")
+    has_margin = found.changes and set(found.floors) - {"budget"} and not (found.gates or has_validation_rows(result))
+    return ", which leaves a margin for new data" if has_margin and found.point and found.point.tn else ""
+
+
+def _why_kept(result: Result, found: Recommendation) -> str:
+    """A gain that is too small to matter is not an unclear one."""
+    points = result.model().operating_points
+    now, best = points["in_use"], points.get("min_cost" if found.objective == "cost" else "best_f1")
+    if found.gates or not best or best.threshold is None:
+        return f"no other threshold{' that passes' * bool(found.gates)} is shown to gain enough to matter"
+    if found.objective == "cost":
+        gain = 1 - cost_of(best) / cost_of(now) if cost_of(now) else 0
+        least, gained = levels.COST_SAVING, f"saves {percent(gain)} of the cost"
+    else:
+        flagging_all, peak = result.baseline.no_skill["f1"], defined((best.expected_f1 or best.f1).value)
+        if peak < flagging_all + levels.F1_GAIN and is_under(now.f1.value, flagging_all):
+            return "no threshold reaches a much higher F1 than flagging every row does"
+        gain = peak - defined(now.f1.value)
+        least, gained = levels.F1_GAIN, f"adds about {number(gain)} to F1"
+    if gain < 0.0005:
+        return "no other threshold can be expected to do better"
+    return f"the best other {gained}, which {'is too little to matter' if gain < least else 'noise could explain'}"

@@ -1,27 +1,52 @@
 """All gates of a run: its rules, the findings that it must not raise, and since when each has failed."""
 
+import dataclasses
 from collections.abc import Collection, Sequence
+from functools import cache
 
 from msgspec.structs import replace
 
+from reportgen.errors import ReportgenError
 from reportgen.options.decision import GateRule
 from reportgen.result.document import Result
-from reportgen.result.review import Gate, TrendRun
-from reportgen.review.findings import SEVERITIES
+from reportgen.result.review import Finding, Gate, TrendRun
+from reportgen.review.findings import CHECKS, SEVERITIES
+from reportgen.review.findings.trend import is_history_useless
 from reportgen.review.gates.check import check_rules
+from reportgen.review.gates.parse import parse_rule
 from reportgen.review.history import streak
 from reportgen.review.phrases import since
+from reportgen.review.trend import gate_outcome
 from reportgen.stats.metrics.metric import MetricSet
 from reportgen.wording import in_sentence, listing
 
 
-def check_gates(
-    result: Result, rules: Sequence[GateRule], metrics: MetricSet, fail_on: Sequence[str], idle: Collection[str]
-) -> tuple[Gate, ...]:
-    """`idle` has the codes of the checks that do not apply to this run."""
-    gates = check_rules(result, rules, metrics)
-    gates += [_without_finding(result, code, code not in idle) for code in fail_on]
-    return tuple(_with_streak(each, result.trend.runs[:-1] if result.trend else ()) for each in gates)
+def with_gates(
+    result: Result, rules: Sequence[GateRule], metrics: MetricSet, fail_on: Sequence[str], unchecked: Collection[str]
+) -> Result:
+    """`unchecked` has the codes that this input cannot show."""
+    gates = [*check_rules(result, rules, metrics), *(_without_finding(result, code, unchecked) for code in fail_on)]
+    if not result.trend:
+        return replace(result, gates=tuple(gates))
+    earlier = [_respelt(run, rules) for run in result.trend.runs[:-1]]
+    now = replace(result.trend.runs[-1], gates=tuple(map(gate_outcome, gates)))
+    gates = [_with_streak(each, earlier) for each in gates]
+    return replace(result, gates=tuple(gates), trend=replace(result.trend, runs=(*earlier, now)))
+
+
+@cache
+def _meaning(text: str) -> GateRule | None:
+    """The same however a rule is typed, and None for --fail-on."""
+    try:
+        return dataclasses.replace(parse_rule(text), text="", in_percent=False)
+    except ReportgenError:
+        return None
+
+
+def _respelt(run: TrendRun, rules: Sequence[GateRule]) -> TrendRun:
+    """With its rules as they are typed today."""
+    today = {_meaning(rule.text): rule.text for rule in rules}
+    return replace(run, gates=tuple(replace(one, rule=today.get(_meaning(one.rule), one.rule)) for one in run.gates))
 
 
 def _with_streak(gate: Gate, earlier: Sequence[TrendRun]) -> Gate:
@@ -31,14 +56,26 @@ def _with_streak(gate: Gate, earlier: Sequence[TrendRun]) -> Gate:
     return replace(gate, streak=found, detail=f"{gate.detail}; has failed {since(found)}")
 
 
-def _without_finding(result: Result, code: str, applies: bool) -> Gate:
-    if code in SEVERITIES:
-        severities = SEVERITIES[: SEVERITIES.index(code) + 1]
-        raised = [each for each in result.findings if each.severity in severities]
-        detail = f"raised: {listing([*dict.fromkeys(each.code for each in raised)], 3)}" if raised else "none raised"
-    else:
-        raised = [each for each in result.findings if each.code == code]
-        detail = "not raised" if applies else "does not apply to this run"
-        if raised:
-            detail = f"raised: {listing([in_sentence(each.title) for each in raised], 1)}"
-    return Gate(f"fail-on {code}", not raised, detail, applies=applies)
+def tripping(result: Result, code: str) -> list[Finding]:
+    """The findings that --fail-on with this code or severity forbids, worst first."""
+    severities = SEVERITIES[: SEVERITIES.index(code) + 1] if code in SEVERITIES else ()
+    return [each for each in result.findings if each.code == code or each.severity in severities]
+
+
+def why_unchecked(result: Result, code: str) -> str:
+    if is_history_useless(result) and (code in SEVERITIES or CHECKS[code].is_early):
+        return "cannot be checked, as no run in the history can be read and compared"
+    return f"cannot be checked without {CHECKS[code].needs}"
+
+
+def _without_finding(result: Result, code: str, unchecked: Collection[str]) -> Gate:
+    rule, is_severity = f"fail-on {code}", code in SEVERITIES
+    if raised := tripping(result, code):
+        names = [*dict.fromkeys(each.code if is_severity else in_sentence(each.title) for each in raised)]
+        return Gate(rule, False, f"raised: {listing(names, 3 if is_severity else 1)}")
+    # Every severity takes in a drop against the history.
+    if not (is_history_useless(result) if is_severity else code in unchecked):
+        return Gate(rule, True, "none raised" if is_severity else "not raised")
+    if not is_history_useless(result) and (is_early := CHECKS[code].is_early) and is_early(result):
+        return Gate(rule, True, "the history is still too short to check it", applies=False, skipped=True)
+    return Gate(rule, False, why_unchecked(result, code))

@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import takewhile
+from itertools import groupby, takewhile
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from reportgen.errors import ReportgenError
 from reportgen.result.base import Estimate, Scale, Task
 from reportgen.result.document import ClassShare, Decision, Provenance, Result, to_json
 from reportgen.result.model import ScoreProfile
-from reportgen.result.review import GateOutcome, Shift, Streak
-from reportgen.result.stored import from_json
+from reportgen.result.review import Gate, Shift, Streak
+from reportgen.result.stored import from_json, suspecting
 from reportgen.wording import printable
 
 _NEWEST_FILES = 500
@@ -60,8 +61,9 @@ class Run(msgspec.Struct, dict=True):
     models: tuple[_Model, ...]
     provenance: Provenance
     trend: _Trend | None = None
-    gates: tuple[GateOutcome, ...] = ()
+    gates: tuple[Gate, ...] = ()
     decision: Decision | None = None
+    file: str = ""  # its name in the history
 
     @classmethod
     def of(cls, result: Result) -> "Run":
@@ -122,17 +124,21 @@ class History:
 
     def before(self, run: Run) -> list[Run]:
         """A retry takes the place of its first attempt, and so gets the same answer."""
-        prints = [each.fingerprint for each in self.runs]
-        if run.fingerprint in prints:
-            return list(self.runs[: prints.index(run.fingerprint)])
-        return [each for each in self.runs if each.provenance.created <= run.provenance.created]
+        earlier = self._until(run)
+        return earlier[:-1] if self._is_retry(run) else earlier
 
     def new_file(self, result: Result) -> dict[Path, bytes]:
         """What to write for this run: nothing for a retry."""
-        fingerprint = Run.of(result).fingerprint
-        if any(run.fingerprint == fingerprint for run in self.runs):
+        if self._is_retry(run := Run.of(result)):
             return {}
-        return {self.folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}-{fingerprint}.json": to_json(result)}
+        return {self.folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}-{run.fingerprint}.json": to_json(result)}
+
+    def _until(self, run: Run) -> list[Run]:
+        return [each for each in self.runs if each.provenance.created <= run.provenance.created]
+
+    def _is_retry(self, run: Run) -> bool:
+        """Only of the latest run. To repeat an older one is to roll back, which is news."""
+        return any(each.fingerprint == run.fingerprint for each in self._until(run)[-1:])
 
 
 def streak(earlier: Sequence[tuple[str, bool]]) -> Streak | None:
@@ -154,13 +160,14 @@ def read_history(folder: Path) -> History:
     for path in paths[-_NEWEST_FILES:]:
         try:
             result = from_json(path.read_bytes(), path.name)
+            with suspecting(path.name):
+                run = replace(Run.of(result), file=printable(path.name))
+                runs.append((run.fingerprint, run))
         except (OSError, ReportgenError):
             unreadable.append(printable(path.name))
             continue
-        runs.append(Run.of(result))
         if latest is None or result.provenance.created >= latest.provenance.created:
             latest = result
-    first_attempts: dict[str, Run] = {}
-    for run in sorted(runs, key=lambda run: run.provenance.created):
-        first_attempts.setdefault(run.fingerprint, run)
-    return History(folder, tuple(first_attempts.values()), tuple(unreadable), latest)
+    runs.sort(key=lambda each: each[1].provenance.created)
+    first_attempts = tuple(next(attempts)[1] for _, attempts in groupby(runs, key=lambda each: each[0]))
+    return History(folder, first_attempts, tuple(unreadable), latest)

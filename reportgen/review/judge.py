@@ -8,10 +8,10 @@ from reportgen.options.decision import GateRule
 from reportgen.result.document import Result
 from reportgen.review.advice import with_advice
 from reportgen.review.findings import with_findings
-from reportgen.review.gating import check_gates
+from reportgen.review.gating import with_gates
 from reportgen.review.history import History
 from reportgen.review.outcome import outcome
-from reportgen.review.trend import trend, with_gate_outcomes
+from reportgen.review.trend import trend
 from reportgen.review.verdict import verdict
 from reportgen.stats.metrics.metric import MetricSet
 
@@ -26,7 +26,6 @@ def judge(
 ) -> Result:
     if history:
         result = replace(result, trend=trend(result, history, metrics))
-    result, idle = with_findings(replace(result, verdict=outcome(result, mute)), mute)
-    result = with_advice(result)
-    result = replace(result, gates=check_gates(result, gates, metrics, fail_on, idle))
-    return with_gate_outcomes(replace(result, verdict=verdict(result, [*gates, *fail_on])))
+    result, unchecked = with_findings(replace(result, verdict=outcome(result, mute)), mute)
+    result = with_gates(with_advice(result), gates, metrics, fail_on, unchecked)
+    return replace(result, verdict=verdict(result, [*gates, *fail_on]))

@@ -3,42 +3,35 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+from reportgen import wording
 from reportgen.result.base import Estimate, SliceTest
 from reportgen.result.breakdown import Slice
 from reportgen.result.document import Result
-from reportgen.result.review import Streak
-from reportgen.wording import (
-    counted,
-    day,
-    in_sentence,
-    model_names,
-    number,
-    percent,
-    points,
-    quoted,
-    short_names,
-    shortened,
-    signed,
-)
+from reportgen.result.review import KeyFigure, Streak
+from reportgen.review import levels
+from reportgen.review.standing import has_tiny_class, is_under, prevalence
+from reportgen.wording import counted, day, in_sentence, number, percent, points, quoted, shortened, signed
 
 
 def metric_name(result: Result, name: str) -> str:
-    return in_sentence(result.info(name).title.replace("ROC AUC", "AUC"))
+    return "AUC" if name == "roc_auc" else in_sentence(result.info(name).title)
 
 
 def named(result: Result, name: str | None) -> str:
     """A class or a model in quotes, kept distinct from the others where long names must be cut."""
-    if name not in result.classes and name in (models := model_names(model.name for model in result.models)):
+    if name not in result.classes and name in (models := wording.model_names(model.name for model in result.models)):
         return quoted(models[name])
     if name is None or shortened(name) == name:
         return quoted(name or "")
     return quoted(_short_names((*result.classes, *(model.name for model in result.models)))[name])
 
 
-_short_names = lru_cache(1)(short_names)
+_short_names = lru_cache(1)(wording.short_names)
 
 
 def metric_value(result: Result, name: str, value: float | None) -> str:
+    if name == "cost":
+        return wording.money(value, result.input.currency)
     return percent(value) if result.info(name).is_share else number(value)
 
 
@@ -50,22 +43,28 @@ def with_interval(result: Result, name: str, figure: Estimate) -> str:
 
 def change(result: Result, name: str, difference: Estimate) -> str:
     """'AUC +0.015, interval +0.002 to +0.029'."""
-    if max(abs(difference.low or 0), abs(difference.high or 0), abs(difference.value or 0)) < 0.0005:
-        return f"{metric_name(result, name)} within {'0.1 points' if result.info(name).is_share else '0.001'}"
-    shown, unit = (points, " points") if result.info(name).is_share else (signed, "")
-    value, low, high = (shown(each or 0) for each in (difference.value, difference.low, difference.high))
-    return f"{metric_name(result, name)} {value}{unit}, interval {low} to {high}"
+    ends, is_share = (difference.value, difference.low, difference.high), result.info(name).is_share
+    if all(each is not None and abs(each) < 0.0005 for each in ends):
+        return f"{metric_name(result, name)} within {'0.1 points' if is_share else '0.001'}"
+    value, low, high = (points(each) if is_share and each is not None else signed(each) for each in ends)
+    return f"{metric_name(result, name)} {value}{' points' * is_share}, interval {low} to {high}"
 
 
-def gap_in_words(result: Result, test: SliceTest) -> str:
-    value, against = (metric_value(result, test.metric, each) for each in (test.value, test.against))
-    return f"{metric_name(result, test.metric)} {value} against {against}"
+def side_by_side(result: Result, figure: KeyFigure) -> str:
+    """'AUC 0.730 against 0.883'."""
+    value, against = (metric_value(result, figure.metric, each) for each in (figure.observed, figure.against))
+    return f"{metric_name(result, figure.metric)} {value} against {against}"
 
 
-def group_name(group: Slice) -> str:
+def saving(ratio: float) -> str:
+    """The share of a cost that is saved, where `ratio` of it is left."""
+    return "over 99%" if 0 < ratio < 0.01 else f"{1 - ratio:.0%}"
+
+
+def group_name(result: Result, column: str | None, value: str | None) -> str:
     """'region west', or of a pair 'region west and plan pro'."""
-    columns, values = group.column.split("+"), group.value.split("+")
-    parts = zip(columns, values, strict=True) if len(columns) == len(values) else [(group.column, group.value)]
+    crossed = (each.parts for each in result.slices if (each.column, each.value) == (column, value) and each.parts)
+    parts = next(crossed, [(column or "", value or "")])
     return " and ".join(f"{shortened(column, 32)} {shortened(value, 32)}" for column, value in parts)
 
 
@@ -76,7 +75,7 @@ def other_groups(flagged: Sequence[tuple[Slice, SliceTest]]) -> str:
 
 
 def at_prevalence(result: Result) -> str:
-    share = result.decision and result.decision.prevalence
+    share = prevalence(result)
     return f" where {100 * share:g}% are positive" if share else ""
 
 
@@ -86,10 +85,6 @@ def since(found: Streak) -> str:
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def in_mid_sentence(text: str) -> str:
-    return text[:1].lower() + text[1:]
 
 
 def guessing(result: Result) -> str:
@@ -103,6 +98,16 @@ def any_of(result: Result, names: Sequence[str]) -> str:
     return f"{', '.join(first)} or {last}" if first else last
 
 
+def is_short_of_clusters(result: Result) -> bool:
+    return is_under(result.input.effective_clusters, levels.FEW_CLUSTERS) and not has_tiny_class(result)
+
+
 def cannot_settle(result: Result) -> str:
+    """Names what the data lacks most."""
     rows, name = min((each.rows, name) for name, each in result.class_balance.items())
-    return f"With {counted(rows, 'row')} of {named(result, name)}, this data cannot settle"
+    have = f"{counted(rows, 'row')} of {named(result, name)}"
+    if result.input.clusters and is_short_of_clusters(result):
+        have = counted(result.input.clusters, "cluster")
+    elif result.input.effective_rows and not has_tiny_class(result):
+        have += " under these weights"
+    return f"With {have}, this data cannot settle"

@@ -4,13 +4,10 @@ import shlex
 
 from reportgen.result.document import Result
 from reportgen.result.model import OperatingPoint
-from reportgen.result.review import KeyFigure
+from reportgen.review import levels
 from reportgen.review.advice import targets
-from reportgen.review.phrases import named
-from reportgen.wording import listing, number, percent
-
-_GAP_LEFT = 0.25  # of the gap in use
-_COST_MATTERS, _F1_MATTERS = 0.1, 0.05
+from reportgen.review.phrases import metric_name, metric_value, named
+from reportgen.wording import listing
 
 
 def pair_of(result: Result) -> tuple[OperatingPoint | None, OperatingPoint | None]:
@@ -25,16 +22,16 @@ def held_back(result: Result) -> str | None:
     if not found or not old or not new or any(each.value or each.at_targets for each in verdict.losses):
         return None
     aim = found.objective
-    side = verdict.gains if KeyFigure(aim) in verdict.gains else verdict.losses
+    side = verdict.gains if any(each.metric == aim for each in verdict.gains) else verdict.losses
     # Scores that sit higher or lower move all three.
-    if KeyFigure(aim) not in side or not set(side) <= {KeyFigure(aim), KeyFigure("accuracy"), KeyFigure("log_loss")}:
+    if {each.is_overall and each.metric for each in side} - {"accuracy", "log_loss"} != {aim}:
         return None
     models = [(result.reference, old), (result.candidate, new)]
     (behind, its_best), (ahead, other_best) = models if side is verdict.gains else models[::-1]
     its_own, other_own = (result.model(name).operating_points["in_use"].merit(aim) for name in (behind, ahead))
-    matters = _COST_MATTERS * abs(its_best.merit(aim)) if aim == "cost" else _F1_MATTERS
+    matters = levels.COST_SAVING * abs(its_best.merit(aim)) if aim == "cost" else levels.F1_GAIN
     gap = other_best.merit(aim) - its_best.merit(aim)
-    is_closed = gap < min(_GAP_LEFT * (other_own - its_own), matters) and its_best.merit(aim) - its_own >= matters
+    is_closed = gap < min(levels.GAP_LEFT * (other_own - its_own), matters) and its_best.merit(aim) - its_own >= matters
     return behind if is_closed or (behind == result.candidate and found.judgement == "better") else None
 
 
@@ -44,7 +41,7 @@ def wanted(result: Result) -> str:
     return listing(targets(result, result.retuned.floors), 3)
 
 
-def side_by_side(result: Result, names: tuple[str, str] | None = None) -> str:
+def at_best(result: Result, names: tuple[str, str] | None = None) -> str:
     """'Given a precision of 90% or more, “b” finds 17.8% of the positives at 0.81, and “a” 52.0% at 0.6'."""
     found = result.retuned
     assert found
@@ -53,14 +50,15 @@ def side_by_side(result: Result, names: tuple[str, str] | None = None) -> str:
         "cost": ("costs", " a row"),
         "f1": ("reaches an F1 of", ""),
         "recall": ("finds", " of the positives"),
-        "precision": ("has a precision of", ""),
+        "precision": (f"has a {metric_name(result, 'precision')} of", ""),
     }[found.objective]
 
     def figure(name: str, unit: str = "") -> str:
-        point, shown = found.points[name], percent if found.objective in ("recall", "precision") else number
+        point = found.points[name]
         assert point
         short = " (which misses the target on the test rows)" * (name in found.short)
-        return f"{shown(abs(point.merit(found.objective)))}{unit} at {point.threshold_text}{short}"
+        merit = metric_value(result, found.objective, abs(point.merit(found.objective)))
+        return f"{merit}{unit} at {point.threshold_text}{short}"
 
     first, second = sorted(
         names or (result.candidate, result.reference or ""), key=lambda name: not found.points.get(name)

@@ -1,5 +1,6 @@
 """How the candidate stands, in terms that the findings and the verdict share, so that they cannot disagree."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeVar
 
@@ -8,19 +9,46 @@ from reportgen.result.breakdown import Comparison, Slice
 from reportgen.result.dataset import Concern
 from reportgen.result.document import Result
 from reportgen.result.model import ModelResult
+from reportgen.result.review import KeyFigure
 from reportgen.result.timeline import Course
+from reportgen.review import levels
 from reportgen.stats.intervals import simultaneous, wilson
+from reportgen.stats.metrics.catalogue import BUILT_IN
 
 T = TypeVar("T")
 # With one of these findings, the others about predictions are only its effects.
 BROKEN = ("one-class", "reversed-scores", "constant-scores", "mismatched-predictions")
 _NO_AUC = Estimate.undefined("there are no scores")
-VERY_FEW_ROWS = 10  # of a class
-MUCH = 0.1  # of a gap in a group or a class
-_RANKS_WELL = 0.7
-_CLEAR_SKILL = 0.4  # of the way from chance to perfect
-# An interval of the AUC this wide spans too many grades to name one; a lead over guessing this large would matter.
-_TOO_WIDE, _LEAD = 0.25, 0.05
+_OF_SCORES = {each.name for each in BUILT_IN if each.scales}
+
+
+def exceeds(value: float | None, limit: float) -> bool:
+    """An undefined figure is neither above nor below anything."""
+    return value is not None and value > limit
+
+
+def reaches(value: float | None, limit: float) -> bool:
+    return value is not None and value >= limit
+
+
+def is_under(value: float | None, limit: float) -> bool:
+    return value is not None and value < limit
+
+
+def defined(value: float | None) -> float:
+    """A figure that exists wherever this is asked, such as an accuracy, or the value behind a flag."""
+    assert value is not None
+    return value
+
+
+def key_figure(result: Result, metric: str, against: float | None = None, model: str | None = None) -> KeyFigure:
+    return KeyFigure(metric, observed=result.model(model).metrics[metric].value, against=against)
+
+
+def tested_figure(test: SliceTest, part: Slice | str) -> KeyFigure:
+    """Of a group of rows, or of a class."""
+    column, value = (part.column, part.value) if isinstance(part, Slice) else (None, part)
+    return KeyFigure(test.metric, column, value, observed=test.value, against=test.against)
 
 
 def occurring(result: Result) -> list[str]:
@@ -31,6 +59,39 @@ def occurring(result: Result) -> list[str]:
 
 def has_one_class(result: Result) -> bool:
     return result.task != "multilabel" and len(occurring(result)) == 1
+
+
+def is_imbalanced(result: Result) -> bool:
+    sizes = [result.class_balance[name].support for name in occurring(result)]
+    return result.task != "multilabel" and len(sizes) > 1 and sizes[-1] >= levels.IMBALANCE * sizes[0]
+
+
+def has_costs(result: Result) -> bool:
+    return bool(result.decision and result.decision.costs_given)
+
+
+def prevalence(result: Result) -> float | None:
+    return result.decision.prevalence if result.decision else None
+
+
+def has_validation_rows(result: Result) -> bool:
+    return bool(result.decision and result.decision.validation_rows)
+
+
+def has_aim(result: Result) -> bool:
+    """Whether costs, a floor or a budget say what a threshold is for."""
+    return has_costs(result) or any(point.target for point in result.model().operating_points.values())
+
+
+def needs_threshold(metric: str) -> bool:
+    return metric not in _OF_SCORES
+
+
+def ignores_threshold(result: Result) -> bool:
+    """Whether the review is of the scores alone: nobody chose a threshold, and nothing that was asked for needs one."""
+    is_gated = result.recommendation and result.recommendation.gates
+    is_asked = has_aim(result) or is_gated or any(map(needs_threshold, result.headline_metrics))
+    return result.model().decided_by in ("default", "f1-peak") and not is_asked
 
 
 def concern(result: Result, kind: Concern) -> str | None:
@@ -99,36 +160,30 @@ class Missed(NamedTuple):
 
 def missed_targets(result: Result, *, clearly: bool = True) -> list[Missed]:
     """Those that the recommended threshold keeps on the validation rows, and misses on the test rows."""
-    found, decision = result.recommendation, result.decision
-    if (
-        not found
-        or not (point := found.point)
-        or not (decision and decision.validation_rows)
-        or point.fpr.value is None
-    ):
+    found = result.recommendation
+    if not found or not (point := found.point) or not has_validation_rows(result) or point.fpr.value is None:
         return []
     there = point.restated or point
-    flagged, rows = there.flagged_share or 0, result.input.clusters or result.input.effective_rows or result.input.rows
+    flagged = defined(there.flagged_share)
+    rows = result.input.clusters or result.input.effective_rows or result.input.rows
     # Each with the end of its interval that is kindest to it.
     figures = {
         "min_recall": (point.recall.value, point.recall.high),
         "min_precision": (there.precision.value, there.precision.high),
-        "min_specificity": (1 - point.fpr.value, 1 - (point.fpr.low or 0)),
+        "min_specificity": (1 - point.fpr.value, 1 - defined(point.fpr.low)),
         "budget": (flagged, wilson(flagged, rows)[0]),
     }
     missed = []
     for name in found.floors:
-        (value, kindest), target = figures[name], result.model().operating_points[name].target or 0
+        (value, kindest), target = figures[name], defined(result.model().operating_points[name].target)
         side = -1 if name == "budget" else 1
-        ends = (kindest if clearly else value), value
-        if all(end is not None and side * (target - end) > 1e-9 for end in ends):
-            missed.append(Missed(name, target, value or 0))
+        if all(end is not None and side * (target - end) > 1e-9 for end in (kindest if clearly else value, value)):
+            missed.append(Missed(name, target, defined(value)))
     return missed
 
 
 def is_reversed(model: ModelResult) -> bool:
-    high = auc_of(model).high
-    return high is not None and high < 0.5
+    return is_under(auc_of(model).high, 0.5)
 
 
 def is_constant(model: ModelResult) -> bool:
@@ -145,42 +200,53 @@ def agreement_of(model: ModelResult) -> str:
 
 
 def shows_skill(model: ModelResult) -> bool:
-    return (auc_of(model).low or 0) > 0.5 or (model.metrics[agreement_of(model)].low or 0) > 0
+    return exceeds(auc_of(model).low, 0.5) or exceeds(model.metrics[agreement_of(model)].low, 0)
 
 
 def shows_order(result: Result) -> bool:
     """With ordered classes, a model that is often a step off may still follow the order well."""
     kappa = result.model().metrics.get("quadratic_kappa")
-    return bool(kappa and (kappa.low or 0) > _CLEAR_SKILL)
+    return bool(kappa and exceeds(kappa.low, levels.CLEAR_SKILL))
 
 
 def ranks_well(result: Result) -> bool:
     auc = auc_of(result.model())
-    return result.task != "multiclass" and (auc.value or 0) >= _RANKS_WELL and (auc.low or 0) > 0.6
+    is_usable = reaches(auc.value, levels.USABLE_AUC) and exceeds(auc.low, levels.USABLE_AUC_LOW)
+    return result.task != "multiclass" and is_usable
 
 
 def tells_classes_apart(result: Result) -> bool:
     """By balanced accuracy, which credits the rare classes that accuracy overlooks."""
     chance = result.baseline.no_skill.get("balanced_accuracy", 1)
-    return (result.model().metrics["balanced_accuracy"].low or 0) > chance + _CLEAR_SKILL * (1 - chance)
+    return exceeds(result.model().metrics["balanced_accuracy"].low, chance + levels.CLEAR_SKILL * (1 - chance))
 
 
 def has_tiny_class(result: Result) -> bool:
     """Of two classes. Normal intervals and tests cannot be trusted then."""
-    return result.task == "binary" and min(each.rows for each in result.class_balance.values()) < VERY_FEW_ROWS
+    return result.task == "binary" and min(each.rows for each in result.class_balance.values()) < levels.VERY_FEW_ROWS
+
+
+def is_wide(figure: Estimate) -> bool:
+    return figure.low is not None and exceeds(figure.high, figure.low + levels.WIDE_INTERVAL)
 
 
 def is_ranking_unsettled(result: Result) -> bool:
-    auc = auc_of(result.model())
-    return result.task == "binary" and (auc.high or 0) - (auc.low or 0) > _TOO_WIDE
+    return result.task == "binary" and is_wide(auc_of(result.model()))
 
 
 def is_lead_unsettled(result: Result) -> bool:
     """Well ahead of guessing, on too few rows to be sure."""
     test = result.model().baseline_test
-    return not test.beaten and (test.difference.value or 0) >= _LEAD
+    return not test.beaten and reaches(test.difference.value, levels.LEAD_OVER_GUESSING)
+
+
+def lags_guessing(result: Result) -> bool:
+    """Whether its predictions are far less accurate than the majority's, beyond noise."""
+    lead = result.model().baseline_test.difference
+    return is_under(lead.value, -levels.LAG_BEHIND_GUESSING) and is_under(lead.high, 0)
 
 
 def ceiling(figure: Estimate, among: int) -> float:
     """The upper end of an interval, widened because among many classes some look bad by chance."""
-    return simultaneous(figure, among).high or 0
+    high = simultaneous(figure, among).high
+    return math.inf if high is None else high

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Literal
 
 import numpy as np
@@ -10,22 +12,19 @@ from msgspec.structs import replace
 
 from reportgen.result.base import Estimate, MetricInfo
 from reportgen.result.document import Result
-from reportgen.result.review import SetApart, Shift, Trend, TrendRun
+from reportgen.result.review import Gate, GateOutcome, SetApart, Shift, Trend, TrendRun
 from reportgen.result.timeline import Course
+from reportgen.review import levels
 from reportgen.review.history import History, Run, streak
 from reportgen.stats import course, drift
 from reportgen.stats.intervals import wilson
-from reportgen.stats.metrics.metric import MetricSet
+from reportgen.stats.metrics.metric import Metric, MetricSet
 from reportgen.stats.significance import holm
 from reportgen.wording import probability, quoted
 
 Code = Literal["metric-drop", "score-drift", "class-mix-shift"]
 
-_ALPHA = 0.01  # for each code, over all that it watches
-_REFERENCE_RUNS, _SHOWN_RUNS, _SHOWN_CLASSES = 28, 90, 6
-_FEWEST_RUNS, _TREND_RUNS, _EARLIER_ALPHA = 5, 60, 0.1
-_DROP_MATTERS, _LOSS_RISE_MATTERS, _DRIFT_MATTERS = 0.01, 0.05, 0.05
-_IMPROVEMENT = 0.02
+_REFERENCE_RUNS, _TREND_RUNS, _SHOWN_RUNS, _SHOWN_CLASSES = 28, 60, 90, 6
 
 
 @dataclass(frozen=True)
@@ -39,31 +38,34 @@ class _Change:
 
 
 def trend(result: Result, history: History, metrics: MetricSet) -> Trend:
+    """A stored run whose parts disagree shows only when it is used. It is then skipped like an unreadable one."""
+
+    def against(runs: Sequence[Run], damaged: Sequence[str] = ()) -> Trend:
+        return _trend(result, History(history.folder, tuple(runs), (*history.unreadable, *damaged)), metrics)
+
+    def is_sound(run: Run) -> bool:
+        with suppress(Exception):
+            return bool(against([run]))
+        return False
+
+    with suppress(Exception):
+        return against(history.runs)
+    damaged = [run.file for run in history.runs if not is_sound(run)]
+    return against([run for run in history.runs if run.file not in damaged], damaged)  # a bug of ours raises again
+
+
+def _trend(result: Result, history: History, metrics: MetricSet) -> Trend:
     run, is_fitted = Run.of(result), result.dataset is not None
     reasons = [(each, _why_apart(each, run)) for each in history.before(run)]
     comparable = [(each, _other_settings(each, run, metrics, is_fitted)) for each, reason in reasons if reason is None]
     earlier = [_without(each, set().union(*settings.values())) for each, settings in comparable]
     in_part = [(each, reason) for each, settings in comparable for reason in settings]
     watched = {name: result.glossary[name] for name in result.headline_metrics}
-    changes: dict[Code, list[_Change]] = {}
-    if earlier:
-        changes["metric-drop"] = list(_drops(run, earlier, watched))
-        changes["score-drift"] = list(_drift(run, _reference(earlier, "score-drift"), is_fitted))
-        changes["class-mix-shift"] = list(_mix_changes(run, _reference(earlier, "class-mix-shift")))
-    shifts = tuple(
-        Shift(
-            code,
-            each.subject,
-            each.value,
-            each.reference,
-            adjusted,
-            each.matters and adjusted < _ALPHA,
-            each.stability_index,
-        )
-        for code, family in changes.items()
-        for each, adjusted in zip(family, holm([each.p_value for each in family]), strict=True)
+    shifts = (
+        _shifts(run, earlier, [next(e for e in metrics if e.name == name) for name in watched], is_fitted)
+        if earlier
+        else ()
     )
-    shifts = tuple(_with_streak(each, earlier) for each in shifts)
     alerts = tuple(dict.fromkeys(shift.code for shift in shifts if shift.flagged))
     classes = sorted(run.class_balance, key=lambda name: -run.class_balance[name].share)[:_SHOWN_CLASSES]
     points = [(each, each.alerts) for each in earlier[1 - _SHOWN_RUNS :]]
@@ -79,6 +81,22 @@ def trend(result: Result, history: History, metrics: MetricSet) -> Trend:
     )
 
 
+def _shifts(run: Run, earlier: Sequence[Run], watched: Sequence[Metric], is_fitted: bool) -> tuple[Shift, ...]:
+    families: dict[Code, list[_Change]] = {
+        "metric-drop": list(_drops(run, earlier, watched)),
+        "score-drift": list(_drift(run, _reference(earlier, "score-drift"), is_fitted)),
+        "class-mix-shift": list(_mix_changes(run, _reference(earlier, "class-mix-shift"))),
+    }
+    shifts = []
+    for code, family in families.items():
+        lasting = streak([(each.provenance.created, code in each.alerts) for each in earlier])
+        for each, adjusted in zip(family, holm([each.p_value for each in family]), strict=True):
+            flagged = each.matters and adjusted < levels.ALARM
+            shift = Shift(code, each.subject, each.value, each.reference, adjusted, flagged, each.stability_index)
+            shifts.append(replace(shift, streak=lasting) if flagged else shift)
+    return tuple(shifts)
+
+
 def _set_apart(reasons: Sequence[tuple[Run, str | None]], *, partly: bool) -> list[SetApart]:
     return [SetApart(*pair, partly) for pair in Counter(reason for _, reason in reasons if reason).items()]
 
@@ -88,11 +106,6 @@ def _without(run: Run, metrics: Collection[str]) -> Run:
     return replace(run, models=(replace(run.model, metrics=kept),))
 
 
-def _with_streak(shift: Shift, earlier: Sequence[Run]) -> Shift:
-    raised = [(each.provenance.created, shift.code in each.alerts) for each in earlier]
-    return replace(shift, streak=streak(raised)) if shift.flagged else shift
-
-
 def _courses(runs: Sequence[Run], watched: dict[str, MetricInfo], classes: Sequence[str]) -> tuple[Course, ...]:
     """One bad night is a drop and no trend, so the runs before the last must show it too."""
 
@@ -100,13 +113,15 @@ def _courses(runs: Sequence[Run], watched: dict[str, MetricInfo], classes: Seque
         figures = {name: [each.model.metrics.get(name) for each in runs] for name in watched}
         points = {name: _points(runs, each) for name, each in figures.items() if watched[name].better != "neither"}
         lines = [
-            (name, watched[name], course.line(each)) for name, each in points.items() if len(each) >= _FEWEST_RUNS - 1
+            (name, watched[name], course.line(each))
+            for name, each in points.items()
+            if len(each) >= levels.FEWEST_TREND_RUNS - 1
         ]
         mix = ([_share_estimate(each, name) for each in runs] for name in classes)
         return course.judge(lines, [course.line(_points(runs, each)) for each in mix]) if lines else []
 
-    before = {each.metric for each in judged(runs[:-1]) if each.p_adjusted < _EARLIER_ALPHA}
-    found = (each for each in judged(runs) if each.points >= _FEWEST_RUNS)
+    before = {each.metric for each in judged(runs[:-1]) if each.p_adjusted < levels.EARLIER_TREND}
+    found = (each for each in judged(runs) if each.points >= levels.FEWEST_TREND_RUNS)
     return tuple(replace(each, flagged=each.flagged and each.metric in before) for each in found)
 
 
@@ -126,14 +141,6 @@ def _share_and_size(run: Run, name: str) -> tuple[float, float]:
 def _share_estimate(run: Run, name: str) -> Estimate:
     share, size = _share_and_size(run, name)
     return Estimate(share, *wilson(share, size))
-
-
-def with_gate_outcomes(result: Result) -> Result:
-    """Gates are judged after the trend, so this run's point gets them last."""
-    if result.trend is None:
-        return result
-    *earlier, now = result.trend.runs
-    return replace(result, trend=replace(result.trend, runs=(*earlier, replace(now, gates=Run.of(result).gates))))
 
 
 def _why_apart(earlier: Run, run: Run) -> str | None:
@@ -199,20 +206,19 @@ def _reference(earlier: Sequence[Run], code: Code) -> Sequence[Run]:
     return ([run for run in earlier if code not in run.alerts] or earlier)[-_REFERENCE_RUNS:]
 
 
-def _drops(run: Run, earlier: Sequence[Run], watched: dict[str, MetricInfo]) -> Iterator[_Change]:
-    for name, info in watched.items():
+def _drops(run: Run, earlier: Sequence[Run], watched: Sequence[Metric]) -> Iterator[_Change]:
+    for metric in watched:
+        name, info = metric.name, metric.info
         figure = run.model.metrics[name]
         having = [each for each in earlier if (past := each.model.metrics.get(name)) and past.low is not None]
         known = [each.model.metrics[name] for each in _reference(having, "metric-drop")]
         if figure.value is None or figure.low is None or not known or info.better == "neither":
             continue
         is_rise_worse = info.better == "lower" if info.target is None else figure.value > info.target
-        found = drift.figure_change(figure, drift.since_improvement(known, info, _IMPROVEMENT), rise=is_rise_worse)
-        least = (
-            _DROP_MATTERS
-            if info.better == "higher"
-            else _LOSS_RISE_MATTERS * (found.usual if info.target is None else 1)
+        found = drift.figure_change(
+            figure, drift.since_improvement(known, info, levels.IMPROVEMENT), rise=is_rise_worse
         )
+        least = metric.least_change("runs", found.usual)
         yield _Change(name, *found, -info.gain(found.value, found.usual) >= least)
 
 
@@ -221,14 +227,19 @@ def _drift(run: Run, reference: Sequence[Run], is_fitted: bool) -> Iterator[_Cha
     known = [(scores, each.size / scores.design_effect) for each in alike if (scores := each.model.scores)]
     if (scores := run.model.scores) and known:
         found = drift.score_change(scores, run.size / scores.design_effect, known)
-        yield _Change("scores", *found, found.value >= _DRIFT_MATTERS, drift.population_stability(scores, known))
+        yield _Change("scores", *found, found.value >= levels.SCORE_DRIFT, drift.population_stability(scores, known))
 
 
 def _mix_changes(run: Run, reference: Sequence[Run]) -> Iterator[_Change]:
     for name in [run.positive_class] if run.positive_class else run.class_balance:
         found = drift.share_change(*_share_and_size(run, name), [_share_and_size(each, name) for each in reference])
         rarer = min(found.value, found.usual, 1 - found.value, 1 - found.usual)
-        yield _Change(name, *found, abs(found.value - found.usual) >= min(0.05, max(0.3 * rarer, 0.002)))
+        least = min(levels.MIX_SHIFT, max(levels.MIX_SHIFT_OF_RATE * rarer, levels.LEAST_MIX_SHIFT))
+        yield _Change(name, *found, abs(found.value - found.usual) >= least)
+
+
+def gate_outcome(gate: Gate) -> GateOutcome:
+    return GateOutcome(gate.rule, gate.passed, gate.observed, gate.passed and not gate.applies)
 
 
 def _point(run: Run, alerts: tuple[str, ...], metrics: Sequence[str], classes: Sequence[str]) -> TrendRun:
@@ -236,13 +247,14 @@ def _point(run: Run, alerts: tuple[str, ...], metrics: Sequence[str], classes: S
     if scores:
         reached = np.searchsorted(scores.cumulative, np.array([0.05, 0.25, 0.5, 0.75, 0.95]) - 1e-9)
         quantiles = tuple(np.array(scores.quantiles)[reached].tolist())
+    source = PurePath(run.input.name)  # earlier releases stored the path as it was given
     return TrendRun(
         created=run.provenance.created,
-        name=run.input.name,
+        name=source.name if source.is_absolute() else run.input.name,
         rows=run.input.rows,
         metrics={name: run.model.metrics[name] for name in metrics if name in run.model.metrics},
         class_shares={name: run.class_balance[name].share for name in classes if name in run.class_balance},
         score_quantiles=quantiles,
         alerts=alerts,
-        gates=run.gates,
+        gates=tuple(map(gate_outcome, run.gates)),
     )

@@ -10,7 +10,6 @@ _NUMBER = re.compile(r"(?<![\w.<>])\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]\d+)?%?")
 _THRESHOLD = re.compile(r"(?:use a|keep the) threshold of (−?-?[\d.e-]*\d)", re.IGNORECASE)
 _OPENINGS = {
     "Switch to": {"better"},
-    "Do not switch to": {"worse"},
     "Do not switch yet": {"trade-off"},
     "A trade-off": {"trade-off"},
     "Either model": {"same"},
@@ -19,7 +18,7 @@ _OPENINGS = {
 
 
 def disagreements(result, markdown):
-    for rule in (_headline, _outcome, _judgements, _gates, _quoted_numbers, _counts, _intervals):
+    for rule in (_headline, _decision, _outcome, _judgements, _gates, _quoted_numbers, _counts, _intervals):
         yield from rule(result)
     yield from _one_threshold(result, markdown)
     yield from _marks(result, markdown)
@@ -47,6 +46,19 @@ def _headline(result):
         yield f"the headline passes over floors that cannot be met: {headline}"
 
 
+def _decision(result):
+    verdict = result.verdict
+    outcomes = {"switch": {"better"}, "keep-reference": {"worse", "trade-off"}}.get(verdict.decision)
+    if outcomes and verdict.outcome not in outcomes:
+        yield f"the decision belies the outcome: {verdict.outcome}, {verdict.decision}"
+    if (verdict.decision == "stop") == all(gate.passed for gate in result.gates):
+        yield f"the decision belies the gates: {verdict.decision}"
+    figure = verdict.figure
+    if verdict.decision == "switch" and None not in (figure.observed, figure.against):
+        gain = result.info(figure.metric).gain(figure.observed, figure.against)
+        yield from [f"a switch rests on no gain: {figure}"] * (gain <= 0)
+
+
 def _outcome(result):
     verdict, codes = result.verdict, {each.code for each in result.findings}
     if "candidate-worse" in codes and verdict.outcome not in ("worse", "trade-off"):
@@ -57,8 +69,8 @@ def _outcome(result):
     if codes & {"slice-regression", "class-regression"} and verdict.outcome in ("better", "same"):
         yield f"a regression belies the outcome: {verdict.outcome}"
     for each in _against_reference(result):
-        is_main = each.metric == result.ranking.metric
-        if is_main and {each.judgement, verdict.outcome} == {"better", "worse"}:
+        is_main = each.metric == result.ranking.metric and not (result.retuned and result.retuned.judgement)
+        if is_main and verdict.decision != "check-data" and {each.judgement, verdict.outcome} == {"better", "worse"}:
             yield f"the outcome belies the main comparison: {verdict.outcome}"
 
 
@@ -166,6 +178,7 @@ def _quoted_numbers(result):
         result.baseline,
         result.gates,
         result.decision,
+        [result.verdict.figure, *(each.figure for each in result.findings)],
     ]
     parts += [result.recommendation, [each for each in result.fairness if each.flagged], result.timeline, result.trend]
     parts += [[(each.difference, each.fixed, each.broken) for each in result.comparisons], result.slice_scan]
@@ -183,7 +196,8 @@ def _quoted_numbers(result):
     for sentence in (result.verdict.headline, *result.verdict.sentences):
         # Totals and shares that a sentence works out for itself.
         plain = re.sub(
-            r"since \d+ \w+ \d+|cost \d+% (less|more)|: \S+ (more|less) over|About \S+ more|By weight, it fixes.*",
+            r"since \d+ \w+ \d+|cost (over )?\d+% (less|more)|cost \S+ times|"
+            r": \S+ (more|less) over|About \S+ more|By weight, it fixes.*",
             "",
             sentence,
         )

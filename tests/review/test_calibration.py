@@ -37,13 +37,21 @@ def finding(result, code="miscalibrated"):
         (1.2, None),  # far beyond noise, and too little to matter
         (1.4, "too low"),
         (0.7, "too high"),
-        ([2.2, 1, 1, 1], "too low in one grade"),
+        ([2.2, 1, 1, 1], "too low in 1 of 4 grades"),
         ([4, 2.2, 1, 0.7], "too extreme"),
     ],
 )
 def test_a_book_of_small_probabilities(factors, fault):
     found = finding(result_of(book(factors), count="n"))
     assert (found and found.title) == (fault and f"The probabilities are {fault}")
+
+
+def test_every_understated_grade_is_named_and_not_only_the_one_that_is_off_twofold():
+    # Jeffreys' p-values of 96, 144, 480 and 800 defaults, where 40, 120, 400 and 800 are expected.
+    p_values = beta.cdf(SCORES, np.array([96, 144, 480, 800]) + 0.5, ROWS - np.array([96, 144, 480, 800]) + 0.5)
+    found = finding(result_of(book([2.4, 1.2, 1.2, 1]), count="n"))
+    assert found.grades == tuple(SCORES[p_values < 0.05]) == (0.001, 0.004, 0.02)
+    assert "too low in 3 of 4 grades (0.1%, 0.4% and 2%)" in found.message
 
 
 def test_the_finding_gives_both_counts():

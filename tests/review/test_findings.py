@@ -49,7 +49,6 @@ CASES = {
     "missing-like-labels": (named("NA", "mild", "severe"), named("none seen", "mild", "severe")),
     "rows-dropped": (pd.concat([named("a", "b"), pd.DataFrame({"y_true": [None], "y_pred": ["a"]})]), named("a", "b")),
     "duplicate-ids": (pd.concat([HEALTHY.assign(id=range(2000))] * 2), HEALTHY.assign(id=range(2000))),
-    "looks-multilabel": (named("a", "b", "c", "a|b", "b|c"), named("a", "b", "c")),
 }
 
 
@@ -166,3 +165,57 @@ def test_predictions_out_of_step_with_good_scores():
 def test_precision_and_recall_are_not_advised_for_a_positive_majority():
     (finding,) = result_of(from_matrix([[90, 10], [20, 380]])).findings
     assert finding.advice.startswith("Go by balanced accuracy")
+
+
+def test_a_class_that_is_lost_to_another_is_found_among_many_errors_elsewhere():
+    matrix = np.eye(30, dtype=int) * 70 + 1
+    assert "confused-classes" not in codes(result_of(from_matrix(matrix)))
+    matrix[7, [7, 8]] = 30, 42  # 42 of its 100 rows, and 5% of all errors
+    found = next(each for each in result_of(from_matrix(matrix)).findings if each.code == "confused-classes")
+    assert "“7” is taken for “8” in 42.0%" in found.message
+
+
+def test_no_finding_quotes_an_id():
+    result = result_of(pd.concat([HEALTHY.assign(id=[f"MRN{row}" for row in range(2000)])] * 2))
+    assert "duplicate-ids" in codes(result)
+    assert "MRN" not in repr(result.findings)
+
+
+def test_a_config_may_still_name_the_codes_of_input_that_is_now_refused():
+    assert result_of(HEALTHY, mute={"looks-multilabel": "known"}, fail_on="looks-free-text").gates[0].passed
+
+
+def test_a_plus_in_a_group_s_name_is_no_crossing():
+    random = np.random.default_rng(0)
+    table = binary(8000).assign(age=random.choice(["young", "65+"], 8000), sex=random.choice(["F", "M"], 8000))
+    table["y_score"] = probabilities(
+        random, table.y_true, np.where((table.age == "65+") & (table.sex == "F"), 0.3, 2.5)
+    )
+    titles = [each.title for each in result_of(table, slice="age+sex").findings if each.column == "age+sex"]
+    assert titles[0].endswith("in age 65+ and sex F")
+
+
+@pytest.mark.parametrize(
+    ("code", "table", "options"),
+    [
+        ("candidate-worse", HEALTHY, {}),
+        ("candidate-worse", HEALTHY.assign(old=0.5), {"score": ["old", "y_score"]}),
+        ("miscalibrated", scored(lambda scores: 600 * scores), {}),
+        ("reversed-scores", HEALTHY_CLASSES, {}),
+        ("hard-scores", HEALTHY_CLASSES, {}),
+        ("weak-slice", HEALTHY, {}),
+        ("shifted-slice", HEALTHY, {}),
+        ("duplicate-ids", HEALTHY, {}),
+        ("overfit", HEALTHY, {}),
+    ],
+)
+def test_a_code_that_the_input_cannot_show_does_not_pass(code, table, options):
+    result = result_of(table, fail_on=code, **options)
+    assert (result.gates[0].passed, result.gates[0].skipped, result.verdict.decision) == (False, False, "stop")
+    assert code not in codes(result)
+
+
+def test_a_code_that_was_looked_for_passes():
+    looked_for = ["one-class", "weak-class", "missing-like-labels", "duplicate-ids", "hard-scores", "miscalibrated"]
+    gates = result_of(HEALTHY.assign(id=range(2000)), fail_on=looked_for).gates
+    assert [(each.passed, each.skipped) for each in gates] == [(True, False)] * len(looked_for)

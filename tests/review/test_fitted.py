@@ -53,7 +53,7 @@ def test_a_failed_model_is_named_with_its_reason():
 def test_a_giveaway_is_named():
     result = reportgen.evaluate(TABLE.assign(refund=LABEL * 19.5), model="logistic").result
     assert (result.findings[0].severity, result.findings[0].column) == ("critical", "refund")
-    assert "“refund”" in result.verdict.sentences[-1]
+    assert "“refund”" in result.verdict.sentences[1]
 
 
 def test_a_toy_that_one_coordinate_separates_is_no_leak():

@@ -9,7 +9,6 @@ from scipy.special import expit, logit
 from sklearn.metrics import precision_score, recall_score, roc_auc_score, roc_curve
 
 import reportgen
-from reportgen.render.views.evidence import evidence
 from reportgen.stats.costs import CostCurve
 from tests.analysis.test_comparison import contest
 from tests.simulate import binary, codes, result_of
@@ -45,8 +44,8 @@ def finding(result, code):
 )
 def test_a_candidate_that_is_worse_at_the_target_is_not_to_be_switched_to(options):
     result = result_of(crossing(), **options)
-    assert (result.retuned.judgement, result.verdict.outcome) == ("worse", "trade-off")
-    assert result.verdict.headline.startswith("Do not switch yet: worse given")
+    assert (result.retuned.judgement, result.verdict.outcome) == ("worse", "worse")
+    assert (result.verdict.decision, result.verdict.figure.at_targets) == ("keep-reference", True)
     assert "target-regression" in codes(result)
     turned = result_of(crossing(), reference="score_new", **options)
     assert turned.retuned.judgement == "better"
@@ -145,16 +144,14 @@ def test_a_saving_that_a_few_errors_would_undo_does_not_pay():
     table = binary(4000, 1.3)
     result = result_of(table, cost_fp=200, cost_fn=1)
     assert 0 < result.model().operating_points["min_cost"].tp < 600
-    assert result.verdict.headline.startswith("Do not use it at these costs")
+    assert result.verdict.headline.startswith("Not shown to pay at these costs")
     assert "model-does-not-pay" not in codes(result_of(table, cost_fp=1, cost_fn=3))
 
 
-def test_a_shortlist_gives_no_threshold_that_belongs_to_another_model_and_draws_them_all():
+def test_of_three_models_the_leader_is_examined_and_all_are_drawn():
     table = contest(1.0, 3.0, 2.0, rows=3000).eval("score_c = score_c / 2")
     report = reportgen.evaluate(table)
-    assert "threshold-suboptimal" in codes(report.result)
-    assert not any("threshold" in each for each in report.result.verdict.sentences)
-    assert evidence(report.result).charts[0] == "models"
+    assert (report.result.verdict.reason, report.result.candidate) == ("leads", "score_b")
     dots = [line.get_xdata()[0] for line in report.chart("models").axes[0].lines if len(line.get_xdata()) == 1]
     assert dots == pytest.approx([roc_auc_score(table.y_true, table[f"score_{name}"]) for name in "bca"])
 
@@ -162,7 +159,7 @@ def test_a_shortlist_gives_no_threshold_that_belongs_to_another_model_and_draws_
 def test_of_three_models_the_one_to_start_from_is_the_best_at_the_target():
     table = crossing().rename(columns={"score_old": "score_a", "score_new": "score_b"})
     table["score_c"] = expit(np.random.default_rng(1).normal(size=len(table)) + table.y_true - 1)
-    assert result_of(table).verdict.headline == "Start from “model b”: it leads on AUC"
+    assert result_of(table).verdict.headline == "“model b” leads on AUC, but is worse on accuracy than “model a”"
     assert result_of(table, min_precision=0.9).verdict.headline.startswith("Start from “model a”: it leads given")
 
 

@@ -1,8 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.special import expit, logit
+from sklearn.metrics import accuracy_score, f1_score, recall_score, roc_auc_score
 
+from reportgen.review.verdict.decisions import DECISIONS
 from tests.analysis.test_comparison import contest
-from tests.simulate import binary, from_matrix, multilabel, result_of
+from tests.simulate import binary, from_matrix, multilabel, probabilities, result_of
 
 SAME = contest(2.0, rows=5000)
 
@@ -30,7 +34,7 @@ SAME = contest(2.0, rows=5000)
         (binary(50_000, 0.1), "Barely better than chance"),
         (from_matrix([[20, 180], [170, 30]]), "The predictions do not match the truth"),
         (from_matrix([[9000, 900], [5, 95]]), "Tells the classes apart"),
-        (from_matrix([[90, 10, 0], [10, 90, 0], [30, 30, 0]]), "Better than guessing, but not for every class"),
+        (from_matrix([[90, 10, 0], [10, 90, 0], [30, 30, 0]]), "Better than guessing, but “2” is never predicted"),
         (SAME.assign(score_b=SAME.score_a + (SAME.y_true - SAME.score_a) / 2000), "Either model will do"),
         (SAME.assign(score_b=0.5 + (SAME.score_a - 0.5) / 10), "Do not switch to “model b”: worse on log loss"),
         (contest(2.0, 2.0).assign(score_a=lambda table: 1 - table.score_a), "The reference needs a look"),
@@ -40,7 +44,7 @@ SAME = contest(2.0, rows=5000)
         (contest(1.0, 3.0, 2.0), "Start from “model b”: it leads on AUC"),
         (
             contest(1.0, 3.0, 2.0).rename(columns={"score_c": "score_new"}),
-            "“new” beats the reference, but “model b” does better still",
+            "Do not switch to “new”: it is behind “model b” on AUC",
         ),
     ],
 )
@@ -48,6 +52,7 @@ def test_the_headline_fits_the_data(table, headline):
     verdict = result_of(table).verdict
     assert verdict.headline.startswith(headline)
     assert 2 <= len(verdict.sentences) <= 3
+    assert (verdict.reason, verdict.decision) in {(row.reason, row.decision) for row in DECISIONS}
 
 
 def test_long_names_stay_apart():
@@ -137,3 +142,85 @@ def test_a_better_model_that_meets_no_floor_is_not_simply_recommended():
     table = binary(1500).assign(score_old=binary(1500, distance=1.0).y_score).rename(columns={"y_score": "score_new"})
     verdict = result_of(table, min_precision=0.99, min_recall=0.99).verdict
     assert (verdict.outcome, verdict.headline) == ("better", "“new” is better, but no threshold meets all targets")
+
+
+def test_the_deciding_figure_is_stored_beside_the_reference_s():
+    table = contest(1.0, 2.0)
+    verdict = result_of(table).verdict
+    old, new = (roc_auc_score(table.y_true, table[name]) for name in ("score_a", "score_b"))
+    assert (verdict.decision, verdict.reason, verdict.figure.metric) == ("switch", "better", "roc_auc")
+    assert (verdict.figure.observed, verdict.figure.against) == pytest.approx((new, old))
+
+
+def test_a_failed_gate_rests_on_what_it_observed():
+    figure = result_of(from_matrix([[50, 5], [14, 31]]), gate="recall >= 0.8").verdict.figure
+    assert (figure.metric, figure.observed, figure.against) == ("recall", pytest.approx(31 / 45), 0.8)
+
+
+@pytest.mark.parametrize("new", [1.5, 3.0])
+def test_no_switch_to_a_model_that_flags_no_row(new):
+    table = contest(1.5, new).eval("score_a = 0.5 + score_a / 2").eval("score_b = score_b / 2.1")
+    assert result_of(table).verdict.decision != "switch"
+
+
+def test_better_probabilities_do_not_make_up_for_a_ranking_that_may_be_much_worse():
+    table = contest(1.5, 1.4, rows=400).eval("score_a = 0.5 + (score_a - 0.5) / 10")
+    result = result_of(table)
+    judged = {each.metric: each.judgement for each in result.comparisons}
+    assert (judged["roc_auc"], judged["log_loss"], result.verdict.outcome) == ("unclear", "better", "unclear")
+
+
+def rare(old, new, rows=20_000):
+    random = np.random.default_rng(0)
+    truth = (random.random(rows) < 0.1).astype(int)
+    scores = {
+        name: probabilities(random, truth, each, 0.1) for name, each in {"score_old": old, "score_new": new}.items()
+    }
+    return pd.DataFrame({"y_true": truth, **scores})
+
+
+def test_accuracy_is_not_weighed_where_one_class_dominates():
+    table = rare(0.5, 1.5)
+    old, new = (accuracy_score(table.y_true, table[name] >= 0.2) for name in ("score_old", "score_new"))
+    assert new < old - 0.005
+    assert result_of(table, threshold=0.2).verdict.outcome == "better"
+
+
+def test_a_verdict_names_the_large_loss_that_the_cost_accepts():
+    table = rare(1.5, 2.0).assign(score_old=lambda rows: expit(logit(rows.score_old) + 2.5))
+    old, new = (recall_score(table.y_true, table[name] >= 0.5) for name in ("score_old", "score_new"))
+    verdict = result_of(table, cost_fn=3, headline=["sensitivity"]).verdict
+    assert (verdict.decision, verdict.accepted.against, verdict.accepted.observed) == ("switch", old, new)
+    assert verdict.headline.endswith(f"though sensitivity falls from {old:.1%} to {new:.1%}")
+
+
+def test_a_gain_too_small_to_matter_is_not_called_unclear():
+    table = binary(200_000, 1.8, rate=0.35)
+    assert 0.01 < f1_score(table.y_true, table.y_score >= 0.38) - f1_score(table.y_true, table.y_score >= 0.5) < 0.05
+    assert result_of(table).recommendation.advice.endswith("too little to matter.")
+
+
+@pytest.mark.parametrize(("distance", "is_poor"), [(1.2, False), (0.3, True)])
+def test_only_a_group_where_the_model_is_poor_is_not_to_be_relied_on(distance, is_poor):
+    # The AUC there is Φ(distance / √2): 0.80 and 0.58.
+    table = binary(8000).assign(side=["east", "east", "east", "west"] * 2000)
+    table["y_score"] = probabilities(
+        np.random.default_rng(1), table.y_true, np.where(table.side == "west", distance, 2.5)
+    )
+    result = result_of(table)
+    assert (result.verdict.reason, result.verdict.figure.value) == ("weak-slice", "west")
+    assert ("do not rely" in result.verdict.headline + result.findings[0].advice) == is_poor
+
+
+def test_a_threshold_that_loses_to_guessing_leads_the_headline():
+    table = binary(4000, 2.0, rate=0.14)
+    assert accuracy_score(table.y_true, table.y_score >= 0.01) < 0.6
+    verdict = result_of(table, threshold=0.01).verdict
+    assert verdict.decision == "move-threshold"
+    assert verdict.headline.startswith("Ranks very well, but")
+
+
+def test_a_review_of_probabilities_advises_no_threshold():
+    result = result_of(binary(5000, 1.2, rate=0.1), headline=["gini", "oe_ratio"])
+    assert result.recommendation.advice is None
+    assert "threshold" not in " ".join([result.verdict.headline, *result.verdict.sentences])

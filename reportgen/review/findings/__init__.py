@@ -1,6 +1,6 @@
 """Findings: what a careful reviewer would point out in a Result."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import get_args
 
 from msgspec.structs import replace
@@ -11,7 +11,6 @@ from reportgen.review.findings import (
     breakdown,
     calibration,
     classes,
-    clusters,
     comparison,
     data,
     fairness,
@@ -23,7 +22,7 @@ from reportgen.review.findings import (
     timeline,
     trend,
 )
-from reportgen.review.findings.check import Check, Raised
+from reportgen.review.findings.check import Check, Raised, check
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 # Findings of one severity are listed in this order.
@@ -42,26 +41,24 @@ CHECKS = {
         thresholds,
         grades,
         classes,
-        clusters,
         data,
     )
     for each in vars(module).values()
     if isinstance(each, Check)
 }
+# Such input stops the run before the review. Stored configs may still mute these codes, or fail on them.
+CHECKS |= {code: check(code, "data")(lambda _: []) for code in ("looks-multilabel", "looks-free-text")}
 
 
 def with_findings(result: Result, mute: Mapping[str, str]) -> tuple[Result, set[str]]:
-    """Also the codes of the checks that do not apply to this run."""
+    """Also the codes of the checks that this input cannot show."""
     outcomes = {code: each.run(result) for code, each in CHECKS.items()}
-    findings = []
-    for code, outcome in outcomes.items():
-        for raised in outcome or ():
-            causes = (
-                cause
-                for cause in (*CHECKS[code].causes, *filter(None, [raised.cause]))
-                if cause not in mute and any(_explains(other, raised, result) for other in outcomes[cause] or ())
-            )
-            findings.append(CHECKS[code].finding(raised, next(causes, None)))
+    unmuted = {code: outcome or () for code, outcome in outcomes.items() if code not in mute}
+    findings = [
+        CHECKS[code].finding(raised, _cause(result, CHECKS[code], raised, unmuted))
+        for code, outcome in outcomes.items()
+        for raised in outcome or ()
+    ]
     findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), finding.follows_from is not None))
     passed = (CHECKS[code].passed for code, outcome in outcomes.items() if outcome is not None and not outcome)
     judged = replace(
@@ -70,13 +67,17 @@ def with_findings(result: Result, mute: Mapping[str, str]) -> tuple[Result, set[
         muted_findings=tuple(MutedFinding(each, mute[each.code]) for each in findings if each.code in mute),
         checks_passed=tuple(filter(None, passed)),
     )
-    return judged, {code for code, outcome in outcomes.items() if outcome is None and CHECKS[code].passed}
+    return judged, {code for code, outcome in outcomes.items() if outcome is None}
 
 
-def _explains(cause: Raised, effect: Raised, result: Result) -> bool:
+def _cause(result: Result, check: Check, effect: Raised, raised: Mapping[str, Sequence[Raised]]) -> str | None:
     """A cause must be about the same model and group, and no milder, or it would hide its effect."""
-    return (
-        (cause.model is None or cause.model == (effect.model or result.candidate))
-        and (cause.value is None or (cause.column, cause.value) == (effect.column, effect.value))
-        and SEVERITIES.index(cause.severity) <= SEVERITIES.index(effect.severity)
-    )
+    for code in filter(None, [*check.causes, effect.cause]):
+        if any(
+            cause.model in (None, effect.model or result.candidate)
+            and (cause.value is None or (cause.column, cause.value) == (effect.column, effect.value))
+            and SEVERITIES.index(cause.severity) <= SEVERITIES.index(effect.severity)
+            for cause in raised.get(code, ())
+        ):
+            return code
+    return None

@@ -1,52 +1,85 @@
 """Findings about groups of rows."""
 
+from reportgen.result.base import SliceTest
 from reportgen.result.breakdown import Slice
 from reportgen.result.document import Result
+from reportgen.result.review import KeyFigure, Severity
+from reportgen.review import levels
 from reportgen.review.findings.check import Outcome, Raised, check
-from reportgen.review.phrases import gap_in_words, group_name, named
-from reportgen.review.standing import BROKEN, MUCH, decline_behind, flagged_slices, is_past
+from reportgen.review.gains import is_large
+from reportgen.review.phrases import group_name, named, side_by_side
+from reportgen.review.standing import BROKEN, decline_behind, defined, flagged_slices, is_past, is_under, tested_figure
 from reportgen.wording import counted, number, p_value, quoted
 
-
-def _rows_of(group: Slice, groups: int) -> str:
-    """Of several findings with one code, a page shows only the first one's title."""
-    rows = counted(group.rows, "row")
-    return f"the {rows} of {group_name(group)}" if groups > 1 else f"those {rows}"
+_GROUPS = "groups that are large enough to compare"
 
 
-@check("slice-regression", "slices", "The candidate is not worse than the reference in any group.")
+def _in_group(
+    result: Result, group: Slice, test: SliceTest, severity: Severity, title: str, against: str, advice: str
+) -> Raised:
+    """`title` is completed by the group's name, and `against` says whose the second figure is."""
+    name, figure = group_name(result, group.column, group.value), tested_figure(test, group)
+    message = (
+        f"On the {counted(group.rows, 'row')} of {name} it has {side_by_side(result, figure)} {against} "
+        f"({p_value(test.p_adjusted)}, allowing for all groups tried)."
+    )
+    cause = None if test is group.regression else decline_behind(result, group)
+    return Raised(severity, f"{title} {name}", message, advice, group.model, group.column, group.value, cause, figure)
+
+
+@check(
+    "slice-regression",
+    "slices",
+    "The candidate is not shown to be worse than the reference in any group.",
+    needs=f"a reference model, and {_GROUPS}",
+)
 def slice_regression(result: Result) -> Outcome:
     if (flagged := flagged_slices(result, "regression")) is None:
         return None
+    title, against = "The candidate falls behind in", f"for {named(result, result.reference)}"
+    advice = "Find out what changed for this group before switching, or keep the reference there."
     return [
-        Raised(
-            "critical" if abs(test.value - test.against) >= MUCH else "warning",
-            f"The candidate falls behind in {group_name(group)}",
-            f"On {_rows_of(group, len(flagged))} it has {gap_in_words(result, test)} for "
-            f"{named(result, result.reference)} ({p_value(test.p_adjusted)}, allowing for all groups tried).",
-            "Find out what changed for this group before switching, or keep the reference there.",
-            group.model,
-            group.column,
-            group.value,
+        _in_group(
+            result,
+            group,
+            test,
+            "critical" if is_large(tested_figure(test, group)) else "warning",
+            title,
+            against,
+            advice,
         )
         for group, test in flagged
     ]
 
 
-def _peers(result: Result, group: Slice) -> str:
-    if result.slice_scan and group.column in result.slice_scan.found_pairs:
-        return "or more in the groups that share one of its two values"
-    return "elsewhere"
+def is_unusable(group: Slice) -> bool:
+    """Whether the model is poor there, and not only less good than elsewhere."""
+    if (auc := group.metrics.get("roc_auc")) and auc.value is not None:
+        return auc.value < levels.USABLE_AUC
+    return "mcc" in group.metrics and is_under(group.metrics["mcc"].value, levels.CLEAR_SKILL)
 
 
-def _how_weak(group: Slice) -> str:
-    auc = group.metrics.get("roc_auc")
-    if not auc or auc.value is None or auc.value >= 0.5:
-        return "is weak"
-    return "ranks below chance" if (auc.high or 0) < 0.5 else "ranks no better than chance"
+def _weakness(result: Result, group: Slice, test: SliceTest) -> Raised:
+    how, advice = "is weaker", "Check this group’s inputs, and its share of the training data."
+    if is_past(result, group):
+        how, advice = "was weaker", "It has done as usual since. Find out what happened then, lest it recur."
+    elif is_unusable(group):
+        auc = group.metrics.get("roc_auc")
+        how = "ranks below chance" if auc and is_under(auc.high, 0.5) else "is weak"
+        advice += " Until then, do not rely on the model there."
+    is_cell = result.slice_scan and group.column in result.slice_scan.found_pairs
+    peers = "or more in the groups that share one of its two values" if is_cell else "elsewhere"
+    peers += " at the same class mix" * (test.metric in ("accuracy", "hamming_loss"))
+    return _in_group(result, group, test, "warning", f"The model {how} in", peers, advice)
 
 
-@check("pooling-flatters", "slices", "The ranking holds within groups, not only between them.", BROKEN)
+@check(
+    "pooling-flatters",
+    "slices",
+    "The ranking holds within groups, not only between them.",
+    BROKEN,
+    needs=f"scores of two classes, and {_GROUPS}",
+)
 def pooling_flatters(result: Result) -> Outcome:
     if not result.slice_scan or not result.slice_scan.pooling:
         return None
@@ -60,50 +93,28 @@ def pooling_flatters(result: Result) -> Outcome:
             f"{quoted(each.column)} in place of what it should detect.",
             result.candidate,
             each.column,
+            figure=KeyFigure("roc_auc", each.column, observed=each.within.value, against=each.pooled),
         )
-        for each in sorted(result.slice_scan.pooling, key=lambda each: each.within.value or 0)
+        for each in sorted(result.slice_scan.pooling, key=lambda each: defined(each.within.value))
         if each.flagged
     ]
 
 
-@check("weak-slice", "slices", "No group of rows is clearly weaker than the rest.", ("slice-regression",))
+@check(
+    "weak-slice", "slices", "No group of rows is clearly weaker than the rest.", ("slice-regression",), needs=_GROUPS
+)
 def weak_slice(result: Result) -> Outcome:
-    if (flagged := flagged_slices(result, "weakness")) is None:
-        return None
-    return [
-        Raised(
-            "warning",
-            f"The model {'was weak' if is_past(result, group) else _how_weak(group)} in {group_name(group)}",
-            f"On {_rows_of(group, len(flagged))} it has {gap_in_words(result, test)} {_peers(result, group)}"
-            f"{' at the same class mix' if test.metric in ('accuracy', 'hamming_loss') else ''} "
-            f"({p_value(test.p_adjusted)}, allowing for all groups tried).",
-            "It has done as usual since. Find out what happened then, lest it recur."
-            if is_past(result, group)
-            else "Check this group’s inputs and its share of the training data, or do not rely on the model there.",
-            group.model,
-            group.column,
-            group.value,
-            decline_behind(result, group),
-        )
-        for group, test in flagged
-    ]
+    flagged = flagged_slices(result, "weakness")
+    return None if flagged is None else [_weakness(result, *each) for each in flagged]
 
 
-@check("shifted-slice", "slices", causes=("slice-regression", "weak-slice"))
+@check(
+    "shifted-slice", "slices", causes=("slice-regression", "weak-slice"), needs=f"scores of two classes, and {_GROUPS}"
+)
 def shifted_slice(result: Result) -> Outcome:
+    if result.task != "binary" or not result.model().scores or flagged_slices(result, "weakness") is None:
+        return None
+    peers = "in groups that rank as well and have as many positives"
+    advice = "The scores sit higher or lower there. Check this group’s inputs, or recalibrate it."
     flagged = flagged_slices(result, "shift") or ()
-    return [
-        Raised(
-            "warning",
-            f"The threshold does not suit {group_name(group)}",
-            f"On {_rows_of(group, len(flagged))} the scores rank as well as in the other groups and positives are as "
-            f"common, yet it has {gap_in_words(result, test)} "
-            f"({p_value(test.p_adjusted)}, allowing for all groups tried).",
-            "The scores sit higher or lower there. Check this group’s inputs, or recalibrate it.",
-            group.model,
-            group.column,
-            group.value,
-            decline_behind(result, group),
-        )
-        for group, test in flagged
-    ]
+    return [_in_group(result, *each, "warning", "The threshold does not suit", peers, advice) for each in flagged]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from reportgen.result.document import Result
-from reportgen.result.review import Finding, Section, Severity
+from reportgen.result.review import Finding, KeyFigure, Section, Severity
 
 
 @dataclass(frozen=True)
@@ -17,9 +17,11 @@ class Raised:
     column: str | None = None
     value: str | None = None
     cause: str | None = None  # a code that explains this one alone, beside its check's causes
+    figure: KeyFigure | None = None
+    grades: tuple[float, ...] = ()
 
 
-# None where the check does not apply to this result, and nothing where it passed.
+# Nothing where the check passed. None where this input cannot show it, so that --fail-on does not pass.
 Outcome = Sequence[Raised] | None
 
 
@@ -29,6 +31,8 @@ class Check:
     section: Section
     passed: str | None  # what the appendix says when nothing was raised
     causes: tuple[str, ...]  # codes that explain this one, where they are raised too
+    needs: str  # completes "cannot be checked without"
+    is_early: Callable[[Result], bool] | None  # against a history: whether only more runs are lacking
     run: Callable[[Result], Outcome]
 
     def finding(self, raised: Raised, cause: str | None) -> Finding:
@@ -37,6 +41,12 @@ class Check:
 
 
 def check(
-    code: str, section: Section, passed: str | None = None, causes: tuple[str, ...] = ()
+    code: str,
+    section: Section,
+    passed: str | None = None,
+    causes: tuple[str, ...] = (),
+    *,
+    needs: str = "labelled rows",
+    is_early: Callable[[Result], bool] | None = None,
 ) -> Callable[[Callable[[Result], Outcome]], Check]:
-    return lambda run: Check(code, section, passed, causes, run)
+    return lambda run: Check(code, section, passed, causes, needs, is_early, run)

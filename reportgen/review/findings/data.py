@@ -4,21 +4,17 @@ import re
 import unicodedata
 
 from reportgen.result.document import Result
+from reportgen.review import levels
 from reportgen.review.findings.check import Outcome, Raised, check
-from reportgen.review.phrases import any_of, named
-from reportgen.review.standing import VERY_FEW_ROWS, concern, has_one_class, occurring
+from reportgen.review.phrases import any_of, metric_name, named
+from reportgen.review.standing import concern, has_costs, has_one_class, is_imbalanced, occurring
 from reportgen.wording import class_nouns, count, counted, listing, percent, quoted, requoted
-
-_IMBALANCE = 3
-_FEW_ROWS = 30
-_MANY_DROPPED = 0.01
-_UNEVEN_WEIGHTS = 10
 
 
 @check("one-class", "data")
 def one_class(result: Result) -> Outcome:
     if not has_one_class(result):
-        return None
+        return []
     only = named(result, occurring(result)[0])
     message = f"Every row is {only}, so nothing shows whether the model tells classes apart."
     advice = "Evaluate on data that holds every class, and check any filter that made this file."
@@ -29,7 +25,7 @@ def one_class(result: Result) -> Outcome:
     "class-absent",
     "data",
     "Every class that the model knows occurs in the data.",
-    ("one-class", "looks-free-text", "lookalike-labels"),
+    ("one-class", "lookalike-labels"),
 )
 def class_absent(result: Result) -> Outcome:
     placeholder = result.input.no_answer_class
@@ -47,38 +43,54 @@ def class_absent(result: Result) -> Outcome:
     ]
 
 
-@check("duplicate-ids", "data")
+@check("duplicate-ids", "data", needs="a column of ids (--id)")
 def duplicate_ids(result: Result) -> Outcome:
+    columns, found = result.input.columns, result.input.duplicates
+    if not (found or result.dataset or "id" in columns):
+        return None
     message = requoted(concern(result, "recurring-rows") or "")
     advice = "Keep one row per case, or allow for wider intervals."
-    clustered_by = result.input.columns.get("cluster", ())
-    if not message and (found := result.input.duplicates):
+    if not message and found:
         if found.restarts:
             message = f"{quoted(found.column)} numbers the rows of each part anew, so they count as different examples."
             return [Raised("note", "Ids recur", message, "If they are the same examples, name the id with --cluster.")]
         message = (
-            f"{quoted(found.column)} has {counted(found.ids, 'distinct value')} and {counted(found.rows, 'repeat')}, "
-            f"such as {listing([quoted(each) for each in found.examples[:3]])}. Each repeat counts as a new row"
-            + (" in the figures." if clustered_by else ".")
+            f"{quoted(found.column)} has {counted(found.ids, 'distinct value')} and {counted(found.rows, 'repeat')}. "
+            "Each repeat counts as a new row in the figures."
         )
         advice = "Keep one row per case. If the file holds several resamples or tuning settings, filter it to one."
-    if message and clustered_by and _are_resampled(result):
-        advice = "That is as expected of repeats, and the intervals allow for it."
-        return [Raised("note", "Rows recur over the repeats", message, advice)]
-    if message and clustered_by:
-        message += f" The intervals allow for rows that share a value of {quoted(clustered_by[0])}."
-        advice = "If the repeats are copies made by mistake, keep one row per case."
-    title = "Rows recur" if clustered_by else "Rows recur, so the intervals are too narrow"
-    return [Raised("warning", title, message, advice)] if message else []
+    if "cluster" not in columns:
+        return [Raised("warning", "Rows recur, so the intervals are too narrow", message, advice)] if message else []
+    # Repeats, and folds that hold them, recur by design.
+    if not message or "repeat" in columns or ("fold" in columns and found and found.rows >= found.ids / 2):
+        return []
+    message += f" The intervals allow for rows that share a value of {quoted(columns['cluster'][0])}."
+    return [Raised("warning", "Rows recur", message, "If the repeats are copies by mistake, keep one row per case.")]
 
 
-def _are_resampled(result: Result) -> bool:
-    """Whether repeats, or folds that hold them, account for the ids that recur."""
-    columns, found = result.input.columns, result.input.duplicates
-    return "repeat" in columns or ("fold" in columns and found is not None and found.rows >= found.ids / 2)
+@check("few-clusters", "data", "There are enough clusters for the intervals to hold.", needs="clusters")
+def few_clusters(result: Result) -> Outcome:
+    clusters, worth = result.input.clusters, result.input.effective_clusters
+    if not clusters or worth is None:
+        return None
+    if worth >= levels.FEW_CLUSTERS:
+        return []
+    size = f"The rows come from {counted(clusters, 'cluster')}"
+    if worth < 0.8 * clusters:
+        which = "for the rarer class " if result.task == "binary" else ""
+        size += f", so unevenly that {which}they are worth {count(round(worth))} of equal size"
+    trust = "The intervals are widened for that, so only a large difference can show."
+    if clusters < levels.SIMULATED_CLUSTERS:
+        trust += f" They are known to hold from {levels.SIMULATED_CLUSTERS} clusters on, and are a rough guide below."
+    advice = "Add clusters. More rows from the same ones help little."
+    return [
+        Raised(
+            "warning" if clusters < levels.SIMULATED_CLUSTERS else "note", "Few clusters", f"{size}. {trust}", advice
+        )
+    ]
 
 
-@check("lookalike-labels", "data", "No two class names differ only in case or punctuation.", ("looks-free-text",))
+@check("lookalike-labels", "data", "No two class names differ only in case or punctuation.")
 def lookalike_labels(result: Result) -> Outcome:
     spellings: dict[str, list[str]] = {}
     for name in result.classes:
@@ -102,7 +114,7 @@ def lookalike_labels(result: Result) -> Outcome:
 @check("missing-like-labels", "data")
 def missing_like_labels(result: Result) -> Outcome:
     if not (names := result.input.missing_like_classes):
-        return None
+        return []
     rows = sum(result.class_balance[name].rows for name in names if name in result.class_balance)
     return [
         Raised(
@@ -115,14 +127,6 @@ def missing_like_labels(result: Result) -> Outcome:
     ]
 
 
-@check("looks-multilabel", "data")
-def looks_multilabel(result: Result) -> Outcome:
-    if not (evidence := result.input.looks_multilabel):
-        return None
-    message = f"{requoted(evidence).rstrip('.')}, and each combination was counted as a class of its own."
-    return [Raised("warning", "Rows may have several labels", message, "If they do, add --multilabel.")]
-
-
 @check("rows-dropped", "data", "No row was left out.")
 def rows_dropped(result: Result) -> Outcome:
     dropped = result.input.rows_dropped
@@ -132,7 +136,7 @@ def rows_dropped(result: Result) -> Outcome:
     reasons = [f"{count(each.rows)} {requoted(each.reason)}" for each in result.input.dropped]
     return [
         Raised(
-            "warning" if share >= _MANY_DROPPED else "note",
+            "warning" if share >= levels.MANY_DROPPED else "note",
             f"{counted(dropped, 'row was', 'rows were')} left out",
             f"That is {percent(share)} of the input: {listing(reasons, 3)}.",
             "Check that they are not the hard cases, which would flatter every figure.",
@@ -140,20 +144,20 @@ def rows_dropped(result: Result) -> Outcome:
     ]
 
 
-@check("uneven-weights", "data", "No small set of rows carries most of the weight.")
+@check("uneven-weights", "data", "No small set of rows carries most of the weight.", needs="weights")
 def uneven_weights(result: Result) -> Outcome:
     rows, effective = result.input.rows, result.input.effective_rows
-    if not effective or rows < _UNEVEN_WEIGHTS * effective:
+    if not effective or rows < levels.UNEVEN_WEIGHTS * effective:
         return [] if effective else None
     message = f"The {count(rows)} weighted rows tell as much as {count(round(effective))} equal ones would."
     advice = "Check that the column holds sampling weights, and look for outliers in it."
     return [Raised("warning", "A few rows carry most of the weight", message, advice)]
 
 
-@check("few-examples", "classes", f"Every class that occurs has at least {_FEW_ROWS} rows.", ("one-class",))
+@check("few-examples", "classes", f"Every class that occurs has at least {levels.FEW_ROWS} rows.", ("one-class",))
 def few_examples(result: Result) -> Outcome:
     rows = {name: result.class_balance[name].rows for name in occurring(result)}
-    small = sorted((name for name in rows if rows[name] < _FEW_ROWS), key=rows.__getitem__)
+    small = sorted((name for name in rows if rows[name] < levels.FEW_ROWS), key=rows.__getitem__)
     if not small:
         return []
     recall = result.model().per_class[small[0]].recall
@@ -161,38 +165,32 @@ def few_examples(result: Result) -> Outcome:
     how_many = f"{count(len(small))} of {count(len(rows))}"
     if len(small) == len(rows):
         how_many = "Both" if len(rows) == 2 else f"All {count(len(rows))}"
-    others = f"{how_many} {kinds} have under {_FEW_ROWS} rows. " if small[1:] else ""
+    others = f"{how_many} {kinds} have under {levels.FEW_ROWS} rows. " if small[1:] else ""
     return [
         Raised(
-            "warning" if rows[small[0]] < VERY_FEW_ROWS else "note",
+            "warning" if rows[small[0]] < levels.VERY_FEW_ROWS else "note",
             f"Too few rows to trust the figures {f'per {kind}' if small[1:] else f'for {smallest}'}",
-            f"{others}{smallest} has {counted(rows[small[0]], 'row')}, so its recall could be anything from "
-            f"{percent(recall.low)} to {percent(recall.high)}.",
+            f"{others}{smallest} has {counted(rows[small[0]], 'row')}, so its {metric_name(result, 'recall')} could "
+            f"be anything from {percent(recall.low)} to {percent(recall.high)}.",
             f"Go by the intervals, and collect more rows of {f'the small {kinds}' if small[1:] else 'it'}.",
         )
     ]
 
 
-@check("class-imbalance", "data", "The classes are of comparable size.")
+@check("class-imbalance", "data", "The classes are of comparable size.", needs="two classes")
 def class_imbalance(result: Result) -> Outcome:
     names, balance = occurring(result), result.class_balance
     if result.task == "multilabel":
-        skewed = [name for name in names if abs(balance[name].share - 0.5) >= 0.5 - 1 / (_IMBALANCE + 1)]
-        shares = [f"{named(result, name)} {percent(balance[name].share)}" for name in skewed]
-        sides = sorted({"rare" if balance[name].share < 0.5 else "on most rows" for name in skewed}, reverse=True)
-        message = (
-            f"{count(len(skewed))} of {counted(len(balance), 'label')} {'are' if skewed[1:] else 'is'} "
-            f"{' or '.join(sides)}: {listing(shares, 2)}."
-        )
-        advice = "Hamming loss and exact match reward silence here; go by each label’s precision and recall."
-        return [Raised("note", "The labels are imbalanced", message, advice)] if skewed else []
-    if len(names) < 2:
-        return None
+        return _imbalanced_labels(result)
+    if not is_imbalanced(result):
+        return [] if names[1:] else None
     smallest, largest = balance[names[0]], balance[names[-1]]
-    if largest.support < _IMBALANCE * smallest.support:
-        return []
-    better = "precision and recall" if result.task == "binary" else "balanced accuracy and macro F1"
-    if result.decision and result.decision.costs_given:
+    better = (
+        f"{metric_name(result, 'precision')} and {metric_name(result, 'recall')}"
+        if result.task == "binary"
+        else "balanced accuracy and macro F1"
+    )
+    if has_costs(result):
         better = "the cost"
     elif result.model().grading:
         better = "quadratic kappa and each class’s recall"
@@ -207,3 +205,15 @@ def class_imbalance(result: Result) -> Outcome:
             f"Go by {better}.",
         )
     ]
+
+
+def _imbalanced_labels(result: Result) -> Outcome:
+    shares = {name: result.class_balance[name].share for name in occurring(result)}
+    skewed = {name: share for name, share in shares.items() if min(share, 1 - share) <= 1 / (levels.IMBALANCE + 1)}
+    sides = sorted({"rare" if share < 0.5 else "on most rows" for share in skewed.values()}, reverse=True)
+    message = (
+        f"{count(len(skewed))} of {counted(len(result.classes), 'label')} {'is' if len(skewed) == 1 else 'are'} "
+        f"{' or '.join(sides)}: {listing([f'{named(result, name)} {percent(skewed[name])}' for name in skewed], 2)}."
+    )
+    advice = "Hamming loss and exact match reward silence here; go by each label’s precision and recall."
+    return [Raised("note", "The labels are imbalanced", message, advice)] if skewed else []

@@ -2,16 +2,19 @@
 
 from reportgen.result.dataset import FittedModel
 from reportgen.result.document import Result
+from reportgen.review import levels
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.findings.stacked import pooling_loss
 from reportgen.review.phrases import metric_name, metric_value, named
-from reportgen.review.standing import concern
+from reportgen.review.standing import concern, defined
 from reportgen.wording import count, counted, listing, percent, quoted, requoted
 
-_GAP_MATTERS = 0.1
+_FITTED = "models that reportgen fits"
 
 
-@check("evaluated-on-training-data", "data", "Every figure is from rows that the model was not fitted to.")
+@check(
+    "evaluated-on-training-data", "data", "Every figure is from rows that the model was not fitted to.", needs=_FITTED
+)
 def evaluated_on_training_data(result: Result) -> Outcome:
     if result.dataset is None:
         return None
@@ -28,7 +31,7 @@ def evaluated_on_training_data(result: Result) -> Outcome:
     ]
 
 
-@check("label-giveaway", "data")
+@check("label-giveaway", "data", needs=_FITTED)
 def label_giveaway(result: Result) -> Outcome:
     if result.dataset is None:
         return None
@@ -45,10 +48,10 @@ def label_giveaway(result: Result) -> Outcome:
     ]
 
 
-@check("split-leakage", "data")
+@check("split-leakage", "data", needs=_FITTED)
 def split_leakage(result: Result) -> Outcome:
     if not (message := concern(result, "leakage")):
-        return None
+        return [] if result.dataset else None
     is_marked = result.dataset is not None and result.dataset.protocol.validation == "split"
     split = (
         "Redraw the split so that each case stays on one side"
@@ -59,7 +62,7 @@ def split_leakage(result: Result) -> Outcome:
     return [Raised("warning", "The models have seen some of their held-out cases", requoted(message), advice)]
 
 
-@check("model-failed", "data")
+@check("model-failed", "data", needs=_FITTED)
 def model_failed(result: Result) -> Outcome:
     if result.dataset is None:
         return None
@@ -75,7 +78,7 @@ def model_failed(result: Result) -> Outcome:
     ]
 
 
-@check("not-converged", "data", "Every fit converged.")
+@check("not-converged", "data", "Every fit converged.", needs=_FITTED)
 def not_converged(result: Result) -> Outcome:
     if result.dataset is None:
         return None
@@ -103,6 +106,7 @@ def not_converged(result: Result) -> Outcome:
     "data",
     "No model is held back by doing far better on its training rows than on held-out ones.",
     ("baseline-not-beaten",),
+    needs="both training rows and held-out ones",
 )
 def overfit(result: Result) -> Outcome:
     if result.dataset is None:
@@ -114,7 +118,9 @@ def overfit(result: Result) -> Outcome:
     memorisers = [each for each in result.dataset.models if each.name not in keeping_up and _memorises(result, each)]
     if not memorisers:
         return []
-    worst = max(memorisers, key=lambda model: (model.name == result.candidate, model.training - (model.held_out or 0)))
+    worst = max(
+        memorisers, key=lambda model: (model.name == result.candidate, model.training - defined(model.held_out))
+    )
     training, held_out = (metric_value(result, worst.metric, value) for value in (worst.training, worst.held_out))
     others = [quoted(model.name) for model in memorisers if model is not worst]
     return [
@@ -137,7 +143,7 @@ def _supplied_overfit(result: Result) -> Outcome:
         if not judged or own.value is None or own.low is None or judged.value is None or judged.high is None:
             continue
         lift = pooling_loss(result, model) if training.metric == "roc_auc" else 0
-        if own.value - judged.value - lift >= _GAP_MATTERS and own.value > judged.high and own.low > judged.value:
+        if own.value - judged.value - lift >= levels.OVERFIT and own.value > judged.high and own.low > judged.value:
             there, here = (metric_value(result, training.metric, value) for value in (own.value, judged.value))
             who = named(result, model.name) if result.models[1:] else "The model"
             raised.append(
@@ -160,7 +166,9 @@ def _memorises(result: Result, model: FittedModel) -> bool:
     if model.held_out is None or held_out is None or held_out.high is None:
         return False
     # Cross-validation puts a model that learns nothing below chance, which is no sign of memory.
-    chance = 0.5 if model.metric == "roc_auc" else result.baseline.accuracy.value or 0
+    chance = 0.5 if model.metric == "roc_auc" else defined(result.baseline.accuracy.value)
     # Pooling folds whose scores differ in scale lowers the AUC, which is no sign of memory either.
     lift = pooling_loss(result, result.model(model.name)) if model.metric == "roc_auc" else 0
-    return model.training - max(model.held_out + lift, chance) >= _GAP_MATTERS and model.training > held_out.high + lift
+    return (
+        model.training - max(model.held_out + lift, chance) >= levels.OVERFIT and model.training > held_out.high + lift
+    )

@@ -1,23 +1,27 @@
 """Findings about ordered classes: errors that go one way, and errors that go far."""
 
 from reportgen.result.document import Result
+from reportgen.review import levels
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.phrases import named
-from reportgen.review.standing import BROKEN, shows_order, shows_skill
+from reportgen.review.standing import BROKEN, defined, shows_order, shows_skill
 from reportgen.stats.intervals import implied_size, wilson
 from reportgen.wording import counted, percent
 
-_ONE_WAY_SHARE, _ONE_WAY_RATIO = 0.2, 4
-_FAR_SHARE = 0.1
 
-
-@check("one-sided-grades", "classes", "The grades do not err mostly one way.", BROKEN)
+@check(
+    "one-sided-grades",
+    "classes",
+    "The grades do not err mostly one way.",
+    BROKEN,
+    needs="ordered classes that the model follows",
+)
 def one_sided_grades(result: Result) -> Outcome:
     if not (found := result.model().grading) or not shows_order(result):
         return None
     sides = {"low": found.too_low.share, "high": found.too_high.share}
-    (other, fewer), (way, more) = sorted(sides.items(), key=lambda each: each[1].value or 0)
-    if (more.low or 0) < max(_ONE_WAY_SHARE, _ONE_WAY_RATIO * (fewer.high or 0)):
+    (other, fewer), (way, more) = sorted(sides.items(), key=lambda each: defined(each[1].value))
+    if defined(more.low) < max(levels.ONE_WAY_SHARE, levels.ONE_WAY_RATIO * defined(fewer.high)):
         return []
     message = f"It grades {percent(more.value)} of rows too {way}, and {percent(fewer.value)} too {other}."
     advice = "Move its cut-offs between grades, and check that both columns use the same scale."
@@ -25,7 +29,11 @@ def one_sided_grades(result: Result) -> Outcome:
 
 
 @check(
-    "far-off-grades", "classes", "No grade is often put at the far end of the scale.", (*BROKEN, "baseline-not-beaten")
+    "far-off-grades",
+    "classes",
+    "No grade is often put at the far end of the scale.",
+    (*BROKEN, "baseline-not-beaten"),
+    needs="three ordered classes, and a model that beats chance",
 )
 def far_off_grades(result: Result) -> Outcome:
     model, names = result.model(), result.classes
@@ -35,7 +43,7 @@ def far_off_grades(result: Result) -> Outcome:
     for true, row in enumerate(model.confusion):
         far = {at: rows for at, rows in enumerate(row) if abs(at - true) > (len(names) - 1) / 2 and rows}
         share = sum(far.values()) / sum(row) if far else 0
-        if far and wilson(share, implied_size(model.per_class[names[true]].recall))[0] >= _FAR_SHARE:
+        if far and wilson(share, implied_size(model.per_class[names[true]].recall))[0] >= levels.FAR_OFF_SHARE:
             found.append((share, true, max(far, key=far.__getitem__)))
     return [
         Raised(

@@ -5,9 +5,19 @@ from collections.abc import Callable
 from reportgen.result.document import Result
 from reportgen.result.model import ModelResult
 from reportgen.result.review import Severity
+from reportgen.review import levels
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.phrases import capitalised, named, with_interval
-from reportgen.review.standing import agreement_of, auc_of, ceiling, is_constant, is_reversed, occurring
+from reportgen.review.standing import (
+    agreement_of,
+    auc_of,
+    ceiling,
+    exceeds,
+    is_constant,
+    is_reversed,
+    occurring,
+    reaches,
+)
 from reportgen.wording import counted, listing, number
 
 
@@ -35,7 +45,7 @@ def _each_model(
     return raised if models else None
 
 
-@check("reversed-scores", "ranking", "Scores point the right way.")
+@check("reversed-scores", "ranking", "Scores point the right way.", needs="scores that you supply, and two classes")
 def reversed_scores(result: Result) -> Outcome:
     def overall(model: ModelResult) -> str | None:
         lower = "rows of a class score lower for it than other rows do"
@@ -68,17 +78,23 @@ def reversed_scores(result: Result) -> Outcome:
     return None if whole is None else whole + (parts or [])
 
 
-@check("mismatched-predictions", "classes", "Predicted labels point the right way.", ("one-class", "reversed-scores"))
+@check(
+    "mismatched-predictions",
+    "classes",
+    "Predicted labels point the right way.",
+    ("one-class", "reversed-scores"),
+    needs="a column of predictions",
+)
 def mismatched_predictions(result: Result) -> Outcome:
     def evidence(model: ModelResult) -> str | None:
         mcc, auc = model.metrics[name := agreement_of(model)], auc_of(model)
         if mcc.high is None or is_reversed(model):
             return None
         figures = with_interval(result, name, mcc)
-        if mcc.high < 0 and (mcc.value or 0) <= -0.1:
+        if mcc.high < 0 and mcc.value is not None and mcc.value <= -0.1:
             return f"the predicted labels are wrong more often than chance would make them ({figures})."
         # Any threshold on scores this good would leave some correlation.
-        if result.task == "binary" and model.threshold is None and (auc.low or 0) > 0.75 and mcc.high < 0.1:
+        if result.task == "binary" and model.threshold is None and exceeds(auc.low, 0.75) and mcc.high < 0.1:
             return (
                 f"the scores rank well (AUC {number(auc.value)}), but the predicted labels do not follow ({figures})."
             )
@@ -89,7 +105,7 @@ def mismatched_predictions(result: Result) -> Outcome:
     return _each_model(result, "critical", title, advice, evidence, lambda model: model.decided_by == "prediction")
 
 
-@check("constant-scores", "ranking", "Scores vary from row to row.")
+@check("constant-scores", "ranking", "Scores vary from row to row.", needs="scores that you supply")
 def constant_scores(result: Result) -> Outcome:
     def evidence(model: ModelResult) -> str | None:
         if not model.scores or not is_constant(model) or result.input.rows < 2:
@@ -100,7 +116,7 @@ def constant_scores(result: Result) -> Outcome:
     return _each_model(result, "critical", "Every row has the same score", advice, evidence)
 
 
-@check("hard-scores", "ranking")
+@check("hard-scores", "ranking", needs="scores that you supply")
 def hard_scores(result: Result) -> Outcome:
     def evidence(model: ModelResult) -> str | None:
         if not model.scores or is_constant(model) or model.scores.distinct > 2:
@@ -112,7 +128,7 @@ def hard_scores(result: Result) -> Outcome:
     return _each_model(result, "warning", "The scores are only labels", advice, evidence)
 
 
-@check("probabilities-not-normalised", "ranking")
+@check("probabilities-not-normalised", "ranking", needs="scores that you supply")
 def not_normalised(result: Result) -> Outcome:
     def evidence(model: ModelResult) -> str | None:
         rows = counted(model.unnormalised_rows, "row")
@@ -128,6 +144,7 @@ def not_normalised(result: Result) -> Outcome:
     "classes",
     "The results are not too good to be true.",
     ("label-giveaway", "split-leakage", "evaluated-on-training-data"),
+    needs="two classes in data of your own",
 )
 def suspiciously_perfect(result: Result) -> Outcome:
     if len(occurring(result)) < (1 if result.task == "multilabel" else 2) or (result.dataset and result.dataset.credit):
@@ -148,10 +165,13 @@ def suspiciously_perfect(result: Result) -> Outcome:
 
 
 def _flawless_metric(result: Result, model: ModelResult) -> str | None:
-    auc, balanced = auc_of(model), model.metrics["balanced_accuracy"]
-    if result.task != "multiclass" and (auc.value or 0) >= 0.999 and (auc.low or 0) >= 0.95:
+    def is_flawless(metric: str, value: float, low: float) -> bool:
+        figure = model.metrics.get(metric)
+        return bool(figure and reaches(figure.value, value) and reaches(figure.low, low))
+
+    if result.task != "multiclass" and is_flawless("roc_auc", *levels.FLAWLESS_AUC):
         return "roc_auc"
-    if (balanced.value or 0) >= 0.998 and (balanced.low or 0) >= 0.93 and model.metrics["mcc"].value is not None:
+    if is_flawless("balanced_accuracy", *levels.FLAWLESS_BALANCED_ACCURACY) and model.metrics["mcc"].value is not None:
         return "balanced_accuracy"
     return None
 

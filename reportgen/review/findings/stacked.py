@@ -5,14 +5,12 @@ from statistics import fmean, median
 from reportgen.result.document import Result
 from reportgen.result.model import MetricSpread, ModelResult
 from reportgen.result.review import Severity
+from reportgen.review import levels
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.phrases import metric_name, metric_value, named
+from reportgen.review.standing import defined, key_figure
 from reportgen.stats.intervals import error_of_mean, margins
-from reportgen.wording import counted, listing, percent, quoted, requoted
-
-_LOSS_MATTERS = 0.02
-_MANY_UNANSWERED = 0.02
-_FAR_BEHIND = 0.1
+from reportgen.wording import counted, listing, percent, quoted
 
 
 def _mean_auc(model: ModelResult) -> float:
@@ -38,10 +36,10 @@ def pooling_loss(result: Result, model: ModelResult) -> float:
 def _is_lowered(result: Result, model: ModelResult, within: MetricSpread) -> bool:
     """On one scale, both estimate the same from the same rows, and differ by less than the mean's own noise."""
     noise = error_of_mean(within.sd, len(within.values))
-    return pooling_loss(result, model) >= max(_LOSS_MATTERS, noise) and within.mean > 0.5 + 2 * noise
+    return pooling_loss(result, model) >= max(levels.POOLING_LOSS, noise) and within.mean > 0.5 + 2 * noise
 
 
-@check("pooling-lowers-auc", "data")
+@check("pooling-lowers-auc", "data", needs="scores in folds or repeats")
 def pooling_lowers_auc(result: Result) -> Outcome:
     lowered = [
         (model, model.spread, within)
@@ -49,7 +47,7 @@ def pooling_lowers_auc(result: Result) -> Outcome:
         if model.spread and (within := model.spread.metrics.get("roc_auc")) and _is_lowered(result, model, within)
     ]
     if not lowered:
-        return None
+        return [] if result.model().spread and result.model().scores else None
     model, spread, within = max(lowered, key=lambda each: (each[0].name == result.candidate, each[2].mean))
     pooled, mean = (metric_value(result, "roc_auc", value) for value in (model.metrics["roc_auc"].value, within.mean))
     whose = f"The AUC of {named(result, model.name)}" if result.models[1:] else "The AUC"
@@ -67,17 +65,17 @@ def pooling_lowers_auc(result: Result) -> Outcome:
     ]
 
 
-@check("marked-as-training", "data")
+@check("marked-as-training", "data", needs="a column that marks a split")
 def marked_as_training(result: Result) -> Outcome:
     if result.input.split != "training":
-        return None
+        return [] if result.input.split else None
     column = result.input.columns["split"][0]
     message = f"{quoted(column)} marks them all so. If the model was fitted to them, the figures flatter it."
     advice = "Evaluate on rows that were held out. If these were, drop that column or mute this finding."
     return [Raised("warning", "These rows are marked as training rows", message, advice)]
 
 
-@check("unstable-repeats", "data", "No repeat is far behind the others.")
+@check("unstable-repeats", "data", "No repeat is far behind the others.", needs="repeats")
 def unstable_repeats(result: Result) -> Outcome:
     model = result.model()
     name = "roc_auc" if "roc_auc" in model.metrics else "accuracy"
@@ -85,7 +83,7 @@ def unstable_repeats(result: Result) -> Outcome:
         return None
     (worst, *others), noise = sorted(found.values), max(margins(model.metrics[name])) * spread.count**0.5
     # One repeat's margin of error is at most that of all, times the root of their number.
-    if max(median(others) - worst, others[-1] - median([worst, *others[:-1]])) < max(_FAR_BEHIND, 2 * noise):
+    if max(median(others) - worst, others[-1] - median([worst, *others[:-1]])) < max(levels.UNSTABLE_REPEAT, 2 * noise):
         return []
     lowest, highest = (metric_value(result, name, each) for each in (worst, others[-1]))
     message = f"Over the {spread.count} repeats, its {metric_name(result, name)} runs from {lowest} to {highest}."
@@ -93,33 +91,22 @@ def unstable_repeats(result: Result) -> Outcome:
     return [Raised("warning", "The repeats differ widely", message, advice, model.name)]
 
 
-@check("looks-free-text", "data")
-def looks_free_text(result: Result) -> Outcome:
-    if not (evidence := result.input.looks_free_text):
-        return None
-    message = f"{requoted(evidence)}. Each spelling counts as a class of its own, and as wrong."
-    advice = "If these are raw answers, add --free-text to match them to the true classes."
-    return [Raised("warning", "The predictions look like raw answers", message, advice)]
-
-
-@check("no-answer", "classes", "Every answer matches a class.")
+@check("no-answer", "classes", "Every answer matches a class.", needs="raw answers (--free-text)")
 def no_answer(result: Result) -> Outcome:
-    # The reference's unread answers flatter the candidate.
-    compared = [result.model(name) for name in (result.candidate, result.reference) if name]
-    rates = {each.name: found.value or 0 for each in compared if (found := each.metrics.get("no_answer_rate"))}
+    """Of every model, since answers that could not be read make any of them look worse than it is."""
+    rates = {each.name: defined(found.value) for each in result.models if (found := each.metrics.get("no_answer_rate"))}
     if not (answers := result.input.answers) or not rates:
         return None
-    model, rate = max(rates.items(), key=lambda each: each[1])
-    if not rate:
-        return []
     wrong = "as wrong" if result.task != "binary" else "as the wrong one of the two classes"
-    whose = f" of {named(result, model)}" if len(result.models) > 1 else ""
-    given = f"{counted(result.input.rows, 'answer')}{whose}"
-    message = f"Of the {given}, {percent(rate)} spell no class, and count {wrong}."
-    advice = "Constrain the output, or map a recurring answer with --relabel."
-    if not answers.unmatched:
-        columns = result.input.columns.get("prediction", ("COL",))
-        own = dict(zip((each.name for each in result.models), columns, strict=False)).get(model, columns[-1])
-        advice += f" To list them, add --show {own}."
-    severity: Severity = "warning" if rate >= _MANY_UNANSWERED else "note"
-    return [Raised(severity, "Some answers match no class", message, advice, model)]
+    columns = result.input.columns.get("prediction", ("COL",))
+    column_of, raised = dict(zip((each.name for each in result.models), columns, strict=False)), []
+    for model in sorted(filter(rates.get, rates), key=lambda name: -rates[name]):
+        whose = f" of {named(result, model)}" if len(result.models) > 1 else ""
+        given = f"{counted(result.input.rows, 'answer')}{whose}"
+        message = f"Of the {given}, {percent(rates[model])} spell no class, and count {wrong}."
+        advice = "Constrain the output, or map a recurring answer with --relabel."
+        advice += "" if answers.unmatched else f" To list them, add --show {column_of.get(model, columns[-1])}."
+        severity: Severity = "warning" if rates[model] >= levels.MANY_UNANSWERED else "note"
+        figure = key_figure(result, "no_answer_rate", model=model)
+        raised.append(Raised(severity, f"Some answers{whose} match no class", message, advice, model, figure=figure))
+    return raised

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from reportgen.result.document import Result
+from reportgen.result.review import KeyFigure
 from reportgen.result.timeline import Course
+from reportgen.review import levels
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.phrases import capitalised, metric_name, metric_value
 from reportgen.review.standing import BROKEN, courses
@@ -29,23 +31,40 @@ def _decline(result: Result, flagged: Sequence[Course], *, over_runs: bool) -> R
     message = f"{decline} ({p_value(first.p_adjusted)} for the trend)."
     if others:
         message += f" Also getting worse: {listing([metric_name(result, each.metric) for each in others])}."
+    start, end = first.observed or (first.start, first.end)
+    figure = KeyFigure(first.metric, observed=end, against=start)
     if over_runs or not result.timeline:
         advice = "Look for drift in the inputs or the labels, and retrain on recent data."
-        return Raised("warning", "The model is getting worse from run to run", message, advice, result.candidate)
+        return Raised(
+            "warning", "The model is getting worse from run to run", message, advice, result.candidate, figure=figure
+        )
     advice = "Judge the model by the latest periods, since the overall figures flatter it. Look for drift, and retrain."
     return Raised(
-        "warning", "The model is getting worse over time", message, advice, result.candidate, result.timeline.column
+        "warning",
+        "The model is getting worse over time",
+        message,
+        advice,
+        result.candidate,
+        result.timeline.column,
+        figure=figure,
     )
 
 
-@check("worsens-over-time", "trend", "No headline figure gets steadily worse over time.", (*BROKEN, "metric-drop"))
+@check(
+    "worsens-over-time",
+    "trend",
+    "No headline figure gets steadily worse over time.",
+    (*BROKEN, "metric-drop"),
+    needs="enough periods or runs with a headline figure",
+    is_early=lambda result: bool(result.trend and len(result.trend.runs) < levels.FEWEST_TREND_RUNS),
+)
 def worsens_over_time(result: Result) -> Outcome:
     tested = courses(result)
     flagged = {over_runs: [each for each in found if each.flagged] for over_runs, found in tested.items()}
     return [_decline(result, found, over_runs=key) for key, found in flagged.items() if found] if tested else None
 
 
-@check("labels-incomplete", "trend", "No period lacks far more labels than the others.")
+@check("labels-incomplete", "trend", "No period lacks far more labels than the others.", needs="two periods")
 def labels_incomplete(result: Result) -> Outcome:
     timeline = result.timeline
     if not timeline or len(timeline.periods) < 2:
