@@ -6,18 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from reportgen.render.charts.canvas import (
-    REFERENCE,
-    Drawing,
-    band,
-    ends,
-    label_line,
-    mark,
-    new_axes,
-    percent_tick,
-    unit_scale,
-)
+from reportgen.render.charts.canvas import Drawing, new_axes, percent_tick, unit_scale
 from reportgen.render.charts.curves import compared, model_key
+from reportgen.render.charts.marks import REFERENCE, band, ends, label_line, mark
 from reportgen.render.palette import ACCENT, ALERT, model_colours
 from reportgen.render.text import model_labels, row_noun
 from reportgen.render.views.calibration import has_grades, marked_grades

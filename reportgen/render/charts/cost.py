@@ -2,15 +2,9 @@
 
 from matplotlib.axes import Axes
 
-from reportgen.render.charts.canvas import REFERENCE, Drawing, label_line, mark, rule_in_use
-from reportgen.render.charts.curves import (
-    Series,
-    compared,
-    model_key,
-    model_series,
-    plot_by_threshold,
-    threshold_axes,
-)
+from reportgen.render.charts.canvas import Drawing
+from reportgen.render.charts.curves import Series, compared, model_key, model_series, plot_by_threshold, threshold_axes
+from reportgen.render.charts.marks import REFERENCE, label_line, mark, rule_in_use
 from reportgen.render.text import given_percent, metric_titles
 from reportgen.render.views.threshold import binary_curves, place_of
 from reportgen.result.charts import Curves

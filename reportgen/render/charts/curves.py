@@ -7,7 +7,8 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from reportgen.render.charts.canvas import REFERENCE, Key, label_line, new_axes, score_scale, unit_scale
+from reportgen.render.charts.canvas import Key, new_axes, score_scale, unit_scale
+from reportgen.render.charts.marks import REFERENCE, label_line
 from reportgen.render.palette import FAINT, model_colours
 from reportgen.render.text import model_labels
 from reportgen.result.charts import Curves

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from reportgen.render.charts.canvas import HALF, Drawing, Key, band, ends, new_axes, percent_tick, score_scale
+from reportgen.render.charts.canvas import HALF, Drawing, Key, new_axes, percent_tick, score_scale
 from reportgen.render.charts.intervals import plot_groups, row_axes
+from reportgen.render.charts.marks import band, ends
 from reportgen.render.palette import SERIES
 from reportgen.render.views.fairness import FairnessView, fairness_views
 from reportgen.result.document import Result

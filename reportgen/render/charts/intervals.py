@@ -4,18 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from matplotlib.axes import Axes
 
-from reportgen.render.charts.canvas import (
-    HALF,
-    REFERENCE,
-    Drawing,
-    label,
-    mark,
-    new_axes,
-    percent_tick,
-    room_for,
-    tick_text,
-)
+from reportgen.render.charts.canvas import HALF, Drawing, new_axes, percent_tick, room_for, tick_text
 from reportgen.render.charts.curves import compared, model_key
+from reportgen.render.charts.marks import REFERENCE, label, mark
 from reportgen.render.palette import ACCENT, GREY, INK, model_colours
 from reportgen.render.text import change, figure, model_labels
 from reportgen.render.views.comparison import Difference, comparison_view, reach

@@ -6,8 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator
 
-from reportgen.render.charts.canvas import REFERENCE, Drawing, label_line, new_axes, tick_text, unit_scale
+from reportgen.render.charts.canvas import Drawing, new_axes, tick_text, unit_scale
 from reportgen.render.charts.curves import share_axes
+from reportgen.render.charts.marks import REFERENCE, label_line
 from reportgen.render.palette import ACCENT, GREY, MUTED
 from reportgen.render.views.classes import MANY_CLASSES
 from reportgen.result.document import Result

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.render.charts.canvas import HALF, Drawing, Key, mark, new_axes, score_scale, unit_scale
+from reportgen.render.charts.canvas import HALF, Drawing, Key, new_axes, score_scale, unit_scale
 from reportgen.render.charts.curves import (
     Series,
     key_of,
@@ -15,6 +15,7 @@ from reportgen.render.charts.curves import (
     plot_roc,
     threshold_axes,
 )
+from reportgen.render.charts.marks import mark
 from reportgen.render.charts.threshold import trade_off
 from reportgen.render.palette import ACCENT, FAINT, GREY, SERIES
 from reportgen.render.text import model_labels

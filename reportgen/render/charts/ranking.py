@@ -4,18 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from reportgen.render.charts.canvas import (
-    REFERENCE,
-    Drawing,
-    Key,
-    label,
-    label_line,
-    mark,
-    new_axes,
-    score_scale,
-    tick_text,
-)
+from reportgen.render.charts.canvas import Drawing, Key, new_axes, score_scale, tick_text
 from reportgen.render.charts.curves import Series, key_of, model_series, plot_precision_recall, plot_roc, share_axes
+from reportgen.render.charts.marks import REFERENCE, label, label_line, mark
 from reportgen.render.palette import ACCENT, GREY, INK, MUTED
 from reportgen.render.text import model_labels, with_interval
 from reportgen.render.views.threshold import binary_curves
@@ -48,8 +39,7 @@ def _key(result: Result, series: list[Series], metric: str) -> list[Key]:
 
 
 def _whose(result: Result, model: ModelResult) -> str:
-    names = model_labels(result)
-    return f" of {quoted(names[model.name])}" if len(names) > 1 else ""
+    return f" of {quoted(model_labels(result)[model.name])}" if result.models[1:] else ""
 
 
 def _in_use(result: Result, model: ModelResult) -> tuple[OperatingPoint | None, str]:

@@ -2,17 +2,10 @@
 
 import numpy as np
 
-from reportgen.render.charts.canvas import (
-    REFERENCE,
-    Drawing,
-    label_line,
-    mark,
-    new_axes,
-    rule_in_use,
-    unit_scale,
-)
+from reportgen.render.charts.canvas import Drawing, new_axes, unit_scale
 from reportgen.render.charts.cost import cost_charts
 from reportgen.render.charts.curves import compared, model_key, plot_by_threshold, threshold_axes
+from reportgen.render.charts.marks import REFERENCE, label_line, mark, rule_in_use
 from reportgen.render.palette import ACCENT, GREY, INK, MUTED, model_colours
 from reportgen.render.text import model_labels, with_interval
 from reportgen.render.views.threshold import binary_curves

@@ -6,18 +6,8 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.axes import Axes
 
-from reportgen.render.charts.canvas import (
-    LARGE,
-    REFERENCE,
-    SMALL,
-    Drawing,
-    Key,
-    band,
-    end_ticks,
-    ends,
-    new_axes,
-    percent_tick,
-)
+from reportgen.render.charts.canvas import LARGE, SMALL, Drawing, Key, end_ticks, time_axes
+from reportgen.render.charts.marks import REFERENCE, band, ends
 from reportgen.render.palette import ACCENT, ALERT, FAINT, GREY
 from reportgen.render.text import figure
 from reportgen.render.views.evidence import deciding_metric
@@ -51,25 +41,20 @@ def leading_timeline_charts(result: Result) -> list[Drawing]:
     ]
 
 
-def _period_axes(timeline: Timeline, size: tuple[int, int] = SMALL) -> Axes:
-    axes = new_axes("", "", size, left=27, right=8)
-    axes.locator_params(axis="y", nbins=4)
-    last = len(timeline.periods) - 1
+def _period_axes(timeline: Timeline, size: tuple[int, int] = SMALL, is_share: bool = False) -> Axes:
+    axes = time_axes(last := len(timeline.periods) - 1, size, is_share)
     end_ticks(axes, 0, last, [shortened(timeline.periods[at].value, 14) for at in (0, last)])
-    axes.set_xlim(-0.04 * last, 1.04 * last)
     return axes
 
 
 def _plot(timeline: Timeline, known: Mapping[int, Estimate], is_share: bool, size: tuple[int, int] = SMALL) -> Axes:
     """A period without a figure leaves a gap, and one that lacks labels is hollow."""
-    axes, places = _period_axes(timeline, size), np.arange(len(timeline.periods))
+    axes, places = _period_axes(timeline, size, is_share), np.arange(len(timeline.periods))
     values, lows, highs = ends(map(known.get, range(len(places))))
     band(axes, places, lows, highs)
     axes.plot(places, values, "o-", color=ACCENT, ms=2.6, mew=0, lw=1.1)
     lacking = [at for at, each in enumerate(timeline.periods) if each.incomplete]
     axes.plot(lacking, values[lacking], "o", ms=3.8, mfc="white", mec=ACCENT, mew=0.8)
-    if is_share:
-        axes.yaxis.set_major_formatter(percent_tick)
     return axes
 
 

@@ -8,19 +8,8 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from reportgen.render.charts.canvas import (
-    LARGE,
-    REFERENCE,
-    SMALL,
-    Drawing,
-    Key,
-    band,
-    label,
-    label_line,
-    mark,
-    new_axes,
-    percent_tick,
-)
+from reportgen.render.charts.canvas import LARGE, SMALL, Drawing, Key, time_axes
+from reportgen.render.charts.marks import REFERENCE, band, label, label_line, mark
 from reportgen.render.palette import ACCENT, ALERT, INK, SERIES
 from reportgen.render.text import figure, given_percent, share_metrics
 from reportgen.render.views.evidence import deciding_metric
@@ -77,11 +66,8 @@ def _apart(gates: list[Gate], metrics: list[str], runs: Sequence[TrendRun]) -> l
     return [gate for gate in others if gate.observed is not None and _outcomes(gate, runs)]
 
 
-def _run_axes(runs: Sequence[TrendRun], size: tuple[int, int] = SMALL) -> Axes:
-    """The chart's title names the upright axis, and the dates the other."""
-    axes = new_axes("", "", size, left=27, right=14)
-    axes.locator_params(axis="y", nbins=4)
-    last = len(runs) - 1
+def _run_axes(runs: Sequence[TrendRun], size: tuple[int, int] = SMALL, is_share: bool = False) -> Axes:
+    axes = time_axes(last := len(runs) - 1, size, is_share)
     moments = [datetime.fromisoformat(run.created) for run in runs]
     one_day = moments[0].date() == moments[-1].date()
     places = sorted({0, last // 2 if last % 2 == 0 or last > 8 else 0, last})
@@ -90,7 +76,6 @@ def _run_axes(runs: Sequence[TrendRun], size: tuple[int, int] = SMALL) -> Axes:
         for place in places[:-1]
     ]
     axes.set_xticks(places, [*texts, "this run"])
-    axes.set_xlim(-0.06 * last, 1.06 * last)
     return axes
 
 
@@ -101,8 +86,8 @@ def _metric(
     values = {place: one.value for place, one in known.items() if one.value is not None}
     lows = [value if (low := known[place].low) is None else low for place, value in values.items()]
     highs = [value if (high := known[place].high) is None else high for place, value in values.items()]
-    axes = _run_axes(runs, size)
-    _plot_runs(axes, values, [*lows, *highs, *(gate.limit or 0 for gate in gates)], info.is_share)
+    axes = _run_axes(runs, size, info.is_share)
+    _plot_runs(axes, values, [*lows, *highs, *(gate.limit or 0 for gate in gates)])
     places, last = list(values), len(runs) - 1
     band(axes, places, lows, highs)
     caption = f"{figure(values[last], info.is_share)} in this run"
@@ -122,17 +107,15 @@ def _metric(
 def _gate(result: Result, gate: Gate, runs: Sequence[TrendRun], size: tuple[int, int]) -> Drawing:
     is_share = gate.metric in share_metrics(result) and not gate.contrast
     values = {place: past.observed for place, past in _outcomes(gate, runs).items() if past.observed is not None}
-    axes = _run_axes(runs, size)
-    _plot_runs(axes, values, [*values.values(), gate.limit or 0], is_share)
+    axes = _run_axes(runs, size, is_share)
+    _plot_runs(axes, values, [*values.values(), gate.limit or 0])
     mark(axes, len(runs) - 1, gate.observed or 0)
     observed = signed(gate.observed) if gate.contrast == "diff" else figure(gate.observed, is_share)
     caption = f"{observed} in this run. {_plot_gate(axes, gate, runs, values, is_share)}"
     return Drawing(f"trend:{gate.rule}", axes, shortened(gate.rule), caption)
 
 
-def _plot_runs(axes: Axes, values: Mapping[int, float], in_view: list[float], is_share: bool) -> None:
-    if is_share:
-        axes.yaxis.set_major_formatter(percent_tick)
+def _plot_runs(axes: Axes, values: Mapping[int, float], in_view: list[float]) -> None:
     low, high = min(in_view), max(in_view)
     margin = 0.12 * (high - low) or 0.01
     axes.set_ylim(low - margin, min(high + margin, 1 + margin / 4) if high <= 1 else high + margin)
@@ -171,7 +154,7 @@ def _class_mix(result: Result, runs: Sequence[TrendRun], trend: Trend) -> Drawin
     names = [name for name in order if name in now][:_MOST_CLASSES]
     if result.positive_class in now:
         names = [str(result.positive_class)]
-    axes = _run_axes(runs)
+    axes = _run_axes(runs, is_share=True)
     top = 0.0
     for name, colour in zip(names, SERIES, strict=False):
         shares = {place: run.class_shares[name] for place, run in enumerate(runs) if name in run.class_shares}
@@ -179,7 +162,6 @@ def _class_mix(result: Result, runs: Sequence[TrendRun], trend: Trend) -> Drawin
         mark(axes, len(runs) - 1, now[name], colour)
         top = max(top, *shares.values())
     axes.set_ylim(0, min(1.02, 1.3 * top) or 1)
-    axes.yaxis.set_major_formatter(percent_tick)
     caption = f"{quoted(names[0])} has {percent(now[names[0]])} of this run’s rows."
     if shifted:
         caption += " The mix has shifted beyond noise."
