@@ -44,10 +44,8 @@ def test_a_second_threshold_for_one_floor_comes_with_its_reason(clinical):
 
 
 def test_counted_grades_are_never_taken_for_single_loans():
-    with pytest.raises(ReportgenError, match="--score pd"):
-        reportgen.evaluate(SAMPLES / "scorecard.csv", label="defaulted")
     with pytest.raises(ReportgenError, match="--count loans"):
-        reportgen.evaluate(SAMPLES / "scorecard.csv", label="defaulted", score="pd")
+        reportgen.evaluate(SAMPLES / "scorecard.csv", label="defaulted")
 
 
 def test_models_without_roles_get_a_shortlist_and_their_samples_are_repeats(answers):

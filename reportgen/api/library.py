@@ -2,22 +2,24 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reportgen.api.destinations import dated, refuse_overwriting
 from reportgen.api.keywords import as_table, named_metrics
-from reportgen.api.pipeline import run
+from reportgen.api.pipeline import config_files, run
 from reportgen.api.sources import Progress
 from reportgen.api.tables import table_of
 from reportgen.atomic import write_files
 from reportgen.errors import ReportgenError
+from reportgen.options import Options
 from reportgen.options.parse import parse_options, typed_path
+from reportgen.render.context import template_context
 from reportgen.render.formats import check_outputs, notebook_view, render_files
 from reportgen.result.document import Result, to_json
-from reportgen.result.stored import from_json
+from reportgen.result.stored import from_json, suspecting
 from reportgen.table.arrays import plain_option
 
 if TYPE_CHECKING:
@@ -37,11 +39,13 @@ class Report:
         inputs: Sequence[Path] = (),
         *,
         loaded_from: StrPath | None = None,
+        options: Options | None = None,
     ) -> None:
         self.result = result
         self._template = template
         self._inputs = inputs
         self._loaded_from = loaded_from
+        self._options = options
 
     @property
     def passed(self) -> bool:
@@ -54,41 +58,34 @@ class Report:
 
     def table(self, name: str) -> "pd.DataFrame":
         """Unrounded figures as a tidy DataFrame, such as "metrics", "classes" or "slices". docs/python.md has all."""
-        return table_of(self.result, name)
+        with self._suspecting_the_file():
+            return table_of(self.result, name)
 
     def chart(self, name: str) -> "Figure":
         """A new matplotlib figure, such as "roc", "calibration" or "confusion". docs/python.md has all."""
         from reportgen.render.charts.catalogue import draw_figure
 
-        return draw_figure(self.result, name)
+        with self._suspecting_the_file():
+            return draw_figure(self.result, name)
 
     def save(self, path: StrPath, *more: StrPath, template: StrPath | None = None) -> list[Path]:
-        """Write each path in the format of its extension (.html, .pdf, .json, .md, .xml), all or none."""
+        """Write each path in the format of its extension (.html, .pdf, .json, .md, .xml, .toml), all or none."""
         outputs = dated([path, *more], self.result.provenance.created)
         folder = self._folder(template)
         check_outputs(outputs, folder)
         refuse_overwriting(outputs, self._inputs)
         with self._suspecting_the_file():
             contents = render_files(self.result, outputs, folder)
-        write_files(contents)
+        write_files(contents | (config_files(self.result, self._options, outputs) if self._options else {}))
         return outputs
 
     def _folder(self, template: StrPath | None = None) -> Path | None:
         chosen = template or self._template
         return Path(chosen) if chosen else None
 
-    @contextmanager
-    def _suspecting_the_file(self) -> Iterator[None]:
-        """The rules of consistency cannot foresee every edit. A result made in this process has had none."""
-        try:
-            yield
-        except Exception as error:
-            if self._loaded_from is None or isinstance(error, ReportgenError):
-                raise
-            raise ReportgenError(
-                f"Cannot render {self._loaded_from} ({type(error).__name__}: {error}). If it was edited or damaged, "
-                "write it again with reportgen build. If not, this is a bug in reportgen."
-            ) from error
+    def _suspecting_the_file(self) -> AbstractContextManager[None]:
+        """A result made in this process cannot have been edited."""
+        return nullcontext() if self._loaded_from is None else suspecting(os.fspath(self._loaded_from))
 
     def _repr_html_(self) -> str:
         with self._suspecting_the_file():
@@ -114,7 +111,7 @@ def evaluate(source: Any = None, **options: Any) -> Report:
     sources = list(source) if isinstance(source, list | tuple) else [source]
     parsed = parse_options({name: plain_option(value) for name, value in options.items()})
     finished = run(sources, parsed, Progress())
-    return Report(finished.result, parsed.output.template, finished.inputs)
+    return Report(finished.result, parsed.output.template, finished.inputs, options=parsed)
 
 
 def load(path: StrPath) -> Report:
@@ -123,4 +120,7 @@ def load(path: StrPath) -> Report:
         content = typed_path(path).read_bytes()
     except OSError as error:
         raise ReportgenError(f"Cannot read {path}: {error.strerror}.") from error
-    return Report(from_json(content, os.fspath(path)), loaded_from=path)
+    result = from_json(content, os.fspath(path))
+    with suspecting(os.fspath(path)):
+        template_context(result, {})  # a result is damaged if using it fails
+    return Report(result, loaded_from=path)

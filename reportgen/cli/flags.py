@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from reportgen.errors import ReportgenError
 from reportgen.options.groups import Help
 from reportgen.options.parse import DECLARED, Declared
 
@@ -34,9 +35,24 @@ def with_option_flags(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+def once(flag: str, values: list[str] | None) -> str | None:
+    """The one value of an option that takes one."""
+    distinct = list(dict.fromkeys(values or ()))
+    if len(distinct) > 1:
+        raise ReportgenError(f"{flag} is given twice, as '{distinct[0]}' and '{distinct[1]}'. Keep one.")
+    return distinct[0] if distinct else None
+
+
+def option_values(given: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: once(DECLARED[name].flag, value) if isinstance(value, list) and not DECLARED[name].repeats else value
+        for name, value in given.items()
+    }
+
+
 def _flag(option: Declared, described: Help) -> inspect.Parameter:
     """Values stay text here, and are checked by the same code as a config file's."""
-    kind: Any = list[str] if option.repeats else bool if option.default is False else str
+    kind: Any = bool if option.default is False else list[str]  # a list shows an option that is given twice
     flag = typer.Option(
         *filter(None, (described.short, option.flag)),
         help=described.text + (" Repeatable." if option.repeats else ""),

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from reportgen.cli.flags import with_option_flags
+from reportgen.cli.flags import once, option_values, with_option_flags
 from reportgen.cli.process import (
     forgive_closed_streams,
     print_product,
@@ -73,7 +73,8 @@ def build(
         ),
     ],
     config: Annotated[
-        str | None, typer.Option(metavar="FILE", help="TOML file of options; a flag replaces its value.")
+        list[str] | None,
+        typer.Option(metavar="FILE", help="TOML file of options. A flag replaces its value, and a gate adds to it."),
     ] = None,
     **given: Any,
 ) -> None:
@@ -81,7 +82,7 @@ def build(
 
     Usual column names need no options. The first box has the common ones.
     """
-    options = parse_options({**given, "config": config})
+    options = parse_options(option_values(given) | {"config": once("--config", config)})
     sources = with_wildcards_expanded(sources) if os.name == "nt" else sources
 
     with renderer_for(options.output.output) as renderer:
@@ -90,7 +91,8 @@ def build(
         from reportgen.cli.summary import summary
 
         with progress_on_terminal(options.output.quiet) as progress:
-            result, _, outputs = run(sources, options, progress, default_output=True, renderer=renderer)
+            finished = run(sources, options, progress, default_output=True, renderer=renderer)
+    result, outputs = finished.result, finished.outputs
     if not options.output.quiet:
         print(summary(result, outputs))
     if failed := [gate for gate in result.gates if not gate.passed]:
@@ -104,17 +106,19 @@ def render(
     result: Annotated[Path, typer.Argument(metavar="RESULT.json", help="A result written by build -o RESULT.json.")],
     output: Annotated[
         list[str] | None,
-        typer.Option("-o", "--output", metavar="PATH", help="Write .html, .pdf, .json, .md or .xml. Repeatable."),
+        typer.Option(
+            "-o", "--output", metavar="PATH", help="Write .html, .pdf, .json, .md, .xml or .toml. Repeatable."
+        ),
     ] = None,
     template: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Folder of templates that override ours.")
+        list[str] | None, typer.Option(metavar="DIR", help="Folder of templates that override ours.")
     ] = None,
     quiet: Annotated[bool, typer.Option("--quiet", help="Print nothing.")] = False,
 ) -> None:
     """Write any format from a saved result, without the data."""
     from reportgen.api.library import Report, load
 
-    report = Report(load(result).result, template, inputs=[result], loaded_from=result)
+    report = Report(load(result).result, once("--template", template), inputs=[result], loaded_from=result)
     for path in report.save(*output or [f"{result.stem.removesuffix('.report')}.report.html"]):
         if not quiet:
             print(printable(f"Wrote {path}"))

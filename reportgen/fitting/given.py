@@ -100,7 +100,7 @@ def _inputs(name: str, estimator: Any, table: Table, columns: ColumnOptions, opt
         raise ReportgenError(f"estimator=: {cited(name)} was fitted to {cited_list(known)}, which the table lacks.")
     if typed := options.feature or ([options.text] if options.text else []):
         return [names.find(each, table.columns, "feature=", table.name) for each in typed]
-    counts = [columns.count] if isinstance(columns.count, str) else columns.count or ()
+    counts = [each.split("=")[-1] for each in columns.count]
     roles = filter(None, (columns.label, columns.weight, columns.id, *counts))
     taken = {column for each in roles for column in names.matching(each, table.columns)}
     rest = [column for column in table.columns if column not in taken]
@@ -114,8 +114,7 @@ def _inputs(name: str, estimator: Any, table: Table, columns: ColumnOptions, opt
 
 def _as_pandas(table: Table, name: str, column: pa.ChunkedArray) -> pd.Series:
     """The column as pandas would read it from its file. Only text that has no type is parsed."""
-    joined = table.join_of(name)
-    untyped = getattr((joined.table if joined else table).members[0].part, "untyped", None)
+    untyped = getattr(table.file_of(name).members[0].part, "untyped", None)
     if untyped:
         # The second column keeps an empty cell from being a blank line.
         pyarrow.csv.write_csv(pa.table([column, column], ["cell", "again"]), text := io.BytesIO())

@@ -1,13 +1,15 @@
-"""Rule 1: the columns that --prediction, --score and --class-score name."""
+"""The columns that --prediction, --score and --class-score name."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.infer.binding import unbound, vector_scores
+from reportgen.infer.class_scores import class_groups, named_class, stems
 from reportgen.infer.columns import Column, as_pattern, named, selected
-from reportgen.infer.per_class import Output, class_groups, named_class, stems, unbound, vector_scores
+from reportgen.infer.output import Output
 from reportgen.infer.record import Field
 from reportgen.table import names
 from reportgen.table.cells import cell_text
@@ -16,14 +18,14 @@ from reportgen.table.names import cited, cited_list
 
 
 @dataclass(frozen=True)
-class Request:
+class Selection:
     """One model's columns."""
 
     name: str | None
     columns: list[Column]
 
 
-def requests(values: Sequence[str], columns: Sequence[Column], option: str, where: str) -> list[Request]:
+def selections(values: Sequence[str], columns: Sequence[Column], option: str, where: str) -> list[Selection]:
     """Reads '[NAME=]COL'. A header that several joined files have gives a model for each."""
     found = []
     for value in values:
@@ -35,24 +37,24 @@ def requests(values: Sequence[str], columns: Sequence[Column], option: str, wher
         if "*" not in typed and len({column.origin for column in chosen}) < len(chosen):
             chosen = [named(typed, columns, option, where)]
         for origin in dict.fromkeys(column.origin for column in chosen):
-            found.append(Request(name or None, [column for column in chosen if column.origin == origin]))
+            found.append(Selection(name or None, [column for column in chosen if column.origin == origin]))
     return found
 
 
-def without_truth(asked: Sequence[Request], truth: Column, option: str) -> list[Request]:
+def without_truth(asked: Sequence[Selection], truth: Column, option: str) -> list[Selection]:
     """The truth's header may be a prediction's in a joined file, and a pattern may catch it by the way."""
-    rest = [replace(request, columns=[c for c in request.columns if c is not truth]) for request in asked]
-    kept = [request for request in rest if request.columns]
-    if len(kept) < len(rest) and all(request.columns[0].header != truth.header for request in kept):
+    rest = [replace(selection, columns=[c for c in selection.columns if c is not truth]) for selection in asked]
+    kept = [selection for selection in rest if selection.columns]
+    if len(kept) < len(rest) and all(selection.columns[0].header != truth.header for selection in kept):
         raise ReportgenError(f"{option}: {cited(truth.name)} is the column of true classes. Name another, or --label.")
     return kept
 
 
-def asked_prediction(request: Request) -> Output:
-    column, *others = request.columns
+def asked_prediction(selection: Selection) -> Output:
+    column, *others = selection.columns
     if others:
         raise ReportgenError(
-            f"--prediction takes one column per model, but {cited_list([c.name for c in request.columns])} all match. "
+            f"--prediction takes one column per model, but {cited_list(c.name for c in selection.columns)} all match. "
             "Repeat the option for each."
         )
     if column.is_continuous:
@@ -60,15 +62,26 @@ def asked_prediction(request: Request) -> Output:
             f"--prediction: {cited(column.name)} holds numbers such as {column.finite[0]:g}, not classes. "
             "If they are scores, use --score."
         )
-    return replace(Output.lone(column), given_name=request.name, asked=True)
+    return replace(Output.lone(column), given_name=selection.name, asked=True)
 
 
-def asked_score(request: Request, truth: Column, classes: Collection[str], everything: Sequence[Column]) -> Output:
-    columns = request.columns
+def asked_scores(
+    selected: Sequence[Selection], by_hand: Output | None, score: Callable[[Selection], Output]
+) -> list[Output]:
+    """A --score whose columns --class-score binds is that model, and gives it its name and its place."""
+    if by_hand is None:
+        return list(map(score, selected))
+    same = [each for each in selected if set(each.columns) <= set(by_hand.columns)][:1]
+    found = [replace(by_hand, given_name=each.name) if each in same else score(each) for each in selected]
+    return found if same else [*found, by_hand]
+
+
+def asked_score(truth: Column, classes: Collection[str], everything: Sequence[Column], selection: Selection) -> Output:
+    columns = selection.columns
     if len(columns) > 1:
         groups = class_groups(columns, classes, truth, asked=True)
         if not groups:
-            raise unbound(columns, classes, "match the pattern, but their names do not match", truth)
+            raise unbound(columns, classes, "match the pattern", truth)
         if len(groups) > 1:
             raise ReportgenError(
                 f"--score: the pattern takes the columns of {len(groups)} models, "
@@ -83,14 +96,14 @@ def asked_score(request: Request, truth: Column, classes: Collection[str], every
             "If they are classes, use --prediction."
         )
     else:
-        output = Output.lone(columns[0], _class_of_lone(request, truth, classes, everything), is_score=True)
-    return replace(output, given_name=request.name, asked=True)
+        output = Output.lone(columns[0], _class_of_lone(selection, truth, classes, everything), is_score=True)
+    return replace(output, given_name=selection.name, asked=True)
 
 
 def _class_of_lone(
-    request: Request, truth: Column, classes: Collection[str], everything: Sequence[Column]
+    selection: Selection, truth: Column, classes: Collection[str], everything: Sequence[Column]
 ) -> str | None:
-    (column,) = request.columns
+    (column,) = selection.columns
     # Beside its complement, 'p0' is surely a class's score; beside 'score_2', 'score_1' is a model's.
     if not stems([column], classes):
         return named_class(column, classes, [], truth)
@@ -100,7 +113,7 @@ def _class_of_lone(
             siblings = []
     found = named_class(column, classes, siblings, truth)
     # In 'a=score_a' the letter names the model.
-    return None if request.name and find_class(request.name, classes) == found else found
+    return None if selection.name and find_class(selection.name, classes) == found else found
 
 
 def bindings(values: Sequence[str], columns: Sequence[Column], where: str) -> list[tuple[str, Column, Field]]:
@@ -132,4 +145,6 @@ def bound_by_hand(bound: Sequence[tuple[str, Column, Field]], classes: Collectio
             f"--class-score: there is no class {cited(strangers[0])}.{did_you_mean(strangers[0], classes)} "
             f"The classes are {cited_list(ordered(classes))}."
         )
-    return Output(columns[0].header if len(set(columns)) == 1 else "", columns, fields, labels, asked=True)
+    return Output(
+        columns[0].header if len(set(columns)) == 1 else "", columns, fields, labels, asked=True, is_bound_by_hand=True
+    )

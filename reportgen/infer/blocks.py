@@ -1,11 +1,12 @@
-"""Which columns may mark blocks of rows: a model, a repeat or a fold each. The rows decide (rows/design.py)."""
+"""Which columns may mark blocks of rows: a model, a repeat or a fold each. All rows then decide (design.py)."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from reportgen.errors import ReportgenError
 from reportgen.infer.columns import Column, named
-from reportgen.infer.record import Blocks, Model
+from reportgen.infer.models import MAX_MODELS
+from reportgen.infer.record import Model
 from reportgen.infer.request import Request
 from reportgen.table import names
 from reportgen.table.names import cited
@@ -41,6 +42,34 @@ _OCCASIONS = _called(
 # Under these, rows are numbered anew.
 _SOURCES = _called("dataset benchmark corpus subset split source file shard chunk batch", "name", "no", "idx")
 _MOST_OTHERS = 200
+_MOST_SUSPECTS = 4
+_MOST_KEYS = 3  # each is hashed in every row
+_FEWEST_ROWS = 20  # in a block under a name that says nothing
+
+
+@dataclass(frozen=True)
+class Blocks:
+    models: tuple[str, ...] = ()
+    repeat: str | None = None
+    fold: str | None = None
+    asked: frozenset[str] = frozenset()  # which of model, repeat and fold an option names
+    are_settings: bool = False  # the models' values need their columns' names, as in 'mtry=2'
+    suspects: tuple[Column, ...] = ()  # their names say nothing, but their values may mark blocks
+    sources: tuple[str, ...] = ()  # under each of their values, the id may count anew
+    id: str | None = None  # may identify an example across the blocks
+    other_keys: tuple[Column, ...] = ()  # so may these, such as a file's name or a question
+
+    @property
+    def stacking(self) -> tuple[str, ...]:
+        return *self.models, *filter(None, [self.repeat]), *(column.name for column in self.suspects)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys([*self.stacking, *filter(None, [self.fold]), *self.sources]))
+
+    @property
+    def keys(self) -> list[str]:
+        return [*filter(None, [self.id]), *(column.name for column in self.other_keys)] if self.columns else []
 
 
 def named_blocks(columns: Sequence[Column], request: Request, where: str) -> dict[Column, str]:
@@ -67,39 +96,76 @@ def named_blocks(columns: Sequence[Column], request: Request, where: str) -> dic
 
 
 def proposed_blocks(
-    asked: dict[Column, str], spare: Sequence[Column], row_id: Column | None, request: Request
+    asked: dict[Column, str],
+    spare: Sequence[Column],
+    truth: Column,
+    row_id: Column | None,
+    request: Request,
+    is_whole: bool,
 ) -> Blocks:
-    taken = request.named_among([column.name for column in spare])
     flat = [column for column in spare[:2000] if not column.sample.type.num_fields]
-    plain = [column for column in flat if not names.is_row_number(column.header)]
-    roles = {column: _role(column) for column in plain}
+    roles = {column: _role(column) for column in flat if not names.is_row_number(column.header)}
     # A slice that is asked for is no model, but its rows may still recur.
-    free = [column for column in plain if column.name not in taken]
+    taken = request.named_among([column.name for column in spare])
+    free = [column for column in roles if column.name not in taken]
+    blocks = _called_so(asked, roles, free, row_id)
+    unnamed = [c for c in flat[:_MOST_OTHERS] if not roles.get(c) and c.name != blocks.id]
+    keys = [] if request.columns.id else _keys(unnamed, truth, is_whole)
+    if request.study.cluster is None and not request.study.no_cluster:  # either says what recurring rows are
+        others = [c for c in free[:_MOST_OTHERS] if roles[c] in (None, "model")]
+        suspects = _suspects(others, blocks, [*filter(None, [row_id]), *keys], is_whole)
+        blocks = replace(blocks, suspects=suspects, sources=_sources(row_id, blocks.fold, list(roles)))
+    return replace(blocks, other_keys=tuple(keys) if blocks.stacking else ())
+
+
+def _suspects(columns: Sequence[Column], blocks: Blocks, keys: Sequence[Column], is_whole: bool) -> tuple[Column, ...]:
+    recurs = any(len(key.sample.unique()) < 0.95 * len(key.sample) for key in keys)
+    others = (column for column in columns if column.name not in (*blocks.models, blocks.id))
+    return tuple(column for column in others if _may_mark_blocks(column, is_whole, recurs))[:_MOST_SUSPECTS]
+
+
+def _called_so(
+    asked: dict[Column, str], roles: dict[Column, str | None], free: Sequence[Column], row_id: Column | None
+) -> Blocks:
+    is_caret = row_id and row_id.declared and row_id.declared.producer == "caret"
     models = [column for column in free if roles[column] == "model"]
-    if row_id and row_id.declared and row_id.declared.producer == "caret":
-        models += [column for column in free if not roles[column]]  # its tuning settings
-    asked_models = [column for column, role in asked.items() if role == "model"]
-    repeat, fold = (
-        next((column for column, own in (asked | roles).items() if own == role), None) for role in ("repeat", "fold")
-    )
-    item = row_id or next((column for column in plain if not roles[column] and names.is_some_id(column.header)), None)
-    stacking = asked_models or models[:8]
-    others = [
-        c for c in free if roles[c] in (None, "model") and c not in (item, *stacking) and c.folded not in _OCCASIONS
-    ]
-    keys = [] if request.columns.id else [c for c in flat[:_MOST_OTHERS] if not roles.get(c) and c is not item]
-    may_restart = row_id and names.is_id(row_id.header) and row_id.is_numeric and not request.columns.id
-    sources = [column for column in (fold, *(c for c in plain if c.folded in _SOURCES)) if column and may_restart]
+    settings = [column for column in free if is_caret and not roles[column]]
+    named = [column for column, role in asked.items() if role == "model"]
+    first = {role: column.name for column, role in reversed((asked | roles).items())}
+    ids = [column for column, role in roles.items() if not role and names.is_some_id(column.header)]
     return Blocks(
-        models=tuple(column.name for column in stacking),
-        repeat=repeat.name if repeat else None,
-        fold=fold.name if fold else None,
-        item=item.name if item else None,
-        keys=tuple(column.name for column in keys),
+        models=tuple(column.name for column in named or [*models, *settings][:8]),
+        repeat=first.get("repeat"),
+        fold=first.get("fold"),
         asked=frozenset(asked.values()),
-        sources=tuple(column.name for column in sources),
-        others=tuple(column.name for column in others[:_MOST_OTHERS]),
-        are_settings=bool(models) and not asked_models and not roles[models[-1]],
+        are_settings=bool(settings) and not named,
+        id=next((column.name for column in (row_id, *ids) if column), None),
+    )
+
+
+def _may_mark_blocks(column: Column, is_whole: bool, examples_recur: bool) -> bool:
+    """Its few values come in blocks, or each has the same number of rows."""
+    if column.folded in _OCCASIONS or len(column.sample[:500].unique()) > MAX_MODELS:
+        return False
+    sizes = column.labels.totals().values()
+    if len(sizes) > MAX_MODELS or (is_whole and (len(sizes) < 2 or min(sizes) < _FEWEST_ROWS)):
+        return False
+    return max(sizes) - min(sizes) <= (max(sizes) / 10 if examples_recur else 1) or column.comes_in_blocks
+
+
+def _keys(columns: Sequence[Column], truth: Column, is_whole: bool) -> list[Column]:
+    """They have many values, and each has one truth. Those that recur come first."""
+    rows = len(truth.sample)
+    sizes = {column: len(column.sample.unique()) for column in columns if not column.is_fractional}
+    many = [column for column, size in sizes.items() if max(10, rows / 500) <= size <= rows - is_whole]
+    found = [c for c in many if sizes[c] == rows or c.pairs_with(truth) <= 1.1 * len(c.labels.values)]
+    return sorted(found, key=lambda column: (sizes[column] == rows, -sizes[column]))[:_MOST_KEYS]
+
+
+def _sources(row_id: Column | None, fold: str | None, columns: Sequence[Column]) -> tuple[str, ...]:
+    may_restart = row_id and names.is_id(row_id.header) and row_id.is_numeric
+    return tuple(
+        column.name for column in columns if may_restart and (column.name == fold or column.folded in _SOURCES)
     )
 
 

@@ -1,45 +1,35 @@
-"""Rule 3: which columns propose themselves as predictions or scores, and how strongly their names do so."""
+"""Which columns propose themselves as predictions or scores, and how strongly. Skill plays no part."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from enum import IntEnum
-from itertools import combinations, permutations
+from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
 from reportgen.errors import ReportgenError
-from reportgen.infer.columns import Column, stacked, sums_to_one
-from reportgen.infer.evidence import follows, is_function_of, scores_the_true_class
-from reportgen.infer.per_class import (
-    Output,
-    class_groups,
-    event_and_opposite,
-    holds_class_scores,
-    named_class,
-    unbound,
-    vector_scores,
-)
-from reportgen.stats.association import rank_correlation
+from reportgen.infer.binding import holds_class_scores, unbound, vector_scores
+from reportgen.infer.class_scores import class_groups, event_and_opposite, named_class
+from reportgen.infer.columns import Column, side_by_side, sums_to_one
+from reportgen.infer.evidence import follows, is_worked_out, largest_by_class, scores_the_true_class
+from reportgen.infer.output import Output, without
+from reportgen.infer.strength import Rules, Strength, strength_of
 from reportgen.table import names
-from reportgen.table.names import cited
+from reportgen.table.labels import is_number
+from reportgen.table.names import cited, cited_list
 
+MAX_COLUMNS = 200  # whose values are looked at, where the name says nothing
 _OUTPUT = names.PREDICTION | names.SCORE
-_SURELY_SCORE = (names.SCORE - names.FAINT_SCORE - names.PLAIN_SCORE) | names.PREDICTION
-ABOUT_OUTPUTS = frozenset("std sd variance lower upper lwr upr ci correct incorrect wrong misclassified".split())  # noqa: SIM905
+_SURE_SCORE = (names.SCORE - names.FAINT_SCORE - names.PLAIN_SCORE) | names.PREDICTION
+_ABOUT_OUTPUTS = frozenset("std sd variance lower upper lwr upr ci correct incorrect wrong misclassified".split())  # noqa: SIM905
 _MADE_FROM_OUTPUTS = names.DERIVED | names.RESAMPLING | {"rank", "decile", "bin", "bucket", "date", "time"}
-
-
-class Standing(IntEnum):
-    DERIVED = 0  # 'prediction_error', 'score_rank', or an output for another target
-    FAINT = 1  # 'credit_score', 'agent_assigned', 'response'
-    LIKELY = 2  # 'fraud_prob', 'score_tuned', 'xgb'
-    USUAL = 3  # 'y_score', 'pred_a', 'xgb_prob'; a score for each class; a producer's
+OVERRULED = 0.25  # of the rarer prediction's rows, which may stray from a cut on their own score
 
 
 @dataclass(frozen=True, eq=False)
 class Claim:
     output: Output
-    standing: Standing
+    strength: Strength  # none: it is about an output, as 'score_rank' is, or another target's
     own: tuple[str, ...]  # the words of its name that are no role, no class and not the truth's
 
     @property
@@ -47,52 +37,17 @@ class Claim:
         return self.output.first
 
     @property
+    def is_score(self) -> bool:
+        return self.output.is_score
+
+    @property
     def is_plain(self) -> bool:
+        """Its own words, if any, only name a model."""
         return names.only_name_a_model(self.own)
 
-
-def claims(columns: Sequence[Column], truth: Column, classes: Collection[str], asked: Sequence[Output]) -> list[Claim]:
-    """Scores that cannot be bound to the classes are refused, unless options name outputs, which are `asked`."""
-    context = _Context(columns, truth, classes)
-    found = [claim for column in context.columns if (claim := context.prediction(column))]
-    if not any(claim.standing >= Standing.LIKELY and claim.column.shares_classes(truth) for claim in found):
-        found += [claim for column in context.columns if (claim := context.unreadable_prediction(column, found))]
-    taken = {claim.column for claim in found}
-    rest = [column for column in context.columns if column not in taken]
-    try:
-        found += context.scores(rest)
-    except ReportgenError:
-        if not asked:
-            raise
-        lone = [column for column in rest if column.has(names.SCORE) and column.is_fractional]
-        found += [Claim(Output.lone(column, is_score=True), Standing.DERIVED, ()) for column in lone]
-    named = [Claim(output, Standing.USUAL, ()) for output in asked]
-    said = [claim for claim in (*named, *found) if claim.standing and not claim.output.is_score][:10]
-    vetoed = {claim for claim in found[:200] if _is_no_output(claim, truth, said)}
-    return [replace(claim, standing=Standing.DERIVED) if claim in vetoed else claim for claim in found]
-
-
-def _is_no_output(claim: Claim, truth: Column, predictions: Sequence[Claim]) -> bool:
-    """Rule 5: beside the predictions, its values show that it marks them right or wrong, or is none of theirs."""
-    column, output = claim.column, claim.output
-    others = [other for other in predictions if other is not claim]
-    if not others or column.role or len(output.fields) > 1:
-        return False
-    if output.is_score and any(follows(other.column, output) for other in others):
-        return False
-    is_bare = output.is_score and not claim.own and column.has(names.PLAIN_SCORE)
-    is_bare = is_bare and not column.has(names.PREDICTION | names.PROBABILITY | names.MODEL | {"y"})
-    may_mark = (is_bare or names.may_be_verdict(column.header)) and not column.is_fractional
-    if may_mark and any(is_function_of(column, truth, o.output) and not column.equals(o.column) for o in others):
-        return True
-    if output.is_score and any(scores_the_true_class(column, truth, other.column) for other in others):
-        return True
-    sure = [other.column for other in others if other.standing == Standing.USUAL]
-    if not (is_bare and sure and len(truth.counts) == 2) or column.origin != sure[0].origin or column.is_fractional:
-        return False
-    # Votes and stars are called 'score' too. A model's own goes more with its predictions than with the truth.
-    true, *said = (abs(rank_correlation(column.numbers, each.labels.codes * 1.0)) for each in (truth, *sure))
-    return max(said) <= max(true, 0.3) and bool(column.filled)
+    @property
+    def names_a_model(self) -> bool:
+        return bool(self.own) and (self.is_plain or self.column.has(names.SURE_MODEL))
 
 
 class _Context:
@@ -105,12 +60,9 @@ class _Context:
         self.keys = {self.own(column) for column in self.columns if column.has(_OUTPUT)}
         subject = set(truth.own)
         self.names_the_truth = bool(subject) and any(c.has(_OUTPUT) and subject <= set(c.own) for c in self.columns)
+        others = [column for column in columns if column.origin == truth.origin and column.own != truth.own]
         self.targets = {
-            column.own: column.role == "label" or column.has(names.TRUTH | names.TARGET)
-            for column in columns
-            if column.origin == truth.origin and column.own != truth.own
-            if column.role or not names.is_prediction(column.header)
-            if column.role == "label" or not (column.role or column.has(_OUTPUT | names.MODEL | names.FAINT_PREDICTION))
+            c.own: c.role == "label" or c.has(names.TRUTH | names.TARGET) for c in others if _may_be_target(c)
         }
 
     def _is_bookkeeping(self, column: Column) -> bool:
@@ -120,16 +72,17 @@ class _Context:
         return is_id or names.is_row_number(column.header) or names.is_runner_up(column.header)
 
     def own(self, column: Column) -> tuple[str, ...]:
-        # By their first letters, so that 'churn_score' has no word of its own beside 'churned'.
-        subject = {word[:5] for word in self.truth.words}
+        subject = names.roots(self.truth.words)
         return tuple(word for word in column.own if word not in self.known and word[:5] not in subject)
 
-    def _claim(self, output: Output, standing: Standing) -> Claim:
+    def claim(self, output: Output, strength: Strength) -> Claim:
         column, is_lone = output.first, len(output.fields) == 1
-        own = self.own(column) if is_lone else tuple(w for w in output.own if w not in self.known)
-        if self._is_for_another_target(column.own if is_lone else output.own) or (is_lone and self._is_derived(column)):
-            standing = Standing.DERIVED
-        return Claim(output, Standing.USUAL if column.origin and standing and not is_lone else standing, own)
+        own = self.own(column) if is_lone else tuple(word for word in output.own if word not in self.known)
+        may_be_its_own = is_lone and (strength == Strength.VALUES or _may_be_target(column))
+        is_foreign = not may_be_its_own and self._is_for_another_target(column.own if is_lone else output.own)
+        if is_foreign or (is_lone and self._is_derived(column)):
+            return Claim(output, Strength.NONE, own)
+        return Claim(output, min(strength, Strength.USUAL), own)
 
     def _is_derived(self, column: Column) -> bool:
         """'xgb_score_rank' is; 'score_rank_model', 'on_time_prob' and 'pred_fold2' are models."""
@@ -141,7 +94,7 @@ class _Context:
         # 'true_class_prob' knows the answer. 'P (true_class=1)' and 'prob_true' name a class.
         bare = [word for word in column.words if word not in (names.SCORE | names.FILLER) - {"pos", "positive"}]
         is_of_truth = len(bare) == 2 and bare[0] in names.TRUTH and bare[1] in ("class", "label")
-        return is_made or (is_of_truth and column.has(names.SCORE)) or not ABOUT_OUTPUTS.isdisjoint(words)
+        return is_made or (is_of_truth and column.has(names.SCORE)) or not _ABOUT_OUTPUTS.isdisjoint(words)
 
     def _is_for_another_target(self, own: tuple[str, ...]) -> bool:
         """'upsell_prob' belongs to the column 'upsell', and 'pred_3c_svm' to 'true_3c'."""
@@ -154,115 +107,258 @@ class _Context:
                     return True
         return False
 
-    def prediction(self, column: Column) -> Claim | None:
-        if column.role:
-            return self._claim(Output.lone(column), Standing.USUAL) if column.role == "prediction" else None
-        is_twin = column.folded == self.truth.folded
-        if is_twin and self.truth.has(names.TRUTH):
-            self._refuse_other_truth(column)
-        is_called = is_twin or names.is_prediction(column.header)
-        is_paired = any(
-            names.are_expected_and_actual(*pair) for pair in permutations((column.header, self.truth.header))
-        )
-        if is_paired and (column.holds_classes_of(self.truth) or column.equals(self.truth)):
-            return Claim(replace(Output.lone(column), own=()), Standing.FAINT, ())
-        if not (is_called or column.has(names.FAINT_PREDICTION | names.TARGET)) or not self._may_hold_classes(column):
-            return None
-        own = self.own(column)
-        if is_called and column.shares_classes(self.truth):
-            return self._claim(Output.lone(column), Standing.USUAL if names.only_name_a_model(own) else Standing.LIKELY)
-        is_faint = not column.has(names.TRUTH) and (column.has(names.FAINT_PREDICTION | names.MODEL) or not own)
-        if not is_called and is_faint and column.holds_classes_of(self.truth):
-            return self._claim(Output.lone(column), Standing.FAINT)
-        return None
 
-    def unreadable_prediction(self, column: Column, found: Sequence[Claim]) -> Claim | None:
-        """'y_pred' with other classes than the truth's is a fault to report, unless 'pred_name' has the right ones."""
-        is_called = names.is_prediction(column.header) or column.folded == self.truth.folded
-        if is_called and not column.role and not self.own(column) and self._may_hold_classes(column):
-            return None if any(c.column is column for c in found) else self._claim(Output.lone(column), Standing.USUAL)
-        return None
+def _may_be_target(column: Column) -> bool:
+    if column.role:
+        return column.role == "label"
+    return not (names.is_prediction(column.header) or column.has(_OUTPUT | names.MODEL | names.ANSWER - names.TARGET))
 
-    def _may_hold_classes(self, column: Column) -> bool:
-        is_score = column.has(names.SCORE - names.FAINT_PREDICTION - set(self.truth.words)) and column.is_numeric
-        return not (is_score or column.vector_length or self._is_score_sized(column))
 
-    def _is_score_sized(self, column: Column) -> bool:
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    column: Column
+    context: _Context
+
+    def has(self, vocabulary: frozenset[str]) -> bool:
+        return self.column.has(vocabulary)
+
+    @cached_property
+    def own(self) -> tuple[str, ...]:
+        return self.context.own(self.column)
+
+    @property
+    def is_plain(self) -> bool:
+        return names.only_name_a_model(self.own)
+
+    @property
+    def is_twin(self) -> bool:
+        """Of the truth, as in a joined submission."""
+        return self.column.folded == self.context.truth.folded
+
+    @property
+    def is_called_prediction(self) -> bool:
+        return self.is_twin or names.is_prediction(self.column.header)
+
+    @property
+    def is_called_answer(self) -> bool:
+        if names.are_expected_and_actual(self.column.header, self.context.truth.header):
+            return True
+        is_bare = self.has(names.ANSWER) and set(self.own) <= names.ANSWER
+        return not self.has(names.TRUTH) and (is_bare or self.has(names.FAINT_PREDICTION))
+
+    @property
+    def may_hold_classes(self) -> bool:
+        is_score = self.has(names.SCORE - names.FAINT_PREDICTION - set(self.context.truth.words))
+        return not ((is_score and self.column.is_numeric) or self.is_score_sized or self.column.vector_length)
+
+    @property
+    def shares_classes(self) -> bool:
+        return self.column.shares_classes(self.context.truth)
+
+    @cached_property
+    def holds_classes(self) -> bool:
+        return self.column.holds_classes_of(self.context.truth)
+
+    @cached_property
+    def is_score_sized(self) -> bool:
+        column, truth = self.column, self.context.truth
         if column.is_fractional:
-            return not (self.truth.is_fractional and column.shares_classes(self.truth))
-        return column.is_numeric and len(self.truth.counts) <= 2 and len(column.counts) > 5
+            return not (truth.is_fractional and column.shares_classes(truth))
+        return column.is_numeric and len(truth.counts) <= 2 and len(column.counts) > 5
 
-    def _refuse_other_truth(self, twin: Column) -> None:
-        if twin.origin and any(other.origin == twin.origin and other.has(_OUTPUT) for other in self.columns):
-            raise ReportgenError(
-                f"Both files have the column {cited(twin.header)}, and they disagree, so their rows do not seem to be "
-                "the same. Match them with --id, or remove the column from the joined file."
-            )
+    @property
+    def is_called_score(self) -> bool:
+        """Under a word that no feature has, and with no other but a model's name."""
+        is_hedged = self.has(names.FAINT_SCORE - {"p", "pr", "decision"}) and not self.own
+        return self.has(_SURE_SCORE | names.PLAIN_SCORE) and self.is_plain and not is_hedged
 
-    def scores(self, columns: Sequence[Column]) -> list[Claim]:
-        whole = [vector_scores(column, self.classes) for column in columns if holds_class_scores(column, self.classes)]
-        whole += class_groups(columns, self.classes, self.truth)
-        used = {column for output in whole for column in output.columns}
-        rest = [column for column in columns if column not in used]
-        lone = {column: standing for column in rest if (standing := self._score_standing(column)) is not None}
-        if not whole and (whole := self._unnamed_classes(list(lone), rest)):
-            lone = {column: standing for column, standing in lone.items() if column not in whole[0].columns}
-        siblings = list(lone)[:200]
-        found = [self._claim(output, Standing.USUAL) for output in whole]
-        for column, standing in lone.items():
-            output = Output.lone(column, named_class(column, self.classes, siblings, self.truth), is_score=True)
-            found.append(self._claim(output, standing))
-        return found
-
-    def _score_standing(self, column: Column) -> Standing | None:
-        if column.role:
-            return Standing.USUAL if column.is_numeric else None
-        if column.folded == self.truth.folded:
-            return Standing.USUAL if self._is_score_sized(column) else None
-        own = self.own(column)
-        is_plain = names.only_name_a_model(own)
-        if not column.has(_OUTPUT) or column.folded == "pvalue":
-            if is_plain and column.has(names.MODEL | names.FAINT_PREDICTION) and self._varies_like_a_score(column):
-                return Standing.LIKELY if column.has(names.MODEL) else Standing.FAINT
-            # A lender's probability of default.
-            if "pd" in column.words and self._varies_like_a_score(column):
-                return Standing.FAINT
-            return None
-        is_strong = column.has(_SURELY_SCORE | names.PLAIN_SCORE)
-        if not column.is_numeric:
-            # An empty score column is a fault to report, not a reason to fit models.
-            return Standing.FAINT if is_strong and not own and not column.filled else None
-        if is_strong and not own and (column.has(names.SCORE) or self._is_score_sized(column)):
-            return Standing.FAINT if column.has(names.FAINT_SCORE - {"p", "pr", "decision"}) else Standing.USUAL
-        if not (self._is_score_sized(column) or (column.has(names.SCORE) and column.is_within_unit and is_strong)):
-            return Standing.FAINT if not own and column.has(names.CONFIDENCE) else None
-        if not column.is_fractional and column.is_within_unit and not (is_plain or column.has(_SURELY_SCORE)):
-            return None
-        if is_plain and is_strong:
-            return Standing.USUAL
-        leads = column.words[0] in names.PLAIN_SCORE or (column.words[0] == "p" and column.is_probability)
-        return Standing.LIKELY if leads or column.has(_SURELY_SCORE) else Standing.FAINT
-
-    def _varies_like_a_score(self, column: Column) -> bool:
-        # R's 'fitted' holds log-odds, unless it is asked for the response.
-        is_fitted = column.words == ("fitted",) and column.is_fractional and len(self.classes) == 2
-        if is_fitted or not column.is_probability:
-            return is_fitted
-        # As a learning rate, 'lr' has a few small values.
+    @property
+    def varies_like_a_probability(self) -> bool:
+        """A learning rate, 'lr', has a few small values."""
+        column = self.column
+        if not column.is_probability:
+            return False
         distinct = len(np.unique(column.finite))
         return distinct > 1 and (column.finite.max() > 0.1 or distinct > min(10, column.filled / 10))
 
-    def _unnamed_classes(self, lone: Sequence[Column], columns: Sequence[Column]) -> list[Output]:
-        """Scores that sum to 1 are one model's, and are refused unless the truth's name binds them."""
-        groups = [lone, [column for column in lone if column.is_probability]]
-        if not lone and len(columns) <= len(self.classes) + 200:
-            numeric = [column for column in columns if column.is_numeric]
-            shares = [column for column in numeric if column.is_probability]
-            if len(shares) == len(self.classes) and (len(shares) == len(numeric) or self.truth.has(names.TRUTH)):
-                groups.append(shares)
-        for group in groups:
-            if len(group) > 1 and sums_to_one(stacked(group)):
-                if pair := event_and_opposite(group, self.classes, self.truth):
-                    return [pair]
-                raise unbound(group, self.classes, "sum to 1, but their names do not match", self.truth)
-        return []
+    @property
+    def has_a_score_s_scale(self) -> bool:
+        """A doubtful name needs that: 'credit_score' runs from 300 to 850."""
+        column = self.column
+        if column.is_within_unit:
+            return column.is_fractional or self.has(_SURE_SCORE)
+        if not self.is_score_sized:
+            return False
+        low, high = column.finite.min(), column.finite.max()
+        is_margin = (
+            low < 0 < high and self.has(names.PREDICTION | {"score", "decision", "fitted"}) and "z" not in self.own
+        )
+        is_percent = 0 <= low <= high <= 100 and self.has(names.PROBABILITY - {"p", "pr"})
+        is_bare = not self.own and (low < 0 < high or not self.has(frozenset(["margin", "p", "pr"])))
+        is_called = self.has(names.LOGIT | names.MODEL) or column.words[0] in names.PLAIN_SCORE
+        return is_margin or is_percent or is_bare or is_called or bool(column.origin)
+
+    @property
+    def is_chance_of_truth(self) -> bool:
+        """'pclick', or a trade's own word: lenders' 'pd', advertisers' 'pctr', or R's 'fitted'."""
+        is_called = "pd" in self.column.words or self.column.folded in ("pctr", f"p{self.context.truth.folded}")
+        is_called = is_called or (self.column.header in self.context.classes and not is_number(self.column.header))
+        is_fitted = self.column.words == ("fitted",) and self.column.is_fractional
+        return len(self.context.classes) == 2 and (is_fitted or (is_called and self.varies_like_a_probability))
+
+
+_PREDICTION: Rules[_Candidate] = (
+    (Strength.DECLARED, lambda it: it.column.role == "prediction"),
+    (Strength.NONE, lambda it: it.column.role or not it.may_hold_classes),
+    (Strength.USUAL, lambda it: it.is_called_prediction and it.is_plain and it.shares_classes),
+    (Strength.LIKELY, lambda it: it.is_called_prediction and it.shares_classes),
+    (Strength.LIKELY, lambda it: it.has(names.SURE_MODEL) and it.holds_classes),
+    (Strength.FAINT, lambda it: it.is_called_answer and (it.holds_classes or it.column.equals(it.context.truth))),
+    (Strength.VALUES, lambda it: it.holds_classes and not it.has(names.SCORE)),
+)
+_SCORE: Rules[_Candidate] = (
+    (Strength.DECLARED, lambda it: it.column.role and it.column.is_numeric),
+    (Strength.USUAL, lambda it: it.is_twin and it.is_score_sized),
+    # A model whose scores were lost is a fault to report, not a reason to leave it out or to fit another.
+    (Strength.USUAL, lambda it: it.is_called_score and it.own and it.has(names.SCORE) and not it.column.is_numeric),
+    (Strength.FAINT, lambda it: it.is_called_score and not it.column.filled),
+    (Strength.NONE, lambda it: it.column.role or it.is_twin or not it.column.is_numeric),
+    (Strength.NONE, lambda it: it.has(names.CONFIDENCE) and not np.ptp(it.column.finite)),
+    (Strength.USUAL, lambda it: it.is_called_score and (it.is_score_sized or (it.has(names.SCORE) and not it.own))),
+    (Strength.USUAL, lambda it: it.is_called_score and it.has(names.SCORE) and it.column.is_within_unit),
+    (Strength.USUAL, lambda it: it.has(names.SURE_MODEL) and it.is_plain and it.has(names.SCORE) and it.is_score_sized),
+    (Strength.USUAL, lambda it: it.has(names.SURE_MODEL) and it.is_plain and it.varies_like_a_probability),
+    (Strength.LIKELY, lambda it: it.has(names.SURE_MODEL) and it.column.is_probability),
+    (
+        Strength.LIKELY,
+        lambda it: it.has(names.MODEL) and it.is_plain and not it.has(_OUTPUT) and it.varies_like_a_probability,
+    ),
+    (Strength.VALUES, lambda it: it.column.folded == "pvalue"),
+    (Strength.LIKELY, lambda it: it.has(_SURE_SCORE) and it.has_a_score_s_scale),
+    (Strength.LIKELY, lambda it: it.column.words[:1] in [("score",), ("scores",)] and it.has_a_score_s_scale),
+    (Strength.LIKELY, lambda it: it.column.words[:1] == ("p",) and it.own and it.column.is_probability),
+    (Strength.FAINT, lambda it: it.has(names.SCORE) and it.has_a_score_s_scale),
+    (Strength.FAINT, lambda it: it.has(names.CONFIDENCE) and not it.own),
+    (Strength.FAINT, lambda it: it.has(names.FAINT_PREDICTION) and it.is_plain and it.varies_like_a_probability),
+    (Strength.FAINT, lambda it: it.is_chance_of_truth),
+    (Strength.VALUES, lambda it: it.has(_OUTPUT) and it.is_score_sized),
+    (Strength.VALUES, lambda it: it.column.is_probability and len(it.context.classes) == 2),
+)
+
+
+def claims(columns: Sequence[Column], truth: Column, classes: Collection[str], asked: Sequence[Output]) -> list[Claim]:
+    """Scores that cannot be bound to the classes are asked about, unless options name outputs, which are `asked`."""
+    context = _Context(columns, truth, classes)
+    found = prediction_claims(context.columns, truth, classes, context)
+    said = [output for output in asked if not output.is_score]
+    said += [claim.output for claim in found if claim.strength >= Strength.LIKELY][:10]
+    rest = without(context.columns, [claim.output for claim in found if claim.strength > Strength.VALUES])
+    try:
+        whole = _class_scores(rest, context, said)
+    except ReportgenError:
+        if not any(output.is_score for output in asked):
+            raise
+        whole = []
+    lone = _rated(without(rest, whole), context, _SCORE)
+    for column, strength in lone.items():
+        output = Output.lone(column, named_class(column, classes, list(lone)[:200], truth), is_score=True)
+        found.append(context.claim(output, strength))
+    found = [claim for claim in found if claim.is_score or claim.column not in lone]
+    found += [context.claim(output, Strength.USUAL) for output in whole]
+    faint = [claim.output for claim in found if claim.strength == Strength.FAINT and not claim.is_score][:10]
+    return [replace(c, strength=Strength.NONE) if _is_no_output(c, truth, said, faint) else c for c in found]
+
+
+def _rated(columns: Sequence[Column], context: _Context, rules: Rules[_Candidate]) -> dict[Column, Strength]:
+    telling = _OUTPUT | names.MODEL | names.ANSWER
+    wanted = [c for at, c in enumerate(columns) if at < MAX_COLUMNS or c.role or c.origin or c.has(telling)]
+    return {column: strength for column in wanted if (strength := strength_of(_Candidate(column, context), rules))}
+
+
+def prediction_claims(
+    columns: Sequence[Column], truth: Column, classes: Collection[str], context: _Context | None = None
+) -> list[Claim]:
+    context = context or _Context(columns, truth, classes)
+    rated = _rated(context.columns, context, _PREDICTION)
+    for column in context.columns:
+        candidate = _Candidate(column, context)
+        if candidate.is_twin and truth.has(names.TRUTH):
+            _refuse_other_truth(column, context.columns)
+        # 'y_pred' with other classes than the truth's is a fault to report, unless 'pred_name' has the right ones.
+        is_called = candidate.is_called_prediction and not (column.role or candidate.own) and candidate.may_hold_classes
+        if is_called and max(rated.values(), default=0) < Strength.LIKELY:
+            rated[column] = Strength.USUAL
+    return [context.claim(Output.lone(column), strength) for column, strength in rated.items()]
+
+
+def _refuse_other_truth(twin: Column, columns: Sequence[Column]) -> None:
+    if twin.origin and any(other.origin == twin.origin and other.has(_OUTPUT) for other in columns):
+        raise ReportgenError(
+            f"Both files have the column {cited(twin.header)}, and they disagree, so their rows do not seem to be "
+            "the same. Match them with --id, or remove the column from the joined file."
+        )
+
+
+def _class_scores(columns: Sequence[Column], context: _Context, said: Sequence[Output]) -> list[Output]:
+    """The models with a score for each class: by name, or as the columns whose largest is the prediction."""
+    truth, classes = context.truth, context.classes
+    guide = said[0].first if said and said[0].first.shares_classes(truth) else truth
+    found = [vector_scores(column, classes) for column in columns if holds_class_scores(column, classes)]
+    by_largest = [] if found or guide is truth else _by_largest(guide, columns, classes)
+    try:
+        found += class_groups(columns, classes, guide)
+    except ReportgenError:
+        if not by_largest:
+            raise
+    is_complete = any(len(output.fields) >= len(classes) for output in found)
+    return found if is_complete else by_largest or found or _summing_to_one(columns, context, guide)
+
+
+def _by_largest(prediction: Column, columns: Sequence[Column], classes: Collection[str]) -> list[Output]:
+    size = len(classes)
+    fractions = [column for column in columns[: size + MAX_COLUMNS] if column.is_fractional]
+    for start in range(len(fractions) - size + 1 if len(prediction.counts) == size and prediction.filled >= 20 else 0):
+        run = fractions[start : start + size]
+        if bound := largest_by_class(prediction, side_by_side(run)):
+            listed = sorted(bound, key=bound.__getitem__)
+            note = (
+                f"{cited_list(column.name for column in run)} are taken to score {cited_list(listed)}, as the largest "
+                f"is {cited(prediction.name)} on every row (--class-score)."
+            )
+            fields = tuple(column.field for column in run)
+            return [Output("", tuple(run), fields, tuple(listed), own=prediction.own, is_bound_by_hand=True, note=note)]
+    return []
+
+
+def _summing_to_one(columns: Sequence[Column], context: _Context, guide: Column) -> list[Output]:
+    """Such scores are one model's, and are asked about unless the truth's name binds them."""
+    truth, classes = context.truth, context.classes
+    called = [column for column in columns if column.has(_OUTPUT) and column.is_numeric]
+    groups = [called, [column for column in called if column.is_probability]]
+    if not called and len(columns) <= len(classes) + MAX_COLUMNS:
+        numeric = [column for column in columns if column.is_numeric]
+        shares = [column for column in numeric if column.is_probability]
+        if len(shares) == len(classes) and (shares == numeric or truth.has(names.TRUTH)):
+            groups.append(shares)
+    for group in groups:
+        if len(group) > 1 and sums_to_one(side_by_side(group)):
+            if pair := event_and_opposite(group, classes, truth):
+                return [pair]
+            raise unbound(group, classes, "sum to 1", guide)
+    return []
+
+
+def _is_no_output(claim: Claim, truth: Column, sure: Sequence[Output], faint: Sequence[Output]) -> bool:
+    """Beside the predictions, its values show that it marks them right or wrong, or is none of theirs."""
+    column = claim.column
+    others = [other for other in (*sure, *faint) if other is not claim.output and other.first.origin == column.origin]
+    if column.role or len(claim.output.fields) > 1 or not claim.strength:
+        return False
+    if column.is_fractional:
+        return claim.is_score and any(scores_the_true_class(column, truth, other.first) for other in others)
+    # Votes, stars and a judge's marks are called 'score' too.
+    is_bare = claim.is_score and set(column.words) <= names.PLAIN_SCORE
+    if is_bare and any(other in sure for other in others):
+        return not any(follows(other.first, claim.output, OVERRULED) for other in others)
+    may_mark = is_bare or names.may_be_verdict(column.header)
+    return may_mark and any(is_worked_out(column, truth, other) for other in others)

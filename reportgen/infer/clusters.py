@@ -1,54 +1,70 @@
 """Which columns may say that rows belong together. The sample proposes, and all rows decide (rows/clusters.py)."""
 
-import re
 from collections.abc import Sequence
 
 import pyarrow as pa
 
 from reportgen.infer.columns import Column
-from reportgen.infer.doubts import combinations
-from reportgen.infer.record import Clustering
+from reportgen.infer.named import Named
+from reportgen.infer.record import Clustering, Design, Field
+from reportgen.infer.request import Request
 from reportgen.infer.slices import slicing_of
 from reportgen.table import cells, names
+from reportgen.table.names import cited_list
 
 FEWEST_UNASKED = 20
 MAX_CANDIDATES = 3  # each is hashed in every row
-# What a test set has several rows of.
-_UNITS = """
-    patient subject participant person user customer client member account household family student respondent
-    speaker author writer driver animal device session conversation dialogue document doc article prompt question query
-    video recording slide mrn usubjid subjid borrower obligor cardholder
-"""
-_UNIT_NAMES = frozenset(
-    unit + suffix
-    for unit in _UNITS.split()
-    for suffix in ("", "id", "uuid", "name", "no", "nr", "num", "number", "key", "code", "hash", "idx")
-)
-# As people shorten them, or run them together: 'subj', 'cust_no', 'patientunitstayid', 'pid'.
-_SHORT_NAME = re.compile(
-    f"(subj|cust|pat|pt|acct|case)(id|no|nr|nbr|num|number)?|({'|'.join(_UNITS.split())})[a-z]*id|[cegpqrs]id"
-)
 _NUMBERED = frozenset(["no", "nr", "nbr", "number", "key"])
 _NO_UNIT = names.ROLES | names.RESAMPLING | frozenset(["model", "run", "seed", "split", "intent", "category"])
 
 
-def named_clustering(column: Column) -> tuple[Clustering, ...]:
-    return (Clustering(column.field, _has_gap_words(column), named=True),)
+def clusterings_of(
+    spare: Sequence[Column],
+    row_id: Column | None,
+    named: Named,
+    labelled: Sequence[Column],
+    design: Design,
+    request: Request,
+) -> tuple[tuple[Clustering, ...], list[str]]:
+    """The candidates, and a note on codes that recur under a name that does not make them one.
+
+    `labelled` are the truth and the predictions, of which a column may be the code.
+    """
+    if column := named.shared.get("cluster"):
+        return (Clustering(column.field, _has_gap_words(column), named=True),), []
+    if request.study.no_cluster:
+        return (), []
+    found = _proposed(spare, None if design.id_restarts else row_id, labelled)
+    if design.repeats:
+        # An example lies within any other cluster, which is then taken instead.
+        others = tuple(each for each in found if each.field.column != design.repeats.example_column)
+        within = tuple(each.field.column for each in others)
+        return (Clustering(Field(design.repeats.example_column), False, named=True, within=within), *others), []
+    if request.fits_models or design.models or any(each.field.column != (row_id and row_id.name) for each in found):
+        return found, []
+    codes = [c for c in spare[:200] if c not in named.slices and not c.role and _holds_recurring_codes(c)]
+    listed = cited_list((c.name for c in codes if not any(map(c.is_recoding_of, labelled))), 3)
+    return found, [f"The intervals do not allow for the codes in {listed}, which recur (--cluster)."] * bool(listed)
 
 
-def proposed_clusterings(
-    spare: Sequence[Column], row_id: Column | None, labelled: Sequence[Column]
-) -> tuple[Clustering, ...]:
-    """The likeliest first. `labelled` are the truth and the predictions, of which a column may be the code."""
+def _proposed(spare: Sequence[Column], row_id: Column | None, labelled: Sequence[Column]) -> tuple[Clustering, ...]:
+    """The likeliest first."""
     found = [
         column
         for column in spare
         if _identifies_something(column) and not any(column.is_recoding_of(other) for other in labelled)
     ]
-    found += [row_id] if row_id and _recurs(row_id) else []
-    found.sort(
-        key=lambda c: (not _recurs(c), not _names_a_unit(c), len(c.counts) < FEWEST_UNASKED, len(c.counts), c.name)
-    )
+    found += [row_id] if row_id else []  # it may recur past the sample
+    if len(found) > 1:
+        found.sort(
+            key=lambda c: (
+                not _recurs(c),
+                not names.is_unit(c.header),
+                len(c.counts) < FEWEST_UNASKED,
+                len(c.counts),
+                c.name,
+            )
+        )
     found = found[:MAX_CANDIDATES]
     return tuple(
         Clustering(
@@ -60,32 +76,17 @@ def proposed_clusterings(
     )
 
 
-def _names_a_unit(column: Column) -> bool:
-    return column.folded in _UNIT_NAMES
-
-
 def _identifies_something(column: Column) -> bool:
     if column.role or column.sample.type.num_fields:
         return False
-    if _names_a_unit(column) or (names.is_some_id(column.header) and not column.has(_NO_UNIT)):
+    if names.is_unit(column.header) or (names.is_some_id(column.header) and not column.has(_NO_UNIT)):
         return not column.is_fractional
     if column.has(_NO_UNIT):
         return False
-    if _SHORT_NAME.fullmatch(column.folded) or column.words[-1:] == ("uid",):
+    if names.is_short_for_unit(column.header):
         return not column.is_fractional and _recurs(column)
     # 'card_number' is an id, and 'visit_number' a count.
     return not _NUMBERED.isdisjoint(column.words[1:][-1:]) and _holds_recurring_codes(column)
-
-
-def recurring_codes(spare: Sequence[Column], blocks: Sequence[Column], labelled: Sequence[Column]) -> tuple[str, ...]:
-    """The columns that may be clusters by their values alone. `blocks` are those over which any row recurs."""
-    found = [column for column in spare[:200] if not column.role and _holds_recurring_codes(column)]
-    return tuple(
-        column.name
-        for column in found
-        if combinations([column, *blocks]) < 0.7 * len(column.sample)
-        and not any(column.is_recoding_of(other) for other in labelled)
-    )
 
 
 def _holds_recurring_codes(column: Column) -> bool:
@@ -105,7 +106,7 @@ def _holds_recurring_codes(column: Column) -> bool:
 
 
 def _recurs(column: Column) -> bool:
-    return max(column.counts.values(), default=0) > 1
+    return len(column.sample.unique()) < len(column.sample) and max(column.counts.values(), default=0) > 1
 
 
 def _is_within(column: Column, other: Column) -> bool:

@@ -1,7 +1,7 @@
 """What a column's sample shows, worked out only when a rule asks."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -28,8 +28,7 @@ class Declared:
     role: str
     subject: str  # the target or the model that its header names
     class_span: tuple[int, int] | None  # where its header names a class
-    code: str | None  # how its cells spell a class
-    truth_precedes: bool
+    code: str | None = None  # how its cells spell a class
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +42,7 @@ class Column:
     relabel: dict[str, str]
     key_column: "Column | None" = None  # lists, in each row, the classes of this column's scores
     declared: Declared | None = None
+    one_hot: int = 0  # the length of the vectors that its cells were, before each became its class
 
     @property
     def role(self) -> str | None:
@@ -50,7 +50,7 @@ class Column:
 
     @property
     def is_declared_output(self) -> bool:
-        return self.role in ("prediction", "score", "confidence", "logit")
+        return self.role in ("prediction", "score", "last class score", "confidence", "logit")
 
     @cached_property
     def own(self) -> tuple[str, ...]:
@@ -69,6 +69,8 @@ class Column:
 
     @cached_property
     def field(self) -> Field:
+        if self.one_hot:
+            return Field(self.name, one_hot=self.one_hot)
         if cells.has_decimal_commas(self.sample):
             return Field(self.name, decimal_comma=True)
         # Where its only marks are those of '1,250' or '1.000', the other columns decide.
@@ -203,13 +205,6 @@ class Column:
     def matches(self, other: "Column") -> np.ndarray:
         return self.labels.lookup(str, object) == other.labels.lookup(str, object)
 
-    def tracks(self, other: "Column") -> bool:
-        """Whether it has the other's classes and agrees with it well above chance, but not always."""
-        if not self.has_values_of(other):
-            return False
-        chance = sum(rows * other.counts[label] for label, rows in self.counts.items()) / len(self.sample) ** 2
-        return bool(chance + 0.2 * (1 - chance) < self.matches(other).mean() < 1)
-
     @property
     def has_distinctive_classes(self) -> bool:
         """Unlike numbers and yes/no, which any feature may hold."""
@@ -218,19 +213,22 @@ class Column:
     def equals(self, other: "Column") -> bool:
         return bool(self.matches(other).all())
 
+    @property
+    def comes_in_blocks(self) -> bool:
+        """As appended tables do. A feature's values are mixed."""
+        codes = self.labels.codes
+        by_chance = len(codes) * (1 - ((np.bincount(codes) / len(codes)) ** 2).sum())
+        return bool(np.count_nonzero(codes[1:] != codes[:-1]) <= max(len(self.labels.values) - 1, by_chance / 4))
 
-@dataclass(frozen=True)
-class Sampled:
-    columns: list[Column]
-    is_whole: bool
+    def with_cells(self, texts: Iterable[str]) -> "Column":
+        return replace(self, sample=pa.array(list(texts), pa.string()))
 
 
 def profile(table: Table, sample: pa.Table, relabel: dict[str, str]) -> list[Column]:
     found, arrays = [], [cells.plain(column) for column in sample.columns]
     among_commas = any(cells.has_decimal_commas(array[:1000]) for array in arrays[:100])
     for order, name in enumerate(table.columns):
-        join = table.join_of(name)
-        header, origin = (join.headers[name], join.model_name) if join else (name, None)
+        header, origin = table.joined.get(name, (name, None))
         found.append(Column(name, header, origin, order, arrays[order], among_commas, relabel))
     return _with_key_columns(found)
 
@@ -281,5 +279,17 @@ def sums_to_one(matrix: np.ndarray) -> bool:
     return len(sums) > 0 and any((np.abs(sums / whole - 1) <= slack).mean() > 0.95 for whole in (1, 100))
 
 
-def stacked(columns: Sequence[Column]) -> np.ndarray:
+def combinations(columns: Sequence[Column]) -> int:
+    """How many different ones the sample has of these columns' values."""
+    return len(np.unique(np.column_stack([column.labels.codes for column in columns]), axis=0))
+
+
+def side_by_side(columns: Sequence[Column]) -> np.ndarray:
     return np.column_stack([column.numbers for column in columns])
+
+
+def one_hot_classes(column: pa.Array, length: int) -> pa.Array:
+    """The place of each vector's only 1, and null where there is no such place."""
+    flags = vectors.by_position(column, length)
+    is_one_hot = ((flags == 1).sum(axis=1) == 1) & ((flags == 0).sum(axis=1) == length - 1)
+    return pa.array(np.nan_to_num(flags).argmax(axis=1), mask=~is_one_hot)

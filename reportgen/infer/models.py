@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from reportgen.errors import ReportgenError
 from reportgen.infer.columns import Column, sums_to_one
-from reportgen.infer.evidence import bearing, follows, may_be_confidence
-from reportgen.infer.per_class import Output
+from reportgen.infer.evidence import association, follows, may_be_confidence
+from reportgen.infer.output import Output
 from reportgen.infer.record import Labels, Model
 from reportgen.table import names
 from reportgen.table.names import cited
@@ -18,9 +18,10 @@ MAX_MODELS = 50
 
 @dataclass(frozen=True)
 class Roles:
-    truth: Labels
+    truth: Labels | None
     models: tuple[Model, ...]
     spare: list[Column]  # with no part in any model, whether evaluated or not
+    labelled: list[Column]  # the truth, or what stands in for it, and the predictions
     notes: tuple[str, ...] = ()
 
 
@@ -35,12 +36,24 @@ class Pair:
 
 
 def paired(named: Sequence[Output], found: Sequence[Output], ignored: Collection[str]) -> list[Pair]:
-    """Beside outputs that options name, only their evident partners are kept (rule 1)."""
-    predictions = [o for o in named if not o.is_score] or [o for o in found if not o.is_score]
-    scores = [output for output in named if output.is_score]
-    scores += [] if scores and len(scores) < len(named) else [output for output in found if output.is_score]
+    """Beside outputs that options name, only their evident partners are kept."""
+    predictions, scores = (_of_kind(named, is_score) for is_score in (False, True))
+    scores += [] if scores and predictions else _of_kind(found, True)
+    predictions = predictions or _of_kind(found, False)
     if len(most := max(scores, predictions, key=len)) > MAX_MODELS and (not named or most[0].asked):
         raise too_many_models(len(most), most[0].first)
+    pairs = _partnered(scores, predictions, ignored)
+    if not (asked := [pair for pair in pairs if any(output.asked for output in pair.outputs)]):
+        return sorted(pairs, key=_position)
+    # Each option orders its own models. Between the two options, only the columns can.
+    return list(heapq.merge([p for p in asked if p.score], [p for p in asked if not p.score], key=_position))
+
+
+def _of_kind(outputs: Sequence[Output], is_score: bool) -> list[Output]:
+    return [output for output in outputs if output.is_score == is_score]
+
+
+def _partnered(scores: Sequence[Output], predictions: Sequence[Output], ignored: Collection[str]) -> list[Pair]:
     left, partners = list(predictions), dict[Output, Output]()
 
     def key(output: Output) -> tuple[str, ...]:
@@ -60,14 +73,13 @@ def paired(named: Sequence[Output], found: Sequence[Output], ignored: Collection
 
     def is_last(prediction: Output, score: Output) -> bool:
         """The only scores and predictions of their file, under names that do not conflict."""
-        rivals = [o for o in (*scores, *predictions) if o.first.origin == score.first.origin]
+        if sum(each.first.origin == score.first.origin for each in (*scores, *predictions)) != 2:
+            return False
         first, second = (set(output.own).difference(ignored) for output in (prediction, score))
-        if len(rivals) != 2 or first == second:
-            return len(rivals) == 2
-        if follows(prediction.first, score):
+        if first == second or follows(prediction.first, score):
             return True
         is_confidence = may_be_confidence(score.first, len(prediction.first.counts))
-        is_related = is_confidence or bearing(score, prediction.first) > 0 or len(score.matrix) < 100
+        is_related = is_confidence or association(score, prediction.first) > 0 or len(score.matrix) < 100
         return (first < second or second < first) and (is_related or bool(prediction.classes))
 
     match(lambda p, s: p.given_name is not None and p.given_name == s.given_name)
@@ -78,11 +90,7 @@ def paired(named: Sequence[Output], found: Sequence[Output], ignored: Collection
         match(lambda p, s: (p, s) in in_order and not (p.given_name and s.given_name))
     match(lambda p, s: is_near(p, s) and is_last(p, s))
     match(lambda p, s: is_near(p, s) and not key(p) and follows(p.first, s))
-    pairs = [*(Pair(partners.get(score), score) for score in scores), *(Pair(p, None) for p in left)]
-    if not (asked := [pair for pair in pairs if any(output.asked for output in pair.outputs)]):
-        return sorted(pairs, key=_position)
-    # Each option orders its own models. Between the two options, only the columns can.
-    return list(heapq.merge([p for p in asked if p.score], [p for p in asked if not p.score], key=_position))
+    return [*(Pair(partners.get(score), score) for score in scores), *(Pair(p, None) for p in left)]
 
 
 def _position(pair: Pair) -> int:
@@ -112,11 +120,28 @@ def named_models(pairs: Sequence[Pair], labels: Callable[[Output], Labels], *, s
             labels(pair.prediction) if pair.prediction else None,
             score.fields if score else (),
             score.classes if score else (),
+            _options(pair, name, is_alone=len(pairs) == 1),
             scores_asked=bool(score and score.asked),
             hints=score.hints if score else frozenset(),
             softmax=softmax and score is not None and _are_logits(score),
         )
     return tuple(models.values())
+
+
+def _options(pair: Pair, name: str, *, is_alone: bool) -> dict[str, tuple[str, ...]]:
+    """The options that give this model, and no other, in any table with these columns."""
+    found, score = {}, pair.score
+    if score and (score.is_bound_by_hand or (is_alone and score.pattern == "*")):
+        found["class_score"] = score.bindings
+    for output in pair.outputs:
+        selector = output.first.name if output is score and found else output.selector
+        if output.first.origin and not output.given_name:
+            # A joined file's name, which its model takes, may change from one night to the next.
+            selector = output.pattern or output.first.header
+        elif not is_alone or (output is pair.outputs[0] and (name != selector or "class_score" in found)):
+            selector = f"{name}={selector}"
+        found["score" if output.is_score else "prediction"] = (selector,)
+    return found
 
 
 def _are_logits(score: Output) -> bool:
@@ -129,8 +154,3 @@ def _name(pair: Pair, alone_in_file: bool) -> str:
     file = pair.outputs[0].first.origin if alone_in_file else None
     titles = [output.title for output in pair.outputs if len(output.title) > 1 or len(output.fields) == 1]
     return next(filter(None, [*given, file, *titles]), "model")
-
-
-def spare_columns(columns: Sequence[Column], outputs: Sequence[Output]) -> list[Column]:
-    used = {column for output in outputs for column in output.columns}
-    return [column for column in columns if column not in used]

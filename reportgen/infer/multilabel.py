@@ -9,10 +9,13 @@ import numpy as np
 
 from reportgen.errors import ReportgenError
 from reportgen.infer import asked
+from reportgen.infer.binding import holds_class_scores, unbound, vector_scores
+from reportgen.infer.class_scores import stems
 from reportgen.infer.columns import Column, as_pattern, named, own_words, selected
-from reportgen.infer.models import Roles, named_models, paired, spare_columns
-from reportgen.infer.per_class import Output, Stem, holds_class_scores, stems, unbound, vector_scores
+from reportgen.infer.models import Roles, named_models, paired
+from reportgen.infer.output import Output, Stem, without
 from reportgen.infer.record import Labels
+from reportgen.infer.request import Request
 from reportgen.infer.truth import names_an_output
 from reportgen.options import ColumnOptions
 from reportgen.table import names
@@ -25,56 +28,67 @@ _FORMS = (
 )
 
 
-def multilabel_roles(columns: Sequence[Column], options: ColumnOptions, known: Collection[str], where: str) -> Roles:
+def multilabel_roles(columns: Sequence[Column], request: Request, where: str) -> Roles:
     columns = [column for column in columns if not names.is_row_number(column.header)]
-    truth = _truth(columns, options.label, where)
-    free = spare_columns(columns, [truth])
+    truth = _truth(columns, request.columns.label, where)
+    free = without(columns, [truth])
     separator = _separators(columns, truth)
-    in_truth = separator(truth.first)
-    in_cells = (label for cell in truth.first.spellings for label in label_set(cell, in_truth))
-    labels = truth.classes or ordered([*in_cells, *known])
-
-    def from_options(values: Sequence[str], option: str, as_scores: bool) -> list[Output]:
-        outputs = []
-        for request in asked.requests(values, free, option, where):
-            groups = _groups(request.columns, labels, truth)
-            groups = groups or [_whole_column(column, labels, as_scores) for column in request.columns]
-            if len(groups) > 1 or (as_scores and not groups[0].classes):
-                raise unbound(request.columns, labels, "should be one model's columns, named after")
-            outputs.append(replace(groups[0], given_name=request.name, asked=True, is_score=as_scores))
-        return outputs
-
-    predictions = from_options(options.prediction, "--prediction", False)
-    scores = from_options(options.score, "--score", True)
-    if options.class_score:
-        scores.append(asked.bound_by_hand(asked.bindings(options.class_score, free, where), labels))
-    found = _groups(spare_columns(free, [*predictions, *scores]), labels, truth)
-    for column in spare_columns(free, [*predictions, *scores, *found]):
-        is_twin = column.folded == truth.first.folded
-        if holds_class_scores(column, labels) and not _is_whole(column):
-            found.append(vector_scores(column, labels))
-        elif (column.has(names.PREDICTION) or is_twin) and not column.is_fractional and not column.has(names.DERIVED):
-            said = {label for cell in column.spellings for label in label_set(cell, separator(column))}
-            if is_twin or names.only_name_a_model(column.own) or column.vector_length or not said.isdisjoint(labels):
-                found.append(_whole_column(column, labels, as_scores=False))
-    found = [replace(output, is_score=_holds_scores(output)) for output in found]
+    labels = truth.classes or ordered(_members(truth.first, separator))
+    named = _asked(free, request.columns, labels, truth, where)
+    found = _found(without(free, named), labels, truth, separator)
     # Logits beside the probabilities of the same model are no second one.
-    best = {(o.first.origin, o.own): o for o in sorted(found, key=_preference, reverse=True) if o.is_score}
-    best |= {(score.first.origin, score.own): score for score in scores}
+    best = {(o.first.origin, o.own): o for o in (*sorted(found, key=_preference, reverse=True), *named) if o.is_score}
     kept = [output for output in found if not output.is_score or best[output.first.origin, output.own] is output]
-    pairs = paired([*predictions, *scores], kept, ())
+    pairs = paired(named, [] if request.scales else kept, ())
     if not pairs:
         raise ReportgenError(f"{where} has the labels {cited_list(labels)}, but no predictions for them. {_FORMS}.")
 
     def as_labels(output: Output) -> Labels:
-        return Labels(output.fields, None if output.classes else separator(output.first), output.classes)
+        return Labels(
+            output.fields, output.selector, None if output.classes else separator(output.first), output.classes
+        )
 
+    models, true = named_models(pairs, as_labels, softmax=False), as_labels(truth)
     notes = [output.note for output in (truth, *(o for pair in pairs for o in pair.outputs)) if output.note]
-    in_sets = [output for output in (truth, *(pair.prediction for pair in pairs)) if output and not output.classes]
-    if marks := sorted({separator(output.first) for output in in_sets} - {"|"}):
-        notes.append(f"The labels in a cell are separated by {cited_list(marks)}.")
-    spare = spare_columns(free, [*predictions, *scores, *found])
-    return Roles(as_labels(truth), named_models(pairs, as_labels, softmax=False), spare, tuple(notes))
+    if marks := {each.separator or "|" for each in (true, *(model.prediction for model in models)) if each} - {"|"}:
+        notes.append(f"The labels in a cell are separated by {cited_list(sorted(marks))}.")
+    return Roles(true, models, without(free, [*named, *found]), [truth.first], tuple(notes))
+
+
+def _members(column: Column, separator: Callable[[Column], str]) -> set[str]:
+    mark = separator(column)
+    return {label for cell in column.spellings for label in label_set(cell, mark)}
+
+
+def _asked(
+    columns: Sequence[Column], options: ColumnOptions, labels: Collection[str], truth: Output, where: str
+) -> list[Output]:
+    def output(selection: asked.Selection, is_score: bool = True) -> Output:
+        groups = _groups(selection.columns, labels, truth)
+        groups = groups or [_whole_column(column, labels, is_score) for column in selection.columns]
+        if len(groups) > 1 or (is_score and not groups[0].classes):
+            raise unbound(selection.columns, labels, "should be one model's columns")
+        return replace(groups[0], given_name=selection.name, asked=True, is_score=is_score)
+
+    bound = asked.bindings(options.class_score, columns, where)
+    by_hand = asked.bound_by_hand(bound, labels) if bound else None
+    predictions = [output(each, False) for each in asked.selections(options.prediction, columns, "--prediction", where)]
+    return predictions + asked.asked_scores(asked.selections(options.score, columns, "--score", where), by_hand, output)
+
+
+def _found(
+    columns: Sequence[Column], labels: Collection[str], truth: Output, separator: Callable[[Column], str]
+) -> list[Output]:
+    found = _groups(columns, labels, truth)
+    for column in without(columns, found):
+        is_twin = column.folded == truth.first.folded
+        if holds_class_scores(column, labels) and not _is_whole(column):
+            found.append(vector_scores(column, labels))
+        elif (column.has(names.PREDICTION) or is_twin) and not column.is_fractional and not column.has(names.DERIVED):
+            is_plain = is_twin or names.only_name_a_model(column.own) or column.vector_length
+            if is_plain or not _members(column, separator).isdisjoint(labels):
+                found.append(_whole_column(column, labels, as_scores=False))
+    return [replace(output, is_score=_holds_scores(output)) for output in found]
 
 
 def _preference(output: Output) -> tuple[bool, str]:
@@ -117,32 +131,11 @@ def _holds_scores(output: Output) -> bool:
 
 def _truth(columns: Sequence[Column], typed: str | None, where: str) -> Output:
     main = [column for column in columns if column.origin is None]
-    if typed:
-        typed = as_pattern(typed, main)
-        chosen = selected(typed, main) or [named(typed, columns, "--label", where)]
-        if "*" in typed and len(chosen) > 1:
-            before, after = typed.strip().split("*")[0], typed.strip().split("*")[-1]
-            return _flags({class_name(c.header[len(before) : len(c.header) - len(after)]): c for c in chosen})
-        return _whole_column(chosen[0], (), as_scores=False)
     pool = [column for column in main if not column.is_fractional and not names_an_output(column)]
-    # A label's own name may hold a score's word, as 'true_conf' does.
-    flags = [column for column in main if _is_flag(column) and not column.has(names.PREDICTION)]
-    candidates = list(dict.fromkeys(pool + flags))
-    for vocabulary in (names.TRUTH, names.TARGET, names.FAINT_TRUTH):
-        called = [column for column in pool if column.has(vocabulary)]
-        if found := _flags_around([c for c in flags if c.has(vocabulary)], candidates, vocabulary):
-            return found
-        called = [column for column in called if not own_words(column.header, names.FAINT_TRUTH)] or called
-        if len(called) == 1 and not _is_flag(called[0]):
-            return _whole_column(called[0], (), as_scores=False)
-    # Columns under the labels' own names, which the predictions' names repeat.
-    bare = {class_name(column.header): column for column in pool if _is_flag(column)}
-    outputs = [column for column in columns if column.origin or column.is_fractional or names_an_output(column)]
-    repeated = next(iter(stems(outputs, bare).values()), {})
-    if len(repeated) > 1:
-        others = [column.name for name, column in bare.items() if name not in repeated]
-        note = f"Not taken for labels, as nothing predicts them: {cited_list(others, 3)} (--label)." if others else None
-        return replace(_flags({name: bare[name] for name in repeated}), note=note)
+    if typed and typed.strip() != "*":
+        return _named_truth(as_pattern(typed, main), main, columns, where)
+    if found := (None if typed else _called_true(main, pool)) or _repeated_by_outputs(columns, pool):
+        return found
     twins = {column.folded for column in columns if column.origin}
     mentioned = [c for c in pool if c.folded in twins] or [c for c in pool if not names.is_some_id(c.header)]
     if len(mentioned) == 1:
@@ -150,8 +143,40 @@ def _truth(columns: Sequence[Column], typed: str | None, where: str) -> Output:
     raise ReportgenError(f"Which columns of {where} hold the true labels? {_FORMS}. Name them as in --label 'true_*'.")
 
 
-def _flags(bound: dict[str, Column]) -> Output:
-    return Output.of(Stem(None, "", ""), bound, is_score=False)
+def _named_truth(typed: str, main: Sequence[Column], columns: Sequence[Column], where: str) -> Output:
+    chosen = selected(typed, main) or [named(typed, columns, "--label", where)]
+    if "*" not in typed or len(chosen) == 1:
+        return _whole_column(chosen[0], (), as_scores=False)
+    stem = Stem(None, typed.strip().split("*")[0], typed.strip().split("*")[-1])
+    inner = {class_name(c.header[len(stem.before) : len(c.header) - len(stem.after)]): c for c in chosen}
+    return Output.of(stem, inner, is_score=False)
+
+
+def _called_true(main: Sequence[Column], pool: Sequence[Column]) -> Output | None:
+    # A label's own name may hold a score's word, as 'true_conf' does.
+    flags = [column for column in main if _is_flag(column) and not column.has(names.PREDICTION)]
+    for vocabulary in (names.TRUTH, names.TARGET, names.FAINT_TRUTH):
+        if found := _flags_around(
+            [c for c in flags if c.has(vocabulary)], list(dict.fromkeys([*pool, *flags])), vocabulary
+        ):
+            return found
+        called = [column for column in pool if column.has(vocabulary)]
+        called = [column for column in called if not own_words(column.header, names.FAINT_TRUTH)] or called
+        if len(called) == 1 and not _is_flag(called[0]):
+            return _whole_column(called[0], (), as_scores=False)
+    return None
+
+
+def _repeated_by_outputs(columns: Sequence[Column], pool: Sequence[Column]) -> Output | None:
+    """Columns under the labels' own names, which the predictions' names repeat."""
+    bare = {class_name(column.header): column for column in pool if _is_flag(column)}
+    outputs = [column for column in columns if column.origin or column.is_fractional or names_an_output(column)]
+    repeated = next(iter(stems(outputs, bare).values()), {})
+    if len(repeated) < 2:
+        return None
+    others = [column.name for name, column in bare.items() if name not in repeated]
+    note = f"Not taken for labels, as nothing predicts them: {cited_list(others, 3)} (--label)." if others else None
+    return replace(Output.of(Stem(None, "", ""), {name: bare[name] for name in repeated}, is_score=False), note=note)
 
 
 def _flags_around(flags: Sequence[Column], columns: Sequence[Column], vocabulary: frozenset[str]) -> Output | None:
@@ -166,7 +191,7 @@ def _flags_around(flags: Sequence[Column], columns: Sequence[Column], vocabulary
     if not found or max(found.values()) < 2:
         return None
     stem = max(found, key=lambda stem: (found[stem], len(stem.text)))
-    return _flags({name: column for column in columns if (name := stem.inside(column))})
+    return Output.of(stem, {name: column for column in columns if (name := stem.inside(column))}, is_score=False)
 
 
 def _groups(columns: Sequence[Column], labels: Collection[str], truth: Output) -> list[Output]:
@@ -184,7 +209,7 @@ def _groups(columns: Sequence[Column], labels: Collection[str], truth: Output) -
         elif names.has(stem.text, names.DERIVED | names.TRUTH):
             continue
         groups.append(Output.of(stem, bound))
-        usable = spare_columns(usable, groups[-1:])
+        usable = without(usable, groups[-1:])
     return groups
 
 

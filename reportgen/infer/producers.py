@@ -1,4 +1,4 @@
-"""Rule 2: a tool that writes predictions is recognised as a whole, and its quirks live in its row of one table."""
+"""A tool that writes predictions is recognised as a whole, and its quirks live in its row of one table."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,13 +6,15 @@ from dataclasses import dataclass, field, replace
 
 from reportgen.infer.columns import Column, Declared
 from reportgen.infer.evidence import is_decided_by
+from reportgen.table import names
 
 
 @dataclass(frozen=True)
 class Producer:
     """Headers are regular expressions, in which {x} is the name of the target or the model, and {c} a class.
 
-    A 'confidence' is in the predicted class. 'fold', 'repeat', 'model' and 'aside' are no part of any model.
+    A 'confidence' is in the predicted class, and a 'last class score' is of the class that sorts last. 'fold',
+    'repeat', 'model' and 'aside' are no part of any model.
     """
 
     name: str
@@ -76,7 +78,7 @@ PRODUCERS = (
         {"Score": "aside", "Log-loss": "aside", "Instance": "id"},
     ),
     Producer("Hugging Face", {"label": "prediction", "score": "confidence"}, cells=r"LABEL_(\d+)", is_generic=True),
-    Producer("CatBoost", {"RawFormulaVal": "logit"}, {"SampleId": "id"}),
+    Producer("CatBoost", {"RawFormulaVal": "last class score"}, {"SampleId": "id"}),
     Producer("CatBoost classes", {"RawFormulaVal:Class={c}": "logit"}, {"SampleId": "id"}),
     Producer(
         "CatBoost probabilities",
@@ -85,14 +87,14 @@ PRODUCERS = (
     ),
     Producer("PyCaret 2", {"Label": "prediction", "Score": "confidence"}, is_generic=True, truth_precedes=True),
     Producer("PyCaret 2 classes", {"Label": "prediction", "Score_{c}": "score"}, is_generic=True, truth_precedes=True),
-    Producer("Orange", {r"{x} \({c}\)": "score", "{x}": "prediction"}, is_generic=True),
-    Producer("Snowflake", {"OUTPUT_{x}": "prediction", "PREDICT_PROBA_{c}": "score"}),
     Producer(
-        "lm-evaluation-harness",
-        {"filtered_resps": "prediction", "target": "label"},
-        {"doc_id": "id", "resps|acc|acc_norm|exact_match": "aside"},
+        "Orange",
+        {r"{x} \((?!error\)){c}\)": "score", "{x}": "prediction"},
+        {r"{x} \(error\)": "aside"},
+        is_generic=True,
     ),
-    Producer("broom", {r"\.fitted": "score"}, {r"\.(?:hat|sigma|cooksd|se\.fit|(?:std\.)?resid)": "aside"}),
+    Producer("Snowflake", {'"?OUTPUT_{x}"?': "prediction", '"?{x}"?': "label"}, {'"?PREDICT_PROBA_{c}"?': "score"}),
+    Producer("broom", {r"\.fitted": "last class score"}, {r"\.(?:hat|sigma|cooksd|se\.fit|(?:std\.)?resid)": "aside"}),
 )
 _MAX_SUBJECTS = 50
 
@@ -105,8 +107,34 @@ def recognised(columns: Sequence[Column]) -> list[Column]:
         for producer in PRODUCERS:
             for found in _readings(producer, own):
                 if _is_borne_out(producer, found, columns):
-                    declared = found | declared
-    return [replace(column, declared=declared[column]) if column in declared else column for column in columns]
+                    declared = found | _preceding_truth(producer, found, columns) | declared
+    columns = [replace(column, declared=declared[column]) if column in declared else column for column in columns]
+    return [_with_plain_codes(column, columns) for column in columns]
+
+
+def _preceding_truth(
+    producer: Producer, found: dict[Column, Declared], columns: Sequence[Column]
+) -> dict[Column, Declared]:
+    """The column before the prediction, if it holds the predicted classes and no other is called the truth."""
+    prediction = next(iter(found))
+    if not producer.truth_precedes or any(column.has(names.TRUTH) and not column.own for column in columns):
+        return {}
+    before = [c for c in columns if c.order == prediction.order - 1 and c.counts.keys() >= prediction.counts.keys()]
+    return {column: Declared(producer.name, "label", column.header, None) for column in before}
+
+
+def _with_plain_codes(column: Column, columns: Sequence[Column]) -> Column:
+    """A producer's 'LABEL_1' is the class 1, unless another column has that spelling too."""
+    if not (column.declared and column.role == "prediction" and (code := column.declared.code)):
+        return column
+    if any(
+        column.spellings & other.spellings for other in columns[:200] if other is not column and not other.is_fractional
+    ):
+        return column
+    matches = [match for cell in column.spellings if (match := re.fullmatch(code, cell))]
+    size = min(10_000, 2 * max((int(match[1]) for match in matches), default=0) + 10)  # the sample may lack rare ones
+    plain = {f"{match[0][: match.start(1)]}{at}": str(at) for match in matches[:1] for at in range(size)}
+    return replace(column, relabel={old: column.relabel.get(new, new) for old, new in plain.items()} | column.relabel)
 
 
 def _matches(header: str, subject: str | None, columns: Sequence[Column]) -> list[tuple[Column, re.Match[str]]]:
@@ -125,8 +153,7 @@ def _readings(producer: Producer, columns: Sequence[Column]) -> Iterator[dict[Co
                 for column, match in _matches(header, subject, columns) if role else ():
                     span = match.span("c") if "{c}" in header else None
                     code = None if found else producer.cells
-                    said = Declared(producer.name, role, subject, span, code, producer.truth_precedes)
-                    found.setdefault(column, said)
+                    found.setdefault(column, Declared(producer.name, role, subject, span, code))
             yield found
 
 
@@ -140,8 +167,6 @@ def _is_borne_out(producer: Producer, found: dict[Column, Declared], columns: Se
     if not producer.is_generic:
         return True
     (prediction,), scores = labels, [column for column in found if column not in labels]
-    if producer.truth_precedes:
-        before = [column for column in columns if column.order == prediction.order - 1]
-        if not (before and before[0].counts.keys() >= prediction.counts.keys()):
-            return False
+    if producer.truth_precedes and not _preceding_truth(producer, found, columns):
+        return False
     return is_decided_by(prediction, scores, or_as_confidence=True)

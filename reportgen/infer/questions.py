@@ -1,4 +1,4 @@
-"""How the resolver stops where no reading is safe."""
+"""How reading stops where two readings remain."""
 
 import shlex
 from collections.abc import Iterable, Sequence
@@ -7,8 +7,11 @@ from reportgen.errors import ReportgenError
 from reportgen.table.names import cited, cited_list
 from reportgen.wording import printable
 
-MULTILABEL_HINT = " If a row can have several labels, use --multilabel."
-MAX_READINGS = 5
+MAX_CHOICES = 5
+Choice = tuple[str, str]  # the options to paste, and the case in which they are right
+FIT: Choice = "--model logistic", "to fit a model, if the table has no predictions"
+MULTILABEL: Choice = "--multilabel", "if a row can have several labels"
+FREE_TEXT: Choice = "--free-text", "to match each answer to a class, and count any other as wrong"
 
 
 class NoPredictions(ReportgenError):
@@ -19,16 +22,23 @@ def pasted(option: str, *values: str) -> str:
     return " ".join(f"{option} {shlex.quote(printable(value))}" for value in values)
 
 
-def question(doubt: str, readings: Iterable[tuple[str, str]]) -> ReportgenError:
-    """Each reading is the options to paste and the case in which they are right. The likeliest comes first."""
-    shown = list(dict(readings).items())[:MAX_READINGS]
+def question(doubt: str, choices: Iterable[Choice]) -> ReportgenError:
+    """The likeliest choice comes first, and each must work."""
+    shown = list(dict(choices).items())[:MAX_CHOICES]
     width = min(40, max(len(options) for options, _ in shown))
-    lines = [f"  {options:<{width}}  # {case}" for options, case in shown]
-    return ReportgenError("\n".join([f"{doubt} Add one of these, the likeliest first:", *lines]))
+    request = "Add one of these, the likeliest first:" if len(shown) > 1 else "Add this:"
+    return ReportgenError("\n".join([f"{doubt} {request}", *(f"  {own:<{width}}  # {case}" for own, case in shown)]))
 
 
 def continuous_target(column: str, examples: Sequence[str]) -> ReportgenError:
     return ReportgenError(
         f"{cited(column)} looks continuous, with values such as {cited_list(examples[:3])}. reportgen evaluates "
         "classifiers, not regression. Name a column of classes with --label."
+    )
+
+
+def no_labels(column: str) -> ReportgenError:
+    return question(
+        f"No row has a label in {cited(column)}. If the truth is in another column, name that with --label.",
+        [("--no-labels", "to check the rows for changes until their labels come")],
     )

@@ -1,14 +1,14 @@
-"""Which column plays which role: small, comparable, and sent to every worker. No later stage looks at a name."""
+"""The reading: what a table is taken to mean. It is made once, and no later stage looks at a column's name."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from reportgen.table.names import cited
+
 # What a score's name, or its producer, says that it is. The values of all rows confirm or veto it.
 Hint = Literal["probability", "confidence", "largest", "logit"]
-
-# The roles that take one column each. Each is a field of Layout, and an option of the same name.
-SINGLE_ROLES = ("weight", "count", "id")
+Use = Literal["training", "validation", "test"]
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Field:
     length: int = 0
     keys: tuple[str, ...] = ()  # the elements' classes, where each row names them
     key_column: str | None = None  # where it does so, if not in this column
-    stored: str | None = None  # the file's column, where this is one model's part of it
+    one_hot: int = 0  # the length of its vectors, where each stands for the class of its 1
 
     @property
     def name(self) -> str:
@@ -33,6 +33,7 @@ class Labels:
     """True or predicted labels: a class per row, a set per row, or one yes/no field per label."""
 
     fields: tuple[Field, ...]
+    selector: str  # as an option would name it
     separator: str | None = None  # of sets
     names: tuple[str, ...] = ()  # of yes/no fields
 
@@ -47,14 +48,21 @@ class Model:
     prediction: Labels | None
     scores: tuple[Field, ...]
     score_classes: tuple[str, ...]  # one per score, or none for a lone score that names no class
+    options: dict[str, tuple[str, ...]]  # that name its columns: prediction, score and class_score
     scores_asked: bool = False
     hints: frozenset[Hint] = frozenset()
     softmax: bool = False
+    measures: tuple[Field, ...] = ()
 
     @property
     def classes(self) -> tuple[str, ...]:
         """Of the decoded scores, in which those of classes that --relabel merges are added up."""
         return tuple(dict.fromkeys(self.score_classes))
+
+    @property
+    def columns(self) -> list[str]:
+        fields = [*(self.prediction.fields if self.prediction else ()), *self.scores, *self.measures]
+        return list(dict.fromkeys(name for each in fields for name in (each.column, each.key_column) if name))
 
 
 @dataclass(frozen=True)
@@ -84,6 +92,7 @@ class Slicing:
     position: int = 0  # in the table
     are_places: bool = False  # such as hospitals, which nobody works out from a score
     alone: bool = True  # false: it was named only together with others
+    is_gated: bool = False  # every group that is large enough must then stand by itself
     crossings: tuple[Crossing, ...] = ()
     fairness: Fairness | None = None
     timing: Timing | None = None
@@ -98,90 +107,101 @@ class Clustering:
 
 
 @dataclass(frozen=True)
-class Cost:
-    """A column of what an error costs."""
-
-    field: Field
-    spared: frozenset[str] | None = None  # the true labels that cannot incur it, once the positive class is known
-
-
-@dataclass(frozen=True)
-class Blocks:
-    """The columns that may mark blocks of rows."""
-
-    models: tuple[str, ...] = ()
-    repeat: str | None = None
-    fold: str | None = None
-    item: str | None = None  # may identify an example across the blocks
-    keys: tuple[str, ...] = ()  # these may do so too, if their values say so
-    asked: frozenset[str] = frozenset()  # which of model, repeat and fold an option names
-    sources: tuple[str, ...] = ()  # under each of their values, the id may count anew
-    others: tuple[str, ...] = ()  # their names say nothing
-    are_settings: bool = False  # the models' values need their columns' names, as in 'mtry=2'
-
-
-@dataclass(frozen=True)
-class Spellings:
-    """The true class for an answer."""
-
-    exact: dict[str, str]
-    bare: dict[str, str]  # by its letters and digits
-
-
-@dataclass(frozen=True)
-class Layout:
-    truth: Labels
-    models: tuple[Model, ...]
-    multilabel: bool
-    gaps_are_missing: bool  # whether 'NA' and its like are missing labels or class names
-    is_padded: bool = False  # whether -100 is a missing label
-    relabel: dict[str, str] = field(default_factory=dict)  # for cells; the names in this record are the new ones
-    relabel_asked: tuple[str, ...] = ()  # the keys that --relabel gave, and not a producer's codes
-    weight: Field | None = None
-    count: Field | None = None
-    id: Field | None = None
-    id_restarts: bool = False  # in each fold or dataset, so that its repeats are different examples
-    clusterings: tuple[Clustering, ...] = ()  # the candidates, the likeliest first
-    codes: tuple[str, ...] = ()  # columns whose values recur as a cluster's would, but whose names do not say so
-    cost_fp: Cost | None = None
-    cost_fn: Cost | None = None
-    slices: tuple[Slicing, ...] = ()
-    blocks: Blocks = Blocks()
-    stacked_by: tuple[str, ...] = ()  # the columns that the models were unstacked from
-    repeat: Field | None = None
-    fold: Field | None = None
-    spellings: Spellings | None = None  # with --free-text
-    known: frozenset[str] | None = None  # where given, a row with any other label is passed over
-    show: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
-    unscanned: tuple[str, ...] = ()  # columns past the limit of the scan
+class Split:
+    column: str
+    values: dict[Use, frozenset[str]]
 
     @property
-    def resamples(self) -> list[Field]:
-        return [field for field in (self.repeat, self.fold) if field]
+    def judged(self) -> Use:
+        return "test" if "test" in self.values else "validation" if "validation" in self.values else "training"
+
+
+@dataclass(frozen=True)
+class Matching:
+    """How the rows of one example are found in the blocks that the columns `over` mark."""
+
+    over: tuple[str, ...]
+    key: str | None  # by this id, or else by order
+    given: tuple[str, ...] = ()  # among the rows that agree in these columns
+    are_settings: bool = False  # a block's name needs its columns' names, as in 'mtry=2'
+
+    @property
+    def how(self) -> str:
+        return f"by {cited(self.key)}" if self.key else "by their order"
+
+    @property
+    def example_column(self) -> str:
+        """The key, or the column that is added in its place."""
+        return self.key or f"row within {self.over[0]}"
+
+
+@dataclass(frozen=True)
+class Design:
+    """What the blocks of a table are: parts of a split, models on the same rows, or repeats of those rows."""
+
+    split: Split | None = None
+    models: Matching | None = None
+    repeats: Matching | None = None  # where examples recur over repeats or folds
+    repeat: str | None = None
+    fold: str | None = None
+    id_restarts: bool = False  # in each fold or dataset, so that its repeats are different examples
 
     @property
     def roles(self) -> dict[str, tuple[str, ...]]:
-        """By the names that the file has."""
-        return {
-            role: tuple(dict.fromkeys(field.stored or field.column for field in found))
-            for role, found in self._fields.items()
-            if found
-        }
+        single = {"repeat": self.repeat, "fold": self.fold, "split": self.split and self.split.column}
+        return ({"model": self.models.over} if self.models else {}) | {k: (v,) for k, v in single.items() if v}
+
+
+@dataclass(frozen=True)
+class Answers:
+    """How a raw answer becomes a class."""
+
+    exact: dict[str, str]  # the true class for a spelling
+    loose: dict[str, str]  # and for one without its case, markup and word breaks
+    pattern: str | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    truth: Labels | None  # none with --no-labels
+    models: tuple[Model, ...]  # of a stacked table, those in each block
+    multilabel: bool
+    gaps_are_missing: bool  # whether 'NA' and its like are missing labels or class names
+    is_padded: bool = False  # whether -100 is a missing label
+    classes: tuple[str, ...] = ()  # without a truth: those that are expected
+    relabel: dict[str, str] = field(default_factory=dict)  # for cells; the names in this record are the new ones
+    answers: Answers | None = None  # with --free-text
+    weight: Field | None = None
+    count: Field | None = None
+    id: Field | None = None
+    clusterings: tuple[Clustering, ...] = ()  # the candidates, the likeliest first
+    costs: dict[str, Field] = field(default_factory=dict)  # by cost_fp and cost_fn
+    currency: str | None = None
+    design: Design = Design()
+    slices: tuple[Slicing, ...] = ()
+    show: tuple[str, ...] = ()
+    set_aside: tuple[str, ...] = ()  # another model's outputs, on which none is fitted
+    notes: tuple[str, ...] = ()
 
     @property
-    def _fields(self) -> dict[str, Sequence[Field]]:
-        return {
-            "label": self.truth.fields,
-            "prediction": [field for model in self.models if model.prediction for field in model.prediction.fields],
-            "score": [field for model in self.models for field in model.scores],
-            **{role: [found] for role in SINGLE_ROLES if (found := getattr(self, role))},
+    def resamples(self) -> list[str]:
+        return [name for name in (self.design.repeat, self.design.fold) if name]
+
+    @property
+    def roles(self) -> dict[str, tuple[str, ...]]:
+        """The columns of the truth, the outputs, the weights, the counts and the id."""
+        fields: dict[str, Sequence[Field]] = {
+            "label": self.truth.fields if self.truth else (),
+            "prediction": [each for model in self.models if model.prediction for each in model.prediction.fields],
+            "score": [each for model in self.models for each in model.scores],
+            **{role: [found] for role in ("weight", "count", "id") if (found := getattr(self, role))},
         }
+        return {role: tuple(dict.fromkeys(each.column for each in own)) for role, own in fields.items() if own}
 
     @property
     def columns(self) -> list[str]:
         """The ones that a pass over the rows reads."""
-        with_roles = [field.column for fields in (*self._fields.values(), self.resamples) for field in fields]
-        with_roles += [field.key_column for model in self.models for field in model.scores if field.key_column]
-        others = (*self.clusterings, self.cost_fp, self.cost_fn, *self.slices)
-        return list(dict.fromkeys([*with_roles, *(each.field.column for each in others if each)]))
+        found = [name for own in (*self.roles.values(), *(model.columns for model in self.models)) for name in own]
+        fields = [*(each.field for each in self.clusterings), *self.costs.values(), *(e.field for e in self.slices)]
+        split = [self.design.split.column] if self.design.split else []
+        return list(dict.fromkeys([*found, *self.resamples, *split, *(each.column for each in fields)]))

@@ -1,128 +1,204 @@
-"""From a sample and the options to the record of roles. Options fill it first (rule 1), and the rules the rest."""
+"""From a sample and the options to the reading. What the options name comes first, and inference fills the rest."""
 
-import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from reportgen.errors import ReportgenError
-from reportgen.infer.blocks import named_after_filter, named_blocks, proposed_blocks
-from reportgen.infer.breakdowns import named_slices
-from reportgen.infer.clusters import named_clustering, proposed_clusterings, recurring_codes
-from reportgen.infer.columns import Column, named
-from reportgen.infer.doubts import doubts, marks_a_split
+from reportgen.infer.answers import answers_for, refuse_other_booleans
+from reportgen.infer.blocks import Blocks, named_after_filter, proposed_blocks
+from reportgen.infer.claims import prediction_claims
+from reportgen.infer.clusters import clusterings_of
+from reportgen.infer.columns import Column
+from reportgen.infer.counts import count_notes
+from reportgen.infer.design import find_design
 from reportgen.infer.models import Roles
 from reportgen.infer.multilabel import multilabel_roles
+from reportgen.infer.named import named_columns
+from reportgen.infer.overview import Overview, Scan, overview
 from reportgen.infer.producers import recognised
-from reportgen.infer.record import SINGLE_ROLES, Cost, Labels, Layout
+from reportgen.infer.record import Answers, Design, Labels, Model, Reading, Slicing
 from reportgen.infer.request import Request
 from reportgen.infer.single_label import single_label_roles
 from reportgen.infer.slices import amount_field, scanned_slices
-from reportgen.infer.truth import truth_column
-from reportgen.options import ColumnOptions
-from reportgen.table import names
-from reportgen.table.labels import gaps_are_missing, is_padded
+from reportgen.infer.split_words import is_called_a_split
+from reportgen.infer.splits import find_split, split_marks
+from reportgen.infer.strength import Strength
+from reportgen.infer.truth import truth_column, with_one_class
+from reportgen.table import amounts, cells, names
+from reportgen.table.labels import PADDING, gaps_are_missing, is_padded, ordered
 from reportgen.table.names import cited, cited_list
 from reportgen.table.table import Table
 
 
-def resolve(
-    table: Table, columns: Sequence[Column], request: Request, known: Collection[str], *, with_models: bool
-) -> Layout:
-    """`known` are true classes that the sample may have missed."""
-    options, breakdown, study = request.columns, request.breakdown, request.study
-    columns = _with_plain_codes(recognised(columns), options) if with_models and not options.multilabel else columns
-    single = _named_roles(table, columns, options)
-    sliced = named_slices(columns, request, table.name)
-    shown = [named(typed, columns, "--show", table.name).name for typed in breakdown.show]
-    about_rows = _named_beside(table, columns, request)
-    split = [named(study.split, columns, "--split", table.name)] if study.split and with_models else []
-    blocks = named_blocks(columns, request, table.name)
-    taken = (*single.values(), *about_rows.values(), *split, *blocks)
-    free = [column for column in columns if column not in taken]
-    free = free if options.multilabel else _without_copies(free)
-    if with_models:
-        roles = (multilabel_roles if options.multilabel else single_label_roles)(free, options, known, table.name)
-    else:
-        label = truth_column(free, options.label, [], table.name)
-        roles = Roles(Labels((label.field,)), (), [column for column in free if column is not label])
-    by_name = {column.name: column for column in columns}
-    truth = by_name[roles.truth.column]
-    spare = [*roles.spare, *(column for column in dict.fromkeys(about_rows.values()) if column not in single.values())]
-    if "id" not in single and (row_id := _row_id(spare, truth)):
-        single["id"], spare = row_id, [column for column in spare if column is not row_id]
-    labelled = [truth, *(by_name[model.prediction.column] for model in roles.models if model.prediction)]
-    fields: dict[str, Any] = {role: column.field for role, column in single.items()}
-    fields |= {role: Cost(amount_field(about_rows[role])) for role in request.costs}
-    if with_models:
-        fields["blocks"] = proposed = proposed_blocks(blocks, spare, single.get("id"), request)
-        fields["fold"] = by_name[proposed.fold].field if proposed.fold else None
-        stacking = [by_name[name] for name in proposed.models]
-        roles = replace(roles, models=named_after_filter(roles.models, stacking, table))
-    if cluster := about_rows.get("cluster"):
-        fields["clusterings"] = named_clustering(cluster)
-    elif not study.no_cluster:
-        fields["clusterings"] = proposed_clusterings(spare, single.get("id"), labelled)
-        if with_models:
-            marks = [by_name[name] for name in (*proposed.models, proposed.repeat) if name]
-            fields["codes"] = recurring_codes([c for c in spare if c not in sliced], marks, labelled)
-    classes = {label for column in labelled for label in column.counts}.union(*(m.classes for m in roles.models))
-    layout = Layout(
-        roles.truth,
-        roles.models,
-        options.multilabel,
-        gaps_are_missing=options.multilabel or all(gaps_are_missing(column.labels.values) for column in labelled),
-        is_padded=not options.multilabel and is_padded(classes),
-        relabel={old: new for column in labelled for old, new in column.relabel.items()},
-        relabel_asked=tuple(truth.relabel),
-        slices=tuple(sliced.values()),
-        show=tuple(dict.fromkeys(shown)),
-        notes=roles.notes,
-        **fields,
-    )
-    spare = [column for column in spare if column not in sliced]
-    if with_models and not options.multilabel:
-        layout = replace(layout, notes=(*layout.notes, *doubts(layout, by_name, spare, list(sliced))))
-    if breakdown.no_slices:
-        return _renamed(layout)
-    if not with_models:
-        # Some range of a numeric feature always straddles the boundary between classes, which is no news.
-        spare = [column for column in spare if not (column.is_numeric or marks_a_split(column))]
-    spare = [column for column in spare if column.role not in ("aside", "fold", "repeat")]
-    scanned, unscanned = scanned_slices(spare, truth, roles.models, by_name)
-    positions = {name: at for at, name in enumerate(by_name)}
-    slices = tuple(replace(each, position=positions[each.field.column]) for each in (*layout.slices, *scanned))
-    return _renamed(replace(layout, slices=slices, unscanned=unscanned))
+class Inference:
+    """Making one finds the truth and the models in a sample. `reading` adds what only all rows can show."""
+
+    def __init__(self, table: Table, columns: Sequence[Column], request: Request, *, is_whole: bool) -> None:
+        self.table, self.request, self.is_whole = table, request, is_whole
+        is_plain = request.fits_models or request.columns.multilabel
+        self.columns = list(columns) if is_plain else recognised(columns)
+        self.by_name = {column.name: column for column in self.columns}
+        self.named = named_columns(table, self.columns, request)
+        taken = self.named.taken
+        self.marks = {c: marks for c in self.columns[:2000] if c not in taken and (marks := split_marks(c))}
+        asked = request.named_among(list(self.by_name))
+        splits = [column for column, marks in self.marks.items() if marks.is_sure and column.name not in asked]
+        self.roles = _roles([c for c in self.columns if c not in taken and c not in splits], request, table.name)
+        self.truth = self.roles.labelled[0]
+        shared = [column for column in self.named.shared.values() if column not in self.named.single.values()]
+        spare = sorted({*self.roles.spare, *splits, *shared}, key=lambda column: column.order)
+        self.id = self.named.single.get("id") or _row_id(spare, self.truth)
+        self.spare = [column for column in spare if column is not self.id]
+
+    @property
+    def seems_sorted(self) -> bool:
+        """Whether the sample has long runs of one class, or outputs that are all alike."""
+        codes = self.truth.labels.codes
+        if np.count_nonzero(codes[1:] != codes[:-1]) < min(2 * len(self.truth.labels.values), len(codes) / 2):
+            return True
+        outputs = [column for column in self.columns[:200] if column.has(names.SCORE | names.PREDICTION)]
+        return len(outputs) < 20 and any(not c.filled or (c.is_numeric and not np.ptp(c.finite)) for c in outputs)
+
+    def reading(self, scan: Scan) -> Reading:
+        request, roles, named = self.request, self.roles, self.named
+        splits, blocks = self._splits(), self._blocks()
+        truth = [field.column for field in roles.truth.fields] if roles.truth else []
+        counted = [*(column.name for column in splits), *truth[: request.is_free_text]]
+        seen = overview(scan, counted, [*(column.name for column in splits), *blocks.columns], blocks.keys, truth)
+        split, split_notes = find_split(splits, seen, asked="split" in named.single)
+        judged = seen.among(split.column, split.values[split.judged]) if split else seen
+        design, design_notes = find_design(blocks, judged, request.study)
+        design = replace(design, split=split)
+        spare = self._spare(design, blocks)
+        clusterings, cluster_notes = clusterings_of(spare, self.id, named, roles.labelled, design, request)
+        slices, slice_notes = self._slices(spare)
+        answers, answer_notes = self._answers(seen)
+        set_aside, aside_notes = self._set_aside()
+        relabel = {old: new for column in roles.labelled for old, new in column.relabel.items()}
+        notes = [*split_notes, *roles.notes, *self._doubts(spare), *answer_notes, *design_notes, *aside_notes]
+        return Reading(
+            roles.truth and _renamed_labels(roles.truth, relabel),
+            tuple(_renamed(model, relabel, request.columns.multilabel) for model in self._models(blocks)),
+            request.columns.multilabel,
+            gaps_are_missing=self._gaps_are_missing,
+            is_padded=self._is_padded,
+            classes=() if roles.truth else ordered(self.truth.counts),
+            relabel=relabel,
+            answers=answers,
+            weight=named.single["weight"].field if "weight" in named.single else None,
+            count=named.single["count"].field if "count" in named.single else None,
+            id=self.id.field if self.id else None,
+            clusterings=clusterings,
+            costs={role: amount_field(named.shared[role]) for role in request.costs},
+            currency=_currency([named.shared[role] for role in request.costs]),
+            design=design,
+            slices=slices,
+            show=named.shown,
+            set_aside=set_aside,
+            notes=(*notes, *cluster_notes, *slice_notes),
+        )
+
+    @property
+    def _gaps_are_missing(self) -> bool:
+        if any(cells.is_gap(name.strip()) for each in self.request.columns.ordinal for name in each.split(",")):
+            return False
+        labelled = self.roles.labelled[: 1 if self.request.is_free_text else None]
+        return self.request.columns.multilabel or all(gaps_are_missing(column.labels.values) for column in labelled)
+
+    @property
+    def _is_padded(self) -> bool:
+        classes = {label for column in self.roles.labelled for label in column.counts}
+        return not self.request.columns.multilabel and is_padded(classes.union(*(m.classes for m in self.roles.models)))
+
+    def _splits(self) -> list[Column]:
+        if "split" in self.named.single:
+            return [self.named.single["split"]]
+        asked = self.request.named_among(list(self.by_name))
+        found = [c for c in self.spare if c in self.marks and c.name not in asked and not self.request.fits_models]
+        return sorted(found, key=lambda column: not is_called_a_split(column.header))[:3]
+
+    def _blocks(self) -> Blocks:
+        if self.request.fits_models:
+            return Blocks()
+        splits = self._splits()
+        spare = [column for column in self.spare if not (column in splits and self.marks[column].is_sure)]
+        return proposed_blocks(self.named.blocks, spare, self.truth, self.id, self.request, self.is_whole)
+
+    def _spare(self, design: Design, blocks: Blocks) -> list[Column]:
+        """The columns that the design leaves without a role."""
+        taken = {name for own in design.roles.values() for name in own} | set(blocks.models if design.models else ())
+        return [column for column in self.spare if column.name not in taken]
+
+    def _models(self, blocks: Blocks) -> tuple[Model, ...]:
+        models = named_after_filter(self.roles.models, [self.by_name[name] for name in blocks.models], self.table)
+        return tuple(replace(model, measures=tuple(map(amount_field, self.named.measures))) for model in models)
+
+    def _slices(self, spare: Sequence[Column]) -> tuple[tuple[Slicing, ...], list[str]]:
+        spare = [c for c in spare if c not in self.named.slices and c.role not in ("aside", "fold", "repeat")]
+        if self.request.fits_models:
+            # Some range of a numeric feature always straddles the boundary between classes, which is no news.
+            spare = [column for column in spare if not (column.is_numeric or column in self.marks)]
+        spare = [] if self.request.breakdown.no_slices else spare
+        scanned, notes = scanned_slices(spare, self.truth, self.roles.models, self.by_name)
+        found = (*self.named.slices.values(), *scanned)
+        return tuple(replace(each, position=self.by_name[each.field.column].order) for each in found), notes
+
+    def _doubts(self, spare: Sequence[Column]) -> list[str]:
+        if self.request.fits_models or self.request.columns.multilabel:
+            return []
+        notes = [
+            f"The figures include the training rows that {cited(column.name)} marks, as it is a slice (--split)."
+            for column, marks in self.marks.items()
+            if column in self.named.slices and marks.is_sure and "training" in marks.uses.values()
+        ]
+        if self.id or self.named.single.keys() & {"weight", "count"}:
+            return notes
+        outputs = [self.by_name[name] for model in self.roles.models for name in model.columns if name in self.by_name]
+        return notes + count_notes([self.truth, *outputs], [c for c in spare if c not in self.named.slices])
+
+    def _answers(self, seen: Overview) -> tuple[Answers | None, list[str]]:
+        if not self.request.is_free_text:
+            return None, []
+        truth, *replies = self.roles.labelled
+        if not replies:
+            fault = (
+                "does not apply to --multilabel"
+                if self.request.columns.multilabel
+                else "needs a column of answers (--prediction)"
+            )
+            raise ReportgenError(f"--free-text reads one class from each answer, so it {fault}.")
+        written = {truth.relabel.get(label, label) for label in seen.values.get(truth.name, truth.counts)}
+        is_missing = cells.is_gap if self._gaps_are_missing else "".__eq__
+        true = {label for label in written if not (is_missing(label) or (label == PADDING and self._is_padded))}
+        answers, note = answers_for(true, truth.relabel, self.request.reading.answer_pattern)
+        refuse_other_booleans(answers, replies)
+        return answers, [note]
+
+    def _set_aside(self) -> tuple[tuple[str, ...], list[str]]:
+        """A column of the truth's classes that is named like an answer is no feature."""
+        found = prediction_claims(self.spare, self.truth, self.truth.counts) if self.request.fits_models else []
+        aside = tuple(
+            claim.column.name
+            for claim in found
+            if claim.strength >= Strength.FAINT and names.only_name_a_model(set(claim.own) - names.ANSWER)
+        )
+        return aside, [
+            f"No model is fitted on {cited_list(aside)}, which looks like another's answers (--feature)."
+        ] * bool(aside)
 
 
-def _named_roles(table: Table, columns: Sequence[Column], options: ColumnOptions) -> dict[str, Column]:
-    typed = {role: getattr(options, role) for role in SINGLE_ROLES} | {"id": options.id or table.join_id}
-    found = {role: named(name, columns, f"--{role}", table.name) for role, name in typed.items() if name is not None}
-    # Only under that name, because 'weight' is often a feature.
-    weights = [c for c in columns if c.folded == "sampleweight" and c not in found.values()]
-    found |= {"weight": weights[0]} if weights and "weight" not in found else {}
-    for role, column in found.items():
-        if options.label and names.matching(options.label, [c.name for c in columns]) == [column.name]:
-            raise ReportgenError(f"{cited(column.name)} cannot be both --label and --{role}. Choose one.")
-        if role == "count" and column is found.get("weight"):
-            raise ReportgenError(f"{cited(column.name)} cannot be both --weight and --count. Choose one.")
-    return found
-
-
-def _named_beside(table: Table, columns: Sequence[Column], request: Request) -> dict[str, Column]:
-    """Columns that are no model's output, but may have a second role: a cost may be a slice, and a cluster the id."""
-    found = {}
-    for role, typed in {"cluster": request.study.cluster, **request.costs}.items():
-        if typed is None:
-            continue
-        option = f"--{role.replace('_', '-')}"
-        found[role] = named(typed, columns, option + " takes a number or a column" * (role != "cluster"), table.name)
-        if names.matching(request.columns.label or "", [found[role].name]):
-            raise ReportgenError(f"{cited(found[role].name)} cannot be both --label and {option}. Choose one.")
-    return found
+def _roles(columns: Sequence[Column], request: Request, where: str) -> Roles:
+    if request.columns.multilabel:
+        return multilabel_roles(columns, request, where)
+    columns = _without_copies(columns)
+    if not request.fits_models:
+        return single_label_roles(columns, request, where)
+    found = truth_column(columns, request.columns.label, [], where)
+    truth = with_one_class(found) if found.may_hold_records else found
+    return Roles(Labels((truth.field,), truth.name), (), [column for column in columns if column is not found], [truth])
 
 
 def _row_id(spare: Sequence[Column], truth: Column) -> Column | None:
@@ -130,46 +206,35 @@ def _row_id(spare: Sequence[Column], truth: Column) -> Column | None:
     called = [c for c in spare if c.role == "id" or (not c.role and names.is_some_id(c.header) and not c.is_fractional)]
     for column in sorted(called, key=lambda column: (not names.is_id(column.header), not column.role, column.name)):
         distinct = len(column.counts)
-        pairs = column.pairs_with(truth)
-        is_stacked = distinct > 50 and pairs == len(column.labels.values) and len(truth.counts) < distinct / 2
+        is_stacked = distinct > 50 and column.pairs_with(truth) == len(column.labels.values)
+        is_stacked = is_stacked and len(truth.counts) < distinct / 2
         if distinct > 1 and (names.is_id(column.header) or distinct >= 0.9 * column.filled or is_stacked):
             return column
     return None
 
 
-def _with_plain_codes(columns: Sequence[Column], options: ColumnOptions) -> list[Column]:
-    """A producer's 'LABEL_1' is the class 1, unless the truth has that spelling too."""
-    for coded in columns:
-        if coded.declared and coded.role == "prediction" and (code := coded.declared.code):
-            matches = [match for cell in coded.spellings if (match := re.fullmatch(code, cell))]
-            others = [c for c in columns[:200] if c is not coded and not c.is_fractional]
-            if coded.name == options.label or any(coded.spellings & column.spellings for column in others):
-                continue
-            # The sample may lack the rarer classes.
-            size = min(10_000, 2 * max((int(match[1]) for match in matches), default=0) + 10)
-            plain = {f"{match[0][: match.start(1)]}{at}": str(at) for match in matches[:1] for at in range(size)}
-            relabel = {old: coded.relabel.get(new, new) for old, new in plain.items()} | coded.relabel
-            columns = [replace(column, relabel=relabel) if column is coded else column for column in columns]
-    return list(columns)
+def _currency(costs: Sequence[Column]) -> str | None:
+    found = {sign for column in costs if cells.is_text(column.sample) for sign in amounts.currencies(column.sample)}
+    return found.pop() if len(found) == 1 else None
 
 
-def _renamed(layout: Layout) -> Layout:
-    """With --relabel applied to the classes that columns are named after."""
+def _renamed_labels(labels: Labels, relabel: dict[str, str]) -> Labels:
+    return replace(labels, names=_renamed_classes(labels.names, relabel, may_merge=False))
 
-    def renamed(classes: Sequence[str]) -> tuple[str, ...]:
-        return tuple(layout.relabel.get(name, name) for name in classes)
 
-    def of(labels: Labels) -> Labels:
-        return replace(labels, names=renamed(labels.names))
+def _renamed(model: Model, relabel: dict[str, str], multilabel: bool) -> Model:
+    """With --relabel applied to the classes that its columns are named after."""
+    classes = _renamed_classes(model.score_classes, relabel, may_merge=not multilabel)
+    return replace(
+        model, prediction=model.prediction and _renamed_labels(model.prediction, relabel), score_classes=classes
+    )
 
-    models = [
-        replace(model, prediction=model.prediction and of(model.prediction), score_classes=renamed(model.score_classes))
-        for model in layout.models
-    ]
-    for new in (of(layout.truth).names, *(model.score_classes for model in models)) if layout.multilabel else ():
-        if merged := cited_list(name for name, times in Counter(new).items() if times > 1):
-            raise ReportgenError(f"--relabel cannot merge labels that have a column each, as {merged} would.")
-    return replace(layout, truth=of(layout.truth), models=tuple(models))
+
+def _renamed_classes(classes: Sequence[str], relabel: dict[str, str], *, may_merge: bool) -> tuple[str, ...]:
+    found = tuple(relabel.get(name, name) for name in classes)
+    if not may_merge and (merged := cited_list(name for name, times in Counter(found).items() if times > 1)):
+        raise ReportgenError(f"--relabel cannot merge labels that have a column each, as {merged} would.")
+    return found
 
 
 def _without_copies(columns: Sequence[Column]) -> list[Column]:
@@ -184,13 +249,3 @@ def _without_copies(columns: Sequence[Column]) -> list[Column]:
     # A file with nothing else is a perfect submission.
     with_more = {c.origin for c in columns if c not in copies and not names.is_row_number(c.header)}
     return [column for column in columns if column not in copies or column.origin not in with_more]
-
-
-def seems_sorted(layout: Layout, columns: Sequence[Column]) -> bool:
-    """Whether the sample has long runs of one class, or scores that are all alike."""
-    truth = next(column for column in columns if column.name == layout.truth.column)
-    codes = truth.labels.codes
-    if np.count_nonzero(codes[1:] != codes[:-1]) < min(2 * len(truth.labels.values), len(codes) / 2):
-        return True
-    outputs = [column for column in columns[:200] if column.has(names.SCORE | names.PREDICTION)]
-    return any(column.is_numeric and np.ptp(column.finite) == 0 for column in outputs if len(outputs) < 20)

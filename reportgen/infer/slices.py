@@ -1,5 +1,6 @@
 """Which columns to break the results down by, and whether as categories, numbers or dates."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
@@ -9,10 +10,13 @@ import pyarrow as pa
 
 from reportgen.infer.columns import Column
 from reportgen.infer.record import Field, Model, Slicing
+from reportgen.privacy import is_personal
 from reportgen.table import amounts, cells, dates, names
+from reportgen.table.names import cited_list
 
 MAX_SCANNED_COLUMNS = 20
 MAX_SCANNED_GROUPS = 50
+MAX_LISTED_NUMBERS = 12  # more are cut into ranges
 _DATE_WORDS = frozenset(["date", "timestamp", "stamp", "created", "updated", "datum", "fecha"])
 _CODE_WORDS = frozenset(["code", "zip", "postcode", "version"])
 # Nobody works these out from a score, so where they match it the model has learnt them.
@@ -69,19 +73,20 @@ def _are_quantities(column: Column, field: Field) -> bool:
 
 def scanned_slices(
     spare: Sequence[Column], truth: Column, models: Sequence[Model], by_name: dict[str, Column]
-) -> tuple[tuple[Slicing, ...], tuple[str, ...]]:
-    """The columns to scan, and those left out for the limit. The choice does not depend on the column order."""
+) -> tuple[list[Slicing], list[str]]:
+    """The columns to scan, whatever their order in the table, and a note on those left out for the limit."""
     orders = [order for model in models[-3:] for order in _outcome_orders(truth, model, by_name)]
     found = [slicing_of(column, named=False) for column in spare[:2000] if _may_be_scanned(column)]
     found.sort(key=lambda slicing: (slicing.kind == "number", slicing.field.column))
     chosen: list[Slicing] = []
     for at, slicing in enumerate(found):
         if len(chosen) == MAX_SCANNED_COLUMNS:
-            return tuple(chosen), tuple(later.field.column for later in found[at:])
+            left_out = cited_list((later.field.column for later in found[at:]), 3)
+            return chosen, [f"The scan stops at {MAX_SCANNED_COLUMNS} columns and left out {left_out} (--slice)."]
         column = by_name[slicing.field.column]
         if _has_groups(column, slicing) and (slicing.are_places or not _is_derived(column, slicing, orders)):
             chosen.append(slicing)
-    return tuple(chosen), ()
+    return chosen, []
 
 
 def _may_be_scanned(column: Column) -> bool:
@@ -92,13 +97,21 @@ def _may_be_scanned(column: Column) -> bool:
 
 
 def _has_groups(column: Column, slicing: Slicing) -> bool:
-    if slicing.kind == "number":
+    if slicing.kind == "number" and not (names.is_unit(column.header) and _identifies_people(column)):
         values = np.sort(_finite(column, slicing.field))
         steps = np.diff(values)
         is_serial = (steps == 1).all() or (steps.all() and column.has(frozenset(["number", "no", "nr", "key"])))
         return not (len(values) > 20 and is_serial)
     distinct = len(column.counts)
-    return slicing.kind == "date" or (distinct <= MAX_SCANNED_GROUPS and distinct <= max(2, column.filled / 2))
+    are_few = distinct <= MAX_SCANNED_GROUPS and distinct <= max(2, column.filled / 2)
+    return slicing.kind == "date" or (are_few and not _identifies_people(column))
+
+
+def _identifies_people(column: Column) -> bool:
+    """A 'device' may be 'ios' or 'D17', and a 'member' 0 or 1."""
+    is_unit = names.is_unit(column.header) or names.is_short_for_unit(column.header)
+    are_codes = len(column.counts) > 2 and all(re.search("[0-9]", value) for value in column.counts)
+    return (is_unit and (are_codes or names.is_some_id(column.header))) or is_personal(column.counts)
 
 
 def _outcome_orders(truth: Column, model: Model, by_name: dict[str, Column]) -> list[np.ndarray]:

@@ -1,47 +1,45 @@
-"""Finding the true classes. Names rank the columns (rule 3), and the values confirm or veto the first (rule 5)."""
+"""Finding the true classes. Names rank the columns, the values break a tie, and any doubt that is left is asked."""
 
 from collections.abc import Callable, Sequence
-from enum import IntEnum
-from functools import cache
-from itertools import islice, product
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from reportgen.errors import ReportgenError
-from reportgen.infer.columns import Column, named
-from reportgen.infer.doubts import marks_a_split
-from reportgen.infer.evidence import bearing, covering, is_decided_by, is_function_of
-from reportgen.infer.per_class import Output
-from reportgen.infer.questions import MULTILABEL_HINT, continuous_target, pasted, question
+from reportgen.infer.columns import Column, named, one_hot_classes
+from reportgen.infer.evidence import association, covering, is_decided_by, is_worked_out
+from reportgen.infer.output import Output
+from reportgen.infer.questions import MULTILABEL, Choice, continuous_target, no_labels, pasted, question
+from reportgen.infer.strength import Rules, Strength, strength_of
+from reportgen.stats.association import rank_correlation
 from reportgen.table import names
 from reportgen.table.labels import are_boolean, truth_value
 from reportgen.table.names import cited, cited_list
 
 _MAX_RIVALS = 200
-_CELLS = frozenset(["tp", "fp", "tn", "fn"])
-_OUTCOMES = _CELLS | {"correct", "right", "incorrect", "wrong", "error"}
-
-
-class Rank(IntEnum):
-    NONE = 0
-    FITS = 1  # any name, with the right values
-    HINTED = 2  # 'category', 'target_group'
-    CONTAINS = 3  # 'actual_churn', but also 'is_gold'
-    USUAL = 4  # 'label' or 'target', or a name that the outputs' names repeat
-    CERTAIN = 5  # 'y_true', 'actual'
-    DECLARED = 6  # by its producer
+_MARKS = frozenset(["tp", "fp", "tn", "fn", "correct", "right", "incorrect", "wrong", "error"])
 
 
 def truth_column(columns: Sequence[Column], typed: str | None, asked: Sequence[Column], where: str) -> Column:
     """`asked` are the columns that options name as predictions or scores."""
-    truth = named(typed, columns, "--label", where) if typed else _Search(columns, asked).truth(where)
-    if truth.sample.type.num_fields or (truth.vector_length > 1 and np.isin(truth.matrix, (0, 1)).all()):
-        raise ReportgenError(
-            f"{cited(truth.name)} holds several values in each row, such as {cited_list(list(truth.counts)[:1])}. "
-            f"Give one class per row.{MULTILABEL_HINT}"
-        )
+    truth = named(typed, columns, "--label", where) if typed else _inferred(Clues(columns, asked), where)
+    if not truth.counts:
+        raise no_labels(truth.name)
     if truth.is_continuous:
         raise continuous_target(truth.name, list(truth.counts))
+    return truth
+
+
+def with_one_class(truth: Column) -> Column:
+    """A one-hot vector is the class of its 1. Any other cell of several values is asked about."""
+    flags = truth.matrix[np.isfinite(truth.matrix).all(axis=1)] if truth.vector_length > 1 else np.empty((0, 0))
+    are_flags = bool(flags.size) and bool(np.isin(flags, (0, 1)).all())
+    if are_flags and (flags.sum(axis=1) == 1).all():
+        return replace(truth, sample=one_hot_classes(truth.sample, flags.shape[1]), one_hot=flags.shape[1])
+    if are_flags or truth.sample.type.num_fields:
+        example = cited_list(list(truth.counts)[:1])
+        raise question(f"{cited(truth.name)} holds several values in each row, such as {example}.", [MULTILABEL])
     return truth
 
 
@@ -54,7 +52,9 @@ def names_an_output(column: Column) -> bool:
     return is_called or is_plain_score or (column.has(names.SCORE) and column.is_fractional)
 
 
-class _Search:
+class Clues:
+    """What the columns that are named like outputs say about the truth."""
+
     def __init__(self, columns: Sequence[Column], asked: Sequence[Column]) -> None:
         self.columns = columns
         self.outputs = list(dict.fromkeys([*asked, *filter(names_an_output, columns)]))
@@ -66,271 +66,307 @@ class _Search:
         self.predictions = [column for column in telling[:_MAX_RIVALS] if _holds_classes(column)]
         self.scores = [column for column in telling if column not in self.predictions]
         self.witnesses = [Output.whole(c, is_score=c not in self.predictions) for c in (usual + self.outputs)[:12]]
-        self.mentions = [
-            {word[:5] for word in column.words}
-            for column in self.outputs[:_MAX_RIVALS]
-            if column.is_probability or column.has(names.PREDICTION | names.PROBABILITY)
-        ]
-        self.twins = {c.folded for c in columns if c.origin and c.name != c.header}
-        self.fractions = cache(lambda: [column for column in columns if column.is_probability])
-        self.predicted = cache(lambda column: max((bearing(one, column) for one in self.witnesses), default=0.0))
 
-    def truth(self, where: str) -> Column:
-        main = [column for column in self.pool if column.origin is None]
-        # Usually the joined file holds the predictions, but it may be the other way round.
-        labels_joined = bool(self.outputs) and all(column.origin is None for column in self.outputs)
-        derived = self._derived()
-        ranks = {c: self._rank_by_name(c) for c in self.pool if c.name == c.header and c not in derived}
-        ranks = {c: rank for c, rank in ranks.items() if rank >= Rank.CERTAIN or labels_joined or c.origin is None}
-        if max(ranks.values(), default=0) < Rank.CERTAIN:
-            for column in [column for column, rank in ranks.items() if not rank][:_MAX_RIVALS]:
-                ranks[column] = self._rank_by_values(column, len(ranks))
-        if top := max(ranks.values(), default=Rank.NONE):
-            choice = self._only([column for column, rank in ranks.items() if rank == top])
-            choice = self._better_borne_out(choice, ranks)
-            self._refuse_rivals(choice, ranks)
-            return choice
-        if len(main) == 1 and len(self.columns) > 1 and (self.outputs or main[0].filled):
-            return main[0]
-        raise self._open_question(where)
+    @cached_property
+    def fractions(self) -> list[Column]:
+        return [column for column in self.columns if column.is_probability]
 
-    def _derived(self) -> set[Column]:
-        """Flags such as 'true_positive', which were worked out from another column and a model's output."""
-        whole = [column for column in self.pool[:_MAX_RIVALS] if not column.is_fractional]
-        # 'match' and 'hit' are too often the truth itself.
-        called = [c for c in whole if c.has(names.TRUTH | names.DERIVED | _CELLS | {"false"}) and not c.role]
-        verdicts = [column for column in called if names.may_be_verdict(column.header)][:10]
-        others = [c for c in called if not (names.ROLES.issuperset(c.words) or self._is_mentioned(c))][:5]
-        if not (self.witnesses and (verdicts or others)):
-            return set()
-        rest = (column for column in whole if column not in verdicts and self._fits(column))
-        truths = list(islice((c for c in rest if c.has(names.TRUTH | names.TARGET) or self.predicted(c)), 8))
+    @cached_property
+    def any_scores(self) -> list[Column]:
+        return list(dict.fromkeys([*self.fractions, *self.scores]))[:2000]
 
-        def is_derived(flag: Column, truth: Column, output: Output) -> bool:
-            if flag in verdicts:
-                return is_function_of(flag, truth, output, least=0 if flag.has(names.TRUTH) else 1)
-            # The truth follows from a flag of right answers too, so without a name the values must point one way.
-            return is_function_of(flag, truth, output, least=5) and not is_function_of(truth, flag, output)
+    @cached_property
+    def mentions(self) -> list[set[str]]:
+        called = names.PREDICTION | names.PROBABILITY
+        return [names.roots(c.words) for c in self.outputs[:_MAX_RIVALS] if c.is_probability or c.has(called)]
 
-        trials = product({*verdicts, *others}, truths, self.witnesses[:4])
-        return {flag for flag, truth, output in trials if is_derived(flag, truth, output)}
+    @cached_property
+    def joined_twins(self) -> set[str]:
+        return {column.folded for column in self.columns if column.origin and column.name != column.header}
 
-    def _rank_by_name(self, column: Column) -> Rank:
-        if column.role == "label":
-            return Rank.DECLARED
-        is_mentioned = self._is_mentioned(column)
-        if column.has(names.TRUTH) and (not column.own or is_mentioned) and column.words[0] not in ("is", "has"):
-            rank = Rank.CERTAIN
-        elif column.has(names.TARGET) and not column.own and not column.has(names.FAINT_PREDICTION):
-            rank = Rank.USUAL
-        elif (is_mentioned or column.has(names.TRUTH)) and not column.is_fractional:
-            rank = Rank.USUAL if is_mentioned else Rank.CONTAINS
-        else:
-            return Rank.NONE
-        # 'obs' may number the rows and 'actual' be a price. An amount that the outputs follow is a regression's.
-        is_amount = column.is_fractional or (column.is_numeric and len(column.counts) > max(20, column.filled / 10))
-        if is_amount and not self._fits(column) and not any(w.moves_with(column) for w in self.witnesses):
-            return Rank.CONTAINS if not column.is_probability else Rank.HINTED
-        return rank
 
-    def _rank_by_values(self, column: Column, among: int) -> Rank:
-        if column.is_fractional or marks_a_split(column) or not self._fits(column):
-            return Rank.NONE
-        if column.has(names.TARGET | names.FAINT_TRUTH) and not _is_verdict(column):
-            return Rank.HINTED
-        if self.outputs or (self.fractions() and among <= len(self.fractions()) + 1):
-            return Rank.FITS
-        # Among features, having two values does not make a column the target.
-        return Rank.FITS if self._is_named_by_scores(column) else Rank.NONE
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    column: Column
+    clues: Clues
 
-    def _is_mentioned(self, column: Column) -> bool:
-        # By their first letters, so that 'churn_score' mentions 'churned'.
-        own = set() if names.only_name_a_model(column.own) else {word[:5] for word in column.own}
-        is_repeated = bool(own) and any(own <= words for words in self.mentions)
-        return is_repeated or column.folded in self.twins
+    @cached_property
+    def strength(self) -> Strength:
+        return self.by_name or strength_of(self, _BY_VALUES)
 
-    def _fits(self, column: Column) -> bool:
-        """Whether its values are the classes: those predicted, those that score columns name, or just two."""
-        if self.predictions:
+    @cached_property
+    def by_name(self) -> Strength:
+        return strength_of(self, _BY_NAME)
+
+    @cached_property
+    def is_mentioned(self) -> bool:
+        """As 'churned' is by 'churn_score', or by a joined file's column of the same name."""
+        own = set() if names.only_name_a_model(self.column.own) else names.roots(self.column.own)
+        is_repeated = bool(own) and any(own <= words for words in self.clues.mentions)
+        return is_repeated or self.column.folded in self.clues.joined_twins
+
+    @property
+    def is_called_true(self) -> bool:
+        """Alone, or beside a word that the outputs repeat. 'expected' is as good as its twin 'actual'."""
+        column, pool = self.column, self.clues.pool[:_MAX_RIVALS]
+        if "expected" in column.words and not self.clues.predictions:
+            return any(names.are_expected_and_actual(column.header, other.header) for other in pool)
+        is_bare = not column.own or self.is_mentioned or self.has_expected_twin
+        return column.has(names.TRUTH) and is_bare and column.words[0] not in ("is", "has")
+
+    @property
+    def has_expected_twin(self) -> bool:
+        return any(names.are_expected_and_actual(self.column.header, c.header) for c in self.clues.pool[:_MAX_RIVALS])
+
+    @property
+    def is_stray_amount(self) -> bool:
+        """'obs' may number the rows and 'actual' be a price. An amount that the outputs follow is a regression's."""
+        column = self.column
+        if not column.has(names.TRUTH | names.TARGET) or not column.is_numeric:
+            return False
+        is_amount = column.is_fractional or len(column.counts) > max(20, column.filled / 10)
+        follow = (abs(rank_correlation(each.matrix[:, -1], column.numbers)) > 0.5 for each in self.clues.witnesses)
+        return is_amount and not self.fits and not any(follow)
+
+    @property
+    def may_be_a_mark(self) -> bool:
+        """Of right and wrong answers, by its name or its values."""
+        if self.column.role or self.column.is_fractional:
+            return False
+        marks = {label.casefold() for label in self.column.counts}
+        return (names.may_be_verdict(self.column.header) and are_boolean(marks)) or (bool(marks) and marks <= _MARKS)
+
+    @cached_property
+    def fits(self) -> bool:
+        """Whether its values may be the classes: those predicted, those that score columns name, or just two."""
+        column, clues = self.column, self.clues
+        if clues.predictions:
             # A count such as 0..8 holds the classes 0 and 1 too.
             return any(
                 other.shares_classes(column)
                 and column.shares_classes(other)
                 and (not column.is_numeric or len(column.counts) <= 2 * len(other.counts) + 1)
-                for other in self.predictions
+                for other in clues.predictions
             )
-        answers = filter(_is_answer, self.pool if column.has(names.FAINT_TRUTH) else ())
-        is_answered = any(not self.outputs or answer.holds_classes_of(column) for answer in answers)
-        return len(column.counts) == 2 or is_answered or self._is_named_by_scores(column)
-
-    def _is_named_by_scores(self, column: Column) -> bool:
-        if 1 < len(column.counts) <= max((other.vector_length for other in self.scores[:20]), default=0):
-            return True
-        return bool(covering(column, list(dict.fromkeys([*self.fractions(), *self.scores]))[:2000]))
-
-    def _is_decided(self, column: Column, *, or_as_confidence: bool = False) -> bool:
-        scores = self.scores if len(self.scores) == 1 else list(dict.fromkeys([*self.fractions(), *self.scores]))
-        return column.filled >= 20 and is_decided_by(column, scores, or_as_confidence=or_as_confidence)
-
-    def _only(self, tied: Sequence[Column]) -> Column:
-        """Of columns with equal claims, the one that the values leave."""
-        tests: list[Callable[[Column], bool]] = [
-            lambda column: not column.is_continuous,
-            lambda column: column.filled > 0,
-            self._fits,
-            self._is_named_by_scores,
-            lambda column: any(map(column.has_values_of, self.predictions)),
-            # A model may be perfect, so the name or the classes must speak for a prediction too.
-            lambda column: not (_is_answer(column) and (not self.outputs or self._is_decided(column))),
-            lambda c: not (c.has_distinctive_classes and not c.has(names.ROLES) and self._is_decided(c)),
-            lambda c: not (c.has(names.EITHER_SIDE) and any(map(c.tracks, tied[:20])) and self._is_decided(c)),
-            lambda column: self._is_favourite(column) and column is max(tied, key=self.predicted),
-        ]
-        for test in tests:
-            if len(tied) > 1:
-                tied = [column for column in tied if test(column)] or tied
-        first, *others = sorted(tied, key=lambda column: (not column.is_numeric, column.name))
-        if all(first.is_recoding_of(other) for other in others):
-            return first
-        if not all(are_boolean(c.counts) and c.own and (c.has(names.ROLES) or self._is_mentioned(c)) for c in tied):
-            raise self._question(tied, "")
-        if (np.sum([column.labels.lookup(truth_value, bool) for column in tied], axis=0) == 1).all():
-            remark = " Each row has exactly one of them: to judge all classes at once, write them in one column."
-            raise self._question(tied, remark)
-        # Labels have an output each; two versions of one truth share theirs.
-        outputs = [*self.outputs, *self.fractions()][:2000]
-        are_labels = any(o.vector_length for o in outputs[:20]) or all(
-            self._is_mentioned(c) or any(set(c.own) <= set(o.words) for o in outputs) for c in tied[:20]
+        others = [other for other in clues.pool[:_MAX_RIVALS] if other is not column and column.has(names.FAINT_TRUTH)]
+        is_answered = any(
+            _is_answer(other) and (not clues.outputs or other.holds_classes_of(column)) for other in others
         )
-        raise self._question(tied, "", multilabel_at=0 if are_labels else len(tied))
+        is_answered = is_answered or any(
+            other.folded in names.EITHER_SIDE and other.has_values_of(column) for other in others
+        )
+        # A night without a positive has only one class.
+        is_binary = len(column.counts) == 2 or (len(column.counts) == 1 and are_boolean(column.counts))
+        return is_binary or is_answered or self.is_named_by_scores
 
-    def _is_favourite(self, column: Column) -> bool:
-        """Where its producer puts the target; or under the commonest names, and the only one that is predicted."""
-        if any(c.declared and c.declared.truth_precedes and c.order == column.order + 1 for c in self.predictions):
-            return True
-        rivals = [other for other in self.pool if other is not column and other.has(names.TRUTH | names.TARGET)]
-        is_common = column.folded in ("ytrue", "truelabel", "groundtruth", "target", "label", "y")
-        return is_common and self.predicted(column) > 0 and not any(map(self.predicted, rivals[:20]))
+    @cached_property
+    def is_named_by_scores(self) -> bool:
+        longest = max((other.vector_length for other in self.clues.scores[:20]), default=0)
+        return 1 < len(self.column.counts) <= longest or bool(covering(self.column, self.clues.any_scores))
 
-    def _better_borne_out(self, choice: Column, ranks: dict[Column, Rank]) -> Column:
-        """The column that takes the place of the best name, where the outputs leave no doubt."""
-        others = [c for c in islice(ranks, _MAX_RIVALS) if c is not choice and not c.is_fractional]
-        if choice.role:
-            return choice
-        for other in others if not self.predictions else ():
-            if names.are_expected_and_actual(other.header, choice.header):
-                return self._expected_or_actual(other, choice)
-        # The classes' names beside their numbers, where the scores go by the names.
-        if choice.is_numeric and not self._is_named_by_scores(choice):
-            for other in filter(choice.is_recoding_of, others):
-                is_predicted = not self.predictions or any(map(other.shares_classes, self.outputs[:_MAX_RIVALS]))
-                if is_predicted and self._is_named_by_scores(other):
-                    return other
-        # An airline's 'class' holds words that are never predicted.
-        if self.predictions and ranks[choice] < Rank.CERTAIN and choice.has_distinctive_classes:
-            said = self.predictions[0]
-            exact = [c for c in others if not c.is_numeric and c.has_values_of(said)]
-            is_foreign = set(map(names.folded, choice.counts)).isdisjoint(map(names.folded, said.counts))
-            if is_foreign and len(exact) == 1 and self.predicted(exact[0]) > 2 * self.predicted(choice):
-                return exact[0]
-        return choice
+    def is_decided(self, *, or_as_confidence: bool = False) -> bool:
+        """By the scores, as a prediction is."""
+        scores = self.clues.scores if len(self.clues.scores) == 1 else self.clues.any_scores
+        return self.column.filled >= 20 and is_decided_by(self.column, scores, or_as_confidence=or_as_confidence)
 
-    def _expected_or_actual(self, expected: Column, actual: Column) -> Column:
-        is_expected_decided, is_actual_decided = self._is_decided(expected), self._is_decided(actual)
-        if is_expected_decided or (self.outputs and not bearing(Output.lone(expected), actual)):
-            return actual
-        if is_actual_decided or actual.has(frozenset(["output", "response"])):
-            return expected
-        doubt = f"{cited_list([expected.name, actual.name])} could each hold the true classes."
-        raise question(doubt, map(_as_label, (expected, actual)))
+    @cached_property
+    def skill(self) -> float:
+        """The most that any output says about it."""
+        outputs = self.clues.witnesses or [Output.whole(each) for each in self.clues.fractions[:12]]
+        return max((association(output, self.column) for output in outputs), default=0.0)
 
-    def _refuse_rivals(self, choice: Column, ranks: dict[Column, Rank]) -> None:
-        """A column of lower rank that the values favour."""
-        rank, stem = ranks[choice], choice.header[:-2]
-        # A pandas merge leaves 'label_x' and 'label_y'.
-        twins = [f"{stem}_x", f"{stem}_y"] if choice.header.endswith(("_x", "_y")) else []
-        if rivals := [c for c in ranks if c is not choice and c.header in twins and not c.is_fractional]:
-            raise self._question(sorted([choice, *rivals], key=lambda column: column.header), "")
-        if rank < Rank.CONTAINS:
-            return
-        least = Rank.CONTAINS if rank >= Rank.CERTAIN else Rank.FITS
-        rivals = [c for c in ranks if least <= ranks[c] < rank and self._fits(c) and not c.is_recoding_of(choice)]
-        if rivals and {label.casefold() for label in choice.counts} <= _OUTCOMES:
-            raise self._question([*rivals, choice], f" {cited(choice.name)} may only say whether the model was right.")
-        own = self.predicted(choice)
-        # The scores say much about a feature too, but then they also say something about the truth.
-        better = [c for c in rivals if self.predicted(c) > own and not self._is_decided(c)]
-        if better := [c for c in better if not own or (rank == Rank.USUAL and ranks[c] == Rank.CONTAINS)]:
-            raise self._question([*better, choice], "")
-        if rank >= Rank.CERTAIN:
-            return
-        if self.predictions:
-            said = self.predictions[0].counts.keys()
-            is_covered = said <= choice.counts.keys() or (are_boolean(said) and are_boolean(choice.counts))
-            if not is_covered and (exact := [column for column in rivals if column.counts.keys() == said]):
-                raise self._question([*exact, choice], "")
-        elif choice.has(names.EITHER_SIDE):
-            self._refuse_a_prediction(choice, ranks)
-
-    def _refuse_a_prediction(self, choice: Column, ranks: dict[Column, Rank]) -> None:
-        """'label' and 'class' are also what many tools call their answer."""
-        alike = [c for c in islice(ranks, _MAX_RIVALS) if not c.is_fractional and c.has_values_of(choice)]
-        alike = [column for column in alike if len(column.counts) > 1 and not column.equals(choice)]
-        close = [column for column in alike if column.tracks(choice)]
-        is_decided = bool(alike) and self._is_decided(choice)
-        if (close and is_decided) or (alike and not is_decided and self._is_decided(choice, or_as_confidence=True)):
-            remark = f" {cited(choice.name)} goes with the scores, as a prediction would."
-            raise self._question([*(close or alike), choice], remark)
-        hinted = names.TRUTH | (names.FAINT_TRUTH - names.FAINT_PREDICTION if choice.has_distinctive_classes else set())
-        if not (self.outputs or self.fractions()) and (called := [column for column in close if column.has(hinted)]):
-            raise self._question([*called, choice], "")
-
-    def _open_question(self, where: str) -> ReportgenError:
-        """Where nothing marks a column: offer those with few values, first the ones that a probability follows."""
-
-        def likelihood(column: Column) -> tuple[bool, float, int]:
-            scores = [*self.witnesses, *(Output.whole(each, is_score=True) for each in self.fractions()[:12])]
-            said = max((bearing(one, column) for one in scores), default=0.0) if self._fits(column) else 0.0
-            return self._fits(column) and bool(scores), said, column.order
-
-        doubt = f"Which column of {where} holds the true classes?"
-        listed = f"The columns are {cited_list([column.name for column in self.columns], 12)}."
-        if sum(column.name != column.header for column in self.columns) > 1:
-            return ReportgenError(f"{doubt} Name it with --label. {listed}{MULTILABEL_HINT}")
-        whole = [column for column in self.pool[-_MAX_RIVALS:] if not column.is_fractional]
-        if few := [column for column in whole if 1 < len(column.counts) <= min(20, column.filled / 2)]:
-            return question(f"{doubt} {listed}", map(_as_label, sorted(few, key=likelihood, reverse=True)))
-        hint = "" if self.pool else " If they are in another file, add it with --join."
-        return ReportgenError(f"{doubt} Name it with --label. {listed}{hint}")
-
-    def _question(self, columns: Sequence[Column], remark: str, *, multilabel_at: int | None = None) -> ReportgenError:
-        def likelihood(column: Column) -> tuple[bool, float]:
-            return not self._is_decided(column), self.predicted(column)
-
-        columns = sorted(columns[:20], key=likelihood, reverse=True)
-        readings = [_as_label(column) for column in columns]
-        if multilabel_at is not None:
-            readings.insert(multilabel_at, ("--multilabel", "if a row can have several labels"))
-        doubt = f"{cited_list([column.name for column in columns])} could each hold the true classes.{remark}"
-        return question(doubt, readings)
+    @property
+    def choice(self) -> Choice:
+        return pasted("--label", self.column.name), f"which holds {cited_list(sorted(self.column.counts), 3)}"
 
 
-def _as_label(column: Column) -> tuple[str, str]:
-    return pasted("--label", column.name), f"which holds {cited_list(sorted(column.counts), 3)}"
+_BY_NAME: Rules[Candidate] = (
+    (Strength.DECLARED, lambda it: it.column.role == "label"),
+    (Strength.FAINT, lambda it: it.is_stray_amount),
+    (Strength.VALUES, lambda it: it.column.has(names.TRUTH) and it.may_be_a_mark),
+    (Strength.CERTAIN, lambda it: it.is_called_true),
+    (Strength.USUAL, lambda it: it.column.has(names.TARGET) and not it.column.own and not _is_answer(it.column)),
+    (Strength.USUAL, lambda it: it.is_mentioned and not it.column.is_fractional),
+    (Strength.LIKELY, lambda it: it.column.has(names.TRUTH) and not it.column.is_fractional),
+)
+_BY_VALUES: Rules[Candidate] = (
+    (Strength.NONE, lambda it: it.column.is_fractional or not it.fits),
+    (Strength.FAINT, lambda it: it.column.has(names.TARGET | names.FAINT_TRUTH) and not it.may_be_a_mark),
+    (Strength.VALUES, lambda it: it.clues.outputs or 1 < len(it.clues.pool) <= len(it.clues.fractions) + 1),
+    # Among features, having two values does not make a column the target.
+    (Strength.VALUES, lambda it: it.is_named_by_scores),
+)
+# Of equally strong names, those are kept that pass, in this order. An empty column may be the one.
+_TIE_BREAKS: Sequence[Callable[[Candidate], object]] = (
+    lambda it: not it.column.is_continuous,
+    lambda it: it.fits or not it.column.counts,
+    lambda it: it.is_named_by_scores,
+    lambda it: any(it.column.has_values_of(said) or len(it.column.counts) < 2 for said in it.clues.predictions[:20]),
+    lambda it: not (_is_answer(it.column) and not it.clues.outputs),
+    # A model may be perfect, so the name or the classes must speak for a prediction too.
+    lambda it: not (_may_be_a_prediction(it.column) and it.is_decided()),
+)
+
+
+def _inferred(clues: Clues, where: str) -> Column:
+    found = _candidates(clues)
+    candidates = [each for each in found if not any(_is_worked_out(each, truth) for truth in found[:20])]
+    top = max((each.strength for each in candidates), default=Strength.NONE)
+    if not top:
+        main = [column for column in clues.pool if column.origin is None]
+        if len(main) == 1 and len(clues.columns) > 1 and (clues.outputs or main[0].filled):
+            return main[0]
+        raise _open_question(clues, where)
+    tied = _tie_broken([each for each in candidates if each.strength == top])
+    best, *others = sorted(tied, key=lambda each: (not each.column.is_numeric, each.column.name))
+    if not all(best.column.is_recoding_of(other.column) for other in others):
+        raise _question(tied)
+    if rivals := _rivals(best, [each for each in candidates if each not in tied]):
+        raise _question([*rivals, best])
+    return _as_the_scores_spell_it(best).column
+
+
+def _tie_broken(tied: list[Candidate]) -> list[Candidate]:
+    for passes in _TIE_BREAKS:
+        if len(tied) > 1:
+            tied = list(filter(passes, tied)) or tied
+    return tied
+
+
+def _candidates(clues: Clues) -> list[Candidate]:
+    """With some claim, or no value at all."""
+    # Usually the joined file holds the predictions, but it may be the other way round.
+    are_joined = bool(clues.outputs) and all(column.origin is None for column in clues.outputs)
+    found = [Candidate(column, clues) for column in clues.pool if column.name == column.header]
+    found = [each for each in found if are_joined or not each.column.origin or each.by_name >= Strength.CERTAIN]
+    named, unnamed = [each for each in found if each.by_name], [each for each in found if not each.by_name]
+    if all(each.by_name < Strength.CERTAIN for each in named):
+        named += [each for each in unnamed[:_MAX_RIVALS] if each.strength or not each.column.counts]
+    return named
+
+
+def _is_worked_out(flag: Candidate, truth: Candidate) -> bool:
+    """The truth follows from a mark of right answers too, so a name or the values must point one way."""
+    if flag is truth or truth.may_be_a_mark or not (flag.may_be_a_mark or flag.strength == Strength.LIKELY):
+        return False
+    return any(
+        is_worked_out(flag.column, truth.column, output)
+        and (flag.may_be_a_mark or not is_worked_out(truth.column, flag.column, output))
+        for output in flag.clues.witnesses[:4]
+    )
+
+
+def _rivals(best: Candidate, others: Sequence[Candidate]) -> list[Candidate]:
+    """Columns under weaker names that could be the truth all the same."""
+    column = best.column
+    if best.strength == Strength.DECLARED or not column.counts:
+        return []
+    merged = {column.header[:-1] + end for end in "xy" if column.header.endswith(("_x", "_y"))}  # by pandas
+    twins = [Candidate(c, best.clues) for c in best.clues.pool if c.header in merged - {column.header}]
+    return [each for each in twins if not each.column.is_fractional] or [e for e in others if _is_rival(best, e)]
+
+
+def _is_rival(best: Candidate, other: Candidate) -> bool:
+    column, clues = best.column, best.clues
+    if best.strength == Strength.CERTAIN and other.strength < Strength.LIKELY:
+        return False
+    if not other.column.counts:
+        return best.strength <= Strength.FAINT or bool(clues.outputs and not (clues.predictions or best.skill))
+    if not other.fits or other.column.is_recoding_of(column):
+        return False
+    if other.skill and not best.skill and not other.is_decided():
+        return True
+    return best.strength < Strength.CERTAIN and _suits_the_outputs_better(best, other.column)
+
+
+def _suits_the_outputs_better(best: Candidate, other: Column) -> bool:
+    column = best.column
+    if best.clues.predictions:
+        said = best.clues.predictions[0].counts.keys()
+        is_covered = said <= column.counts.keys() or (are_boolean(said) and are_boolean(column.counts))
+        return not is_covered and other.counts.keys() == said
+    # 'label' and 'class' are also what many tools call their answer.
+    if not (column.has(names.EITHER_SIDE) and other.has_values_of(column)):
+        return False
+    is_hinted = other.has(names.TRUTH | names.FAINT_TRUTH - names.ANSWER | {"category"})
+    return best.is_decided(or_as_confidence=True) or (is_hinted and column.has_distinctive_classes)
+
+
+def _as_the_scores_spell_it(best: Candidate) -> Candidate:
+    """A table may hold the classes' names beside their numbers."""
+    if best.strength == Strength.DECLARED or not best.column.is_numeric or best.is_named_by_scores:
+        return best
+    clues = best.clues
+    for column in clues.pool[:_MAX_RIVALS]:
+        if not column.is_numeric and best.column.is_recoding_of(column):
+            is_predicted = not clues.predictions or any(map(column.shares_classes, clues.outputs[:_MAX_RIVALS]))
+            if is_predicted and (other := Candidate(column, clues)).is_named_by_scores:
+                return other
+    return best
+
+
+def _likelihood(candidate: Candidate) -> tuple[object, ...]:
+    is_expected = "expected" in candidate.column.words
+    is_plausible = not candidate.is_decided(), candidate.skill > 0, not candidate.may_be_a_mark
+    return *is_plausible, is_expected, candidate.skill, candidate.column.order
+
+
+def _question(candidates: Sequence[Candidate]) -> ReportgenError:
+    filled = sorted((each for each in candidates[:20] if each.column.counts), key=_likelihood, reverse=True)
+    choices = [each.choice for each in filled]
+    if empty := [each.column.name for each in candidates if not each.column.counts]:
+        doubt = f"{cited_list(empty)} has no value in any row, and may be where the true classes belong."
+        return question(doubt, [("--no-labels", "if the labels are still to come"), *choices])
+    doubt = f"{cited_list(each.column.name for each in filled)} could each hold the true classes."
+    if _have_an_output_each(filled):
+        choices.insert(0, MULTILABEL)
+    return question(doubt, choices)
+
+
+def _have_an_output_each(flags: Sequence[Candidate]) -> bool:
+    """As labels do. Two versions of one truth share theirs."""
+    clues = flags[0].clues
+    outputs = [*clues.outputs, *clues.fractions][:2000]
+    if not all(are_boolean(each.column.counts) and each.column.own for each in flags):
+        return False
+    if (np.sum([each.column.labels.lookup(truth_value, bool) for each in flags], axis=0) == 1).all() and len(flags) > 2:
+        raise ReportgenError(
+            f"Each row has exactly one of {cited_list(each.column.name for each in flags)}. To judge all classes at "
+            "once, write them in one column."
+        )
+    return all(any(set(each.column.own) <= set(output.words) for output in outputs) for each in flags)
+
+
+def _open_question(clues: Clues, where: str) -> ReportgenError:
+    """Where nothing marks a column, those with few values are offered."""
+    doubt = f"Which column of {where} holds the true classes?"
+    listed = f"The columns are {cited_list([column.name for column in clues.columns], 12)}."
+    if sum(column.name != column.header for column in clues.columns) > 1:
+        return question(f"{doubt} Both files have several of the same columns.", [MULTILABEL])
+    whole = [Candidate(column, clues) for column in clues.pool[-_MAX_RIVALS:] if not column.is_fractional]
+    few = [each for each in whole if 1 < len(each.column.counts) <= min(20, each.column.filled / 2)]
+    few = [each for each in few if each.fits or not clues.outputs or clues.predictions]
+    few.sort(key=lambda each: (each.fits and each.skill, each.column.order), reverse=True)
+    unlabelled = [("--no-labels", "if the labels are still to come")] * bool(clues.outputs)
+    if few or unlabelled:
+        hint = "" if few else " If they are in another file, add it with --join."
+        return question(f"{doubt} {listed}{hint}", [*(each.choice for each in few[:4]), *unlabelled])
+    return ReportgenError(f"{doubt} Name it with --label. {listed}")
 
 
 def _holds_classes(output: Column) -> bool:
     is_score = output.has(names.SCORE - names.FAINT_SCORE) and output.role != "prediction"
-    return not (is_score or output.is_fractional or output.vector_length)
+    is_confidence = output.has(names.CONFIDENCE) and output.is_numeric
+    return not (is_score or is_confidence or output.is_fractional or output.vector_length)
 
 
 def _is_answer(column: Column) -> bool:
     return column.has(names.FAINT_PREDICTION) and not column.own
 
 
-def _is_verdict(column: Column) -> bool:
-    """'correct' may hold the true class, or say whether the prediction was right."""
-    return column.has(names.DERIVED) and are_boolean(column.counts)
+def _may_be_a_prediction(column: Column) -> bool:
+    is_unnamed = column.has_distinctive_classes and not column.has(names.ROLES)
+    return is_unnamed or _is_answer(column) or column.has(names.EITHER_SIDE | {"expected", "actual"})
 
 
 def _is_bookkeeping(column: Column) -> bool:
@@ -339,5 +375,4 @@ def _is_bookkeeping(column: Column) -> bool:
     is_id = names.is_some_id(column.header) and not column.has(names.TRUTH | names.TARGET)
     is_other = names.is_row_number(column.header) or names.is_runner_up(column.header)
     is_class_score = column.words == ("true",) and column.is_probability
-    is_cell = column.has(names.TARGET) and len(column.counts) > 2 and column.counts.keys() <= {"TP", "FP", "TN", "FN"}
-    return is_id or is_other or is_class_score or is_cell or column.has(names.RESAMPLING)
+    return is_id or is_other or is_class_score or column.has(names.RESAMPLING)

@@ -20,7 +20,12 @@ class Help:
 class OutputOptions(Struct, frozen=True):
     output: Annotated[
         tuple[str, ...],
-        Help("Write .html, .pdf, .json, .md or .xml (JUnit); may hold {date}.", "PATH", short="-o", is_path=True),
+        Help(
+            "Write .html, .pdf, .json, .md, .xml (JUnit) or .toml (a config); may hold {date}.",
+            "PATH",
+            short="-o",
+            is_path=True,
+        ),
     ] = ()
     title: Annotated[str | None, Help("Title of the report.", "TEXT")] = None
     template: Annotated[str | None, Help("Folder of templates that override ours.", "DIR", is_path=True)] = None
@@ -36,8 +41,15 @@ class ColumnOptions(Struct, frozen=True):
     class_score: Annotated[tuple[str, ...], Help("Bind a score column to a class.", "CLASS=COL")] = ()
     positive: Annotated[str | None, Help("The class to detect, of two.", "CLASS")] = None
     weight: Annotated[str | None, Help("Column of sampling weights.", "COL")] = None
-    count: Annotated[str | None, Help("Column that says how many rows each row stands for.", "COL")] = None
+    count: Annotated[
+        tuple[str, ...],
+        Help("Column that says how many rows each row stands for; or one for each class.", "[CLASS=]COL"),
+    ] = ()
     id: Annotated[str | None, Help("Column that identifies a row.", "COL")] = None
+    no_labels: Annotated[bool, Help("The rows have no truth yet: only check them for changes.")] = False
+    measure: Annotated[
+        tuple[str, ...], Help("Column whose mean is a metric, such as a price or a latency.", "COL")
+    ] = ()
     join: Annotated[tuple[str, ...], Help("File with predictions for the same rows.", "FILE", is_path=True)] = ()
     multilabel: Annotated[bool, Help("A row may have any number of labels.")] = False
     lower_is_positive: Annotated[bool, Help("A lower score means positive, as with a credit score.")] = False
@@ -50,6 +62,7 @@ class ReadingOptions(Struct, frozen=True):
     relabel: Annotated[tuple[str, ...], Help("Rename a class in the truth and the predictions.", "FROM=TO")] = ()
     where: Annotated[tuple[str, ...], Help("Keep only such rows, as in 'model = forest'.", "'COL OP VALUE'")] = ()
     free_text: Annotated[bool, Help("Match raw answers to the true classes; count the rest as wrong.")] = False
+    answer_pattern: Annotated[str | None, Help("The answer is the first group of its last match.", "REGEX")] = None
 
 
 class StudyOptions(Struct, frozen=True):
@@ -114,6 +127,10 @@ class JobOptions(Struct, frozen=True):
     fail_on: Annotated[tuple[str, ...], Help("Exit with 3 on this finding code or severity.", "CODE")] = ()
     history: Annotated[str | None, Help("Keep runs here and compare with them.", "DIR", is_path=True)] = None
 
+    @property
+    def is_job(self) -> bool:
+        return bool(self.gate or self.fail_on)
+
 
 class ScaleOptions(Struct, frozen=True):
     scheduler: Annotated[str | None, Help("Count on Dask: 'local' or a scheduler's address.", "ADDRESS")] = None
@@ -135,6 +152,8 @@ class ReviewOptions(Struct, frozen=True):
     headline: tuple[str, ...] = ()  # the metrics on the first page, which a history watches
     metric: dict[str, Any] = {}  # in Python: functions by name
     mute: dict[str, Annotated[str, Meta(min_length=1)]] = {}  # finding code: reason
+    # By model, what its outputs are. A run whose values contradict that is refused.
+    scale: dict[str, Literal["probability", "confidence", "margin", "other", "labels"]] = {}
 
 
 class Options(Struct, frozen=True):

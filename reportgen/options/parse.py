@@ -3,7 +3,6 @@
 import math
 import os
 import re
-import shlex
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -15,7 +14,7 @@ from typing import Annotated, Any, get_args, get_origin
 
 import msgspec
 from msgspec import inspect
-from msgspec.structs import fields
+from msgspec.structs import fields, replace
 
 from reportgen.errors import ReportgenError, did_you_mean
 from reportgen.options.decision import READERS
@@ -24,8 +23,9 @@ from reportgen.wording import shortened
 
 # Variances square shares, and the square must be a float too.
 _SMALLEST, _LARGEST = 1e-100, 1e100
+_ADDED = "gate", "fail_on"
 # How Python holds bytes of an argument or file name that are not UTF-8.
-_UNDECODED = re.compile("[\ud800-\udfff]")
+UNDECODED = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -79,16 +79,42 @@ DECLARED = {option.name: option for option in _declared()}
 
 
 def parse_options(given: Mapping[str, Any]) -> Options:
-    """`config` names a TOML file. Any other option replaces that file's value, unless it is None."""
+    """`config` names a TOML file. Any other option that is not None replaces that file's value; a gate adds to it."""
     given = {name: value for name, value in given.items() if value is not None}
     config = os.fspath(given.pop("config")) if "config" in given else None
     values = {} if config is None else _read_config(typed_path(config))
-    values |= _checked(given, "")
+    flags = _checked(given, "")
+    added = {name: tuple(dict.fromkeys(values[name] + flags[name])) for name in _ADDED if name in values.keys() & flags}
+    defaults = Options(**{group.name: group.type() for group in _GROUPS}, config=config)
+    return _replaced(defaults, values | flags | added)
+
+
+def with_options(options: Options, more: Mapping[str, Any]) -> Options:
+    return _replaced(options, _checked(more, ""))
+
+
+def _replaced(options: Options, values: Mapping[str, Any]) -> Options:
     groups = {
-        group.name: group.type(**{name: value for name, value in values.items() if DECLARED[name].group == group.name})
+        group.name: replace(
+            getattr(options, group.name), **{k: v for k, v in values.items() if DECLARED[k].group == group.name}
+        )
         for group in _GROUPS
     }
-    return Options(**groups, config=config)
+    return replace(options, **groups)
+
+
+def given_options(options: Options, only: str | None = None) -> dict[str, Any]:
+    """Those that differ from their defaults, by name; of all groups, or of one."""
+    groups = (getattr(options, group.name) for group in _GROUPS if only in (None, group.name))
+    return {name: value for group in groups for name, value in _changed(group).items()}
+
+
+def stored_options(options: Options) -> dict[str, Any]:
+    """The given ones that a file can hold. Where the reports went is left out, as it changes nothing in them."""
+    found = {k: v for k, v in given_options(options).items() if k not in ("output", "quiet", "estimator", "metric")}
+    return {
+        name: value for name, value in found.items() if name != "model" or all(isinstance(each, str) for each in value)
+    }
 
 
 def typed_path(path: str | os.PathLike[str]) -> Path:
@@ -100,22 +126,6 @@ def typed_path(path: str | os.PathLike[str]) -> Path:
 
 def flags_given(group: msgspec.Struct) -> list[str]:
     return [DECLARED[name].flag for name in _changed(group)]
-
-
-def command_line(sources: list[str], options: Options) -> str:
-    """The command that repeats a run. Where the reports went is left out, as it changes nothing in them."""
-    words = ["reportgen", "build", *sources]
-    if options.config and _changed(options.review):  # these have no flags
-        words += ["--config", options.config]
-    for group in _GROUPS:
-        for name, value in _changed(getattr(options, group.name)).items():
-            if group.name != "review" and name not in ("output", "quiet"):
-                for each in value if DECLARED[name].repeats else [value]:
-                    text = f"{each:.15g}" if isinstance(each, float) and float(f"{each:.15g}") == each else str(each)
-                    words += (
-                        [DECLARED[name].flag] if each is True else [DECLARED[name].flag, " ".join(text.splitlines())]
-                    )
-    return _UNDECODED.sub("\ufffd", shlex.join(words))
 
 
 def _changed(group: msgspec.Struct) -> dict[str, Any]:
@@ -163,29 +173,34 @@ def _converted(option: Declared, value: Any, place: str) -> Any:
     else:
         value = _plain(value, str in get_args(option.type))
     for text in value if option.repeats else [value]:
-        if isinstance(text, str) and option.is_path:
-            typed_path(text)
-        elif isinstance(text, str) and _UNDECODED.search(text):
-            shown = _UNDECODED.sub("\ufffd", text)
-            raise ReportgenError(f"{place} '{shown}' is not UTF-8 text. Set the terminal or script to UTF-8.")
-        elif isinstance(text, str) and option.name in READERS:
-            READERS[option.name](text, place)
+        if isinstance(text, str):
+            _check_text(option, text, place)
     try:
         converted = msgspec.convert(_from_percent(value) if option.is_share else value, option.type, strict=False)
     except msgspec.ValidationError as error:
-        choices = [
-            word for kind in get_args(option.type) for word in (get_args(kind) or [kind]) if isinstance(word, str)
-        ]
-        problem = f"Choose from {', '.join(choices)}" if choices else str(error).replace("`", "").replace(" | null", "")
-        hint = " Write a share as 0.1 or 10%." if option.is_share else ""
         shown = shortened(" ".join(repr(value).split()), 60)
-        raise ReportgenError(f"{place} cannot be {shown}. {problem}.{hint}") from error
+        raise ReportgenError(f"{place} cannot be {shown}. {_expected(option, error)}") from error
     if isinstance(converted, float) and not math.isfinite(converted):
         raise ReportgenError(f"{place} cannot be {value!r}. Give a finite number.")
-    is_sized = isinstance(converted, float) and converted != 0
-    if is_sized and not _SMALLEST <= abs(converted) <= _LARGEST:
+    if isinstance(converted, float) and converted != 0 and not _SMALLEST <= abs(converted) <= _LARGEST:
         raise ReportgenError(f"{place} cannot be {value!r}. Give a number between {_SMALLEST:g} and {_LARGEST:g}.")
     return converted
+
+
+def _check_text(option: Declared, text: str, place: str) -> None:
+    if option.is_path:
+        typed_path(text)
+    elif UNDECODED.search(text):
+        shown = UNDECODED.sub("\ufffd", text)
+        raise ReportgenError(f"{place} '{shown}' is not UTF-8 text. Set the terminal or script to UTF-8.")
+    elif option.name in READERS:
+        READERS[option.name](text, place)
+
+
+def _expected(option: Declared, error: msgspec.ValidationError) -> str:
+    choices = [word for kind in get_args(option.type) for word in (get_args(kind) or [kind]) if isinstance(word, str)]
+    problem = f"Choose from {', '.join(choices)}" if choices else str(error).replace("`", "").replace(" | null", "")
+    return f"{problem}." + " Write a share as 0.1 or 10%." * option.is_share
 
 
 def _from_percent(value: Any) -> Any:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.options.config import config_text
 from reportgen.render.context import template_context
 from reportgen.render.junit import junit_xml
 from reportgen.render.pdf.typeset import require_pango, typeset
@@ -62,6 +63,7 @@ _FORMATS: dict[str, Callable[[_Report], bytes]] = {
     ".json": lambda report: to_json(report.result),
     ".md": lambda report: report.markdown().encode(),
     ".xml": lambda report: junit_xml(report.result),
+    ".toml": lambda report: config_text(report.result.reading, report.result.provenance.options, None).encode(),
 }
 _TEMPLATED = {".html", ".pdf", ".md"}
 

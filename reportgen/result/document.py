@@ -12,6 +12,7 @@ from reportgen.result.review import About, Finding, Gate, MutedFinding, Trend, V
 from reportgen.result.timeline import Timeline
 
 SCHEMA_VERSION = 1
+Setting = str | bool | int | float | tuple[str, ...] | dict[str, str]  # an option's value
 
 
 class Baseline(Record, frozen=True):
@@ -44,6 +45,7 @@ class Provenance(Record, frozen=True):
     created: str  # ISO 8601, UTC
     command: str
     versions: dict[str, str]
+    options: dict[str, Setting] = {}  # as given, but for the outputs
 
 
 class Result(Record, frozen=True, kw_only=True):
@@ -80,6 +82,7 @@ class Result(Record, frozen=True, kw_only=True):
     about: About = About()
     glossary: dict[str, MetricInfo]  # every metric in this result, in the order to list them
     provenance: Provenance
+    reading: dict[str, Setting] = {}  # what the table was taken to mean, as the options that say so
 
     @property
     def is_line_up(self) -> bool:

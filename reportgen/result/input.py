@@ -55,6 +55,7 @@ class Input(Record, frozen=True):
     split: Literal["training", "validation", "test"] | None = None  # which rows of a split table are judged
     answers: RawAnswers | None = None  # with --free-text
     looks_free_text: str | None = None  # without it: the evidence
+    shown: tuple[str, ...] = ()  # the columns of --show, whose cells may be quoted
     currency: str | None = None  # the sign or code in the column of costs, such as "$" or "EUR"
 
     @property

@@ -2,72 +2,33 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
 from reportgen.errors import ReportgenError
 from reportgen.infer.clusters import FEWEST_UNASKED
 from reportgen.infer.record import Clustering
-from reportgen.rows.ids import GAP_HASHES, Hashed, mixed
+from reportgen.rows.ids import ALONE, IdSketch
 from reportgen.rows.predictions import MOST_CLUSTERS
+from reportgen.table.hashing import GAP_HASHES, id_hashes, mixed
 from reportgen.table.names import cited, cited_list
 from reportgen.wording import counted
 
-MAX_COUNTED = 1 << 22
-_ALONE = np.uint64(1 << 63)  # marks the key of a row without an id
 
-
-def cluster_keys(ids: Hashed, clustering: Clustering, positions: np.ndarray) -> np.ndarray:
+def cluster_keys(ids: pa.Array, has_gap_words: bool, positions: np.ndarray) -> np.ndarray:
     """A hash of each row's id, or of its position where it has none."""
-    hashes, present = ids
-    if clustering.has_gap_words:
+    hashes, present = id_hashes(ids)
+    if has_gap_words:
         present = present & ~np.isin(hashes, GAP_HASHES)
-    keys = hashes & ~_ALONE
-    keys[~present] = mixed(positions[~present].astype(np.uint64)) | _ALONE
+    keys = hashes & ~ALONE
+    keys[~present] = mixed(positions[~present].astype(np.uint64)) | ALONE
     return keys
-
-
-def _distinct(keys: np.ndarray, *, in_runs: bool = False) -> np.ndarray:
-    keys = np.sort(keys, kind="stable" if in_runs else None)
-    return keys[np.append(True, keys[1:] != keys[:-1])] if len(keys) else keys
-
-
-@dataclass(frozen=True)
-class SeenClusters:
-    """The distinct keys; or, past the cap, those that end in `halvings` zero bits."""
-
-    keys: np.ndarray  # ascending
-    alone: int  # rows without an id
-    halvings: int = 0
-    recurs: bool = False
-
-    @classmethod
-    def of(cls, keys: np.ndarray) -> Self:
-        distinct = _distinct(keys)
-        return cls(distinct, int(np.count_nonzero(keys >= _ALONE)), recurs=len(distinct) < len(keys))
-
-    def _halved(self, halvings: int) -> np.ndarray:
-        return self.keys if halvings == self.halvings else self.keys[self.keys % (1 << halvings) == 0]
-
-    def __add__(self, other: Self) -> Self:
-        halvings = max(self.halvings, other.halvings)
-        both = np.append(self._halved(halvings), other._halved(halvings))
-        keys = _distinct(both, in_runs=True)
-        recurs = self.recurs or other.recurs or len(keys) < len(both)
-        while len(keys) > MAX_COUNTED:
-            halvings += 1
-            keys = keys[keys % (1 << halvings) == 0]
-        return type(self)(keys, self.alone + other.alone, halvings, recurs)
-
-    @property
-    def count(self) -> int:
-        return len(self.keys) << self.halvings
 
 
 @dataclass(frozen=True)
 class Clusters:
-    candidate: int  # which of the layout's
+    candidate: int  # which of the reading's
     column: str
     count: int
     keys: np.ndarray | None  # ascending; None where they are too many to keep apart
@@ -81,12 +42,12 @@ class Clusters:
         return (keys % MOST_CLUSTERS).astype(np.intp) if self.keys is None else np.searchsorted(self.keys, keys)
 
 
-def settle_clusters(candidates: Sequence[Clustering], seen: Sequence[SeenClusters]) -> Clusters | None:
+def settle_clusters(candidates: Sequence[Clustering], seen: Sequence[IdSketch]) -> Clusters | None:
     """The column that was named; or the likeliest that recurs, unless it lies within a coarser one."""
     usable = [
         at
         for at, (candidate, own) in enumerate(zip(candidates, seen, strict=True))
-        if candidate.named or (own.recurs and own.count - own.alone >= FEWEST_UNASKED)
+        if candidate.named or (own.repeats and own.count - own.alone >= FEWEST_UNASKED)
     ]
     if not usable:
         return None

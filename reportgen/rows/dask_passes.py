@@ -1,6 +1,5 @@
 """The same passes on Dask: a task for each part, or for several small ones, and the tallies merged as a tree."""
 
-import copy
 import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -8,16 +7,17 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from itertools import starmap
 from operator import itemgetter
-from typing import Any, Self
+from typing import Any
 
 from reportgen.errors import ReportgenError
-from reportgen.infer.record import Layout
-from reportgen.rows.decode import Checked, batches, decode
-from reportgen.rows.meaning import Meaning
+from reportgen.privacy import recorded
+from reportgen.rows.decode import Checked, Decoder, Subset, batches
+from reportgen.rows.encoding import Encoding
 from reportgen.rows.passes import Progress, added, scanned
 from reportgen.rows.predictions import Batch, T
-from reportgen.rows.survey import Survey, survey
+from reportgen.rows.survey import Surveys, survey
 from reportgen.table.frames import Partition, to_frame
 from reportgen.table.part import Chunk
 from reportgen.table.stored import FilePart
@@ -39,15 +39,21 @@ FEWEST_TASKS = 16
 Job = Callable[[Table], tuple[Any, int]]
 
 
-def _over_batches(layout: Layout, tally: Callable[[Checked], T | None], table: Table) -> tuple[T | None, int]:
+def _over_batches(
+    decoder: Decoder, only: Subset | None, tally: Callable[[Subset, Checked], T | None], table: Table
+) -> tuple[T | None, int]:
     total, rows = None, 0
-    for chunk in batches(table.chunks(layout.columns), layout):
-        total, rows = added([total, tally(decode(chunk, layout))]), rows + len(chunk.rows)
+    for chunk in batches(table.chunks(decoder.reading.columns), decoder.reading):
+        total, rows = added([total, *starmap(tally, decoder.subsets(chunk, only))]), rows + len(chunk.rows)
     return total, rows
 
 
-def _count(meaning: Meaning, count: Callable[[Batch], T], checked: Checked) -> T | None:
-    return added(map(count, meaning.batches(checked.rows)))
+def _survey(decoder: Decoder, subset: Subset, checked: Checked) -> Surveys:
+    return Surveys({subset: survey(checked, decoder.reading_of(subset))})
+
+
+def _count(encoding: Encoding, count: Callable[[Batch], T], subset: Subset, checked: Checked) -> T | None:
+    return added(map(count, encoding.batches(checked.rows, subset)))
 
 
 def _scan(columns: Sequence[str], count: Callable[[Chunk], T], table: Table) -> tuple[T | None, int]:
@@ -93,20 +99,16 @@ class DaskPasses:
         self._table, self._progress = table, progress or (lambda rows: None)
         self._client = _connect(scheduler, len(table.members), cleanup) if scheduler else None
 
-    def survey(self, table: Table, layout: Layout) -> Survey | None:
-        self._table = table
-        return self._run(partial(_over_batches, layout, partial(survey, layout=layout)))
-
-    def reduce(self, meaning: Meaning, count: Callable[[Batch], T]) -> T | None:
-        return self._run(partial(_over_batches, meaning.layout, partial(_count, meaning, count)))
-
     def scan(self, table: Table, columns: Sequence[str], count: Callable[[Chunk], T]) -> T | None:
-        other = self.beside()
-        other._table = table
-        return other._run(partial(_scan, columns, count))
+        self._table = table
+        return self._run(partial(_scan, columns, count))
 
-    def beside(self) -> Self:
-        return copy.copy(self)
+    def survey(self, table: Table, decoder: Decoder) -> Surveys | None:
+        self._table = table
+        return self._run(partial(_over_batches, decoder, None, partial(_survey, decoder)))
+
+    def reduce(self, subset: Subset, encoding: Encoding, count: Callable[[Batch], T]) -> T | None:
+        return self._run(partial(_over_batches, encoding.decoder, subset, partial(_count, encoding, count)))
 
     def digests(self) -> list[str]:
         return self._run(_digest)
@@ -172,7 +174,7 @@ def _connect(scheduler: str, parts: int, cleanup: ExitStack) -> Any:
         client = cleanup.enter_context(distributed.Client(scheduler, timeout=WAIT_SECONDS, set_as_default=False))
     except (OSError, ValueError) as error:
         raise ReportgenError(
-            f"--scheduler: cannot reach a Dask scheduler at '{scheduler}' ({error}). "
+            f"--scheduler: cannot reach a Dask scheduler at '{recorded(scheduler)}' ({error}). "
             "Give its address, such as tcp://127.0.0.1:8786, or use --scheduler local."
         ) from error
     try:

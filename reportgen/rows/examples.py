@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,12 +12,12 @@ import pyarrow as pa
 from reportgen.errors import ReportgenError
 from reportgen.infer.questions import continuous_target
 from reportgen.infer.request import Request
+from reportgen.options import ScaleOptions
+from reportgen.result.document import Setting
 from reportgen.result.input import RowReference
 from reportgen.rows.clusters import cluster_keys
-from reportgen.rows.ids import id_hashes
-from reportgen.rows.passes import LocalPasses
 from reportgen.rows.predictions import Batch, Description
-from reportgen.rows.reading import first_columns, read
+from reportgen.rows.reading import read
 from reportgen.table import cells, names, vectors
 from reportgen.table.table import Table, in_memory
 
@@ -34,6 +34,7 @@ class Examples:
     features: "pd.DataFrame"  # the same rows: float64 with NaN for gaps, or text with None
     cite: Callable[[Sequence[int]], list[RowReference]]
     cluster_keys: np.ndarray | None = None  # one value for each cluster, however many they are
+    stated: dict[str, Setting] = field(default_factory=dict)  # the reading, as options
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,8 @@ class _Collected:
         return type(self)(self.batches + other.batches)
 
     def joined(self) -> Batch:
-        def join(field: str) -> np.ndarray | None:
-            arrays = [getattr(batch, field) for batch in self.batches]
+        def join(name: str) -> np.ndarray | None:
+            arrays = [getattr(batch, name) for batch in self.batches]
             return None if arrays[0] is None else np.concatenate(arrays)
 
         truth = np.concatenate([batch.truth for batch in self.batches])
@@ -55,29 +56,35 @@ class _Collected:
         return Batch(truth, (), positions, groups=groups, **others)
 
 
-def read_examples(table: Table, request: Request) -> Examples:
+def read_examples(table: Table, request: Request, features: Sequence[str] = ()) -> Examples:
+    """`features` are those that --feature names."""
     import pandas as pd
 
     _refuse_options_for_predictions(request)
     whole = in_memory(table, table.columns, MAX_FITTING_BYTES, "fitting models. Fit on a sample of its rows.")
     with ExitStack() as cleanup:
-        found = read(
-            table, first_columns(table, request), request, partial(LocalPasses, table, cleanup, None), with_models=False
-        )
+        found = read(table, replace(request, fits_models=True), ScaleOptions(), cleanup)
         batch = found.reduce(lambda batch: _Collected([batch])).joined()
     _refuse_amounts(found.description)
-    with_roles = {name for role in found.description.input.columns.values() for name in role}
+    asked = {name for typed in features for name in names.matching(typed, table.columns)}
+    left_out = {name for role in found.description.input.columns.values() for name in role} | set(
+        found.reading.set_aside
+    ) - asked
     rows = cells.to_arrow(np.searchsorted(whole.rows, batch.positions))
-    features = {}
-    for name in table.columns:
-        if name not in with_roles and not names.is_row_number(name):
-            for title, values in as_feature(name, cells.plain(whole.cells[name]).take(rows)).items():
-                features[title] = pd.Series(values, dtype=values.dtype)
+    frame = {
+        title: pd.Series(values, dtype=values.dtype)
+        for name in table.columns
+        if name not in left_out and not names.is_row_number(name)
+        for title, values in as_feature(name, cells.plain(whole.cells[name]).take(rows)).items()
+    }
     keys = None
-    if clusters := found.meaning.clusters:
+    if clusters := found.encoding.clusters:
         ids = cells.plain(whole.cells[clusters.column]).take(rows)
-        keys = cluster_keys(id_hashes(ids), found.meaning.layout.clusterings[clusters.candidate], batch.positions)
-    return Examples(found.description, batch, pd.DataFrame(features, pd.RangeIndex(len(batch.truth))), found.cite, keys)
+        keys = cluster_keys(ids, found.reading.clusterings[clusters.candidate].has_gap_words, batch.positions)
+    cite = partial(found.cite, with_ids=True)  # rows that share one stay on one side of a split
+    return Examples(
+        found.description, batch, pd.DataFrame(frame, pd.RangeIndex(len(batch.truth))), cite, keys, found.stated
+    )
 
 
 def _refuse_options_for_predictions(request: Request) -> None:
@@ -86,7 +93,9 @@ def _refuse_options_for_predictions(request: Request) -> None:
         "--model-column": study.model_column,
         "--fold-column": study.fold_column,
         "--repeat-column": study.repeat_column,
-        "--free-text": request.reading.free_text,
+        "--free-text": request.is_free_text,
+        "--measure": columns.measure,
+        "--no-labels": columns.no_labels,
     }
     if flag := next((flag for flag, value in about_results.items() if value), None):
         raise ReportgenError(

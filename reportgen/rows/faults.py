@@ -44,7 +44,7 @@ class Faults:
         return sorted(((fault, *found) for fault, found in self.found.items()), key=lambda item: item[2])
 
 
-def refuse_invalid(faults: Faults, table: Table, hint: str) -> None:
+def refuse_invalid(faults: Faults, table: Table, hint: str = "") -> None:
     stopping = [item for item in faults.in_order() if item[0].stops]
     if not stopping:
         return

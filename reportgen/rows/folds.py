@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from reportgen.infer.record import Layout
+from reportgen.infer.record import Reading
 from reportgen.rows.predictions import MOST_FOLDS, Resampling
 from reportgen.table import cells
 from reportgen.table.cells import Coded
@@ -28,7 +28,9 @@ class Folds:
         return folds.lookup(lambda fold: self.index.get(fold, 0), np.intp) if self.resampling else None
 
 
-def fold_values(columns: Sequence[pa.Array]) -> Coded[Fold]:
+def fold_values(columns: Sequence[pa.Array]) -> Coded[Fold] | None:
+    if not columns:
+        return None
     first, *others = (cells.coded(column, class_name) for column in columns)
     if not others:
         return Coded(first.codes, [(value,) for value in first.values])
@@ -38,12 +40,12 @@ def fold_values(columns: Sequence[pa.Array]) -> Coded[Fold]:
     return Coded(codes.astype(np.min_scalar_type(len(values))), values)
 
 
-def settle_folds(layout: Layout, seen: Counter[Fold] | None) -> Folds | None:
+def settle_folds(reading: Reading, seen: Counter[Fold] | None) -> Folds | None:
     """`seen` is None past the survey's limit."""
-    columns = [field.column for field in layout.resamples]
+    columns = reading.resamples
     if not columns or (seen is not None and len(seen) < 2):
         return None
-    over = "folds" if layout.fold else "repeats"
+    over = "folds" if reading.design.fold else "repeats"
     option = f"--{over[:-1]}-column"
     if seen is None or len(seen) > MOST_FOLDS or seen.total() < 2 * len(seen):
         return Folds(None, {}, f"The {over} of {cited_list(columns)} are too many to give a spread over ({option}).")
@@ -51,5 +53,5 @@ def settle_folds(layout: Layout, seen: Counter[Fold] | None) -> Folds | None:
     folds = sorted(seen, key=lambda fold: [order[value] for order, value in zip(orders, fold, strict=True)])
     within = f" within {cited(columns[0])}" * (len(columns) > 1)
     note = f"{cited(columns[-1])}{within} marks {counted(len(folds), over[:-1])}, which the figures pool ({option})."
-    resampling = Resampling("folds" if layout.fold else "repeats", len(folds))
+    resampling = Resampling("folds" if reading.design.fold else "repeats", len(folds))
     return Folds(resampling, {fold: at for at, fold in enumerate(folds)}, note)

@@ -14,10 +14,12 @@ import pyarrow as pa
 
 from reportgen.errors import ReportgenError
 from reportgen.infer.record import Slicing
-from reportgen.infer.slices import MAX_SCANNED_GROUPS
+from reportgen.infer.slices import MAX_LISTED_NUMBERS, MAX_SCANNED_GROUPS
+from reportgen.privacy import FEWEST_TO_NAME
 from reportgen.rows.histogram import Histogram
 from reportgen.rows.periods import UNITS, periods, time_values
 from reportgen.rows.predictions import SliceColumn
+from reportgen.stats.estimates import FEWEST_PER_CLASS
 from reportgen.table import amounts, cells, dates
 from reportgen.table.cells import Coded, is_gap
 from reportgen.table.labels import class_name, is_number, ordered
@@ -26,7 +28,7 @@ from reportgen.wording import MINUS, counted
 
 MAX_GROUP_VALUES = 20_000
 MAX_NAMED_GROUPS = 100
-MAX_LISTED_NUMBERS = 12
+MAX_GATED_GROUPS = 2000
 MAX_PERIODS = 15
 QUANTILES = 4
 MISSING = "(missing)"
@@ -34,7 +36,7 @@ OTHER = "(other)"
 
 
 @dataclass(frozen=True)
-class SeenNumbers:
+class NumberCounts:
     """A numeric column's values; and their texts while they are few, since 1.1 and 1.10 may be two versions."""
 
     histogram: Histogram
@@ -46,8 +48,8 @@ class SeenNumbers:
 
 
 # None where a column has too many values.
-Values = Coded[str] | np.ndarray | None
-Seen = Counter[str] | SeenNumbers | None
+GroupValues = Coded[str] | np.ndarray | None
+ValueCounts = Counter[str] | NumberCounts | None
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ class Grouping:
         return found.astype(np.intp)
 
 
-def group_values(column: pa.Array, slicing: Slicing) -> Values:
+def group_values(column: pa.Array, slicing: Slicing) -> GroupValues:
     if slicing.kind == "number":
         return _numbers(column, slicing.field.decimal_comma)
     if slicing.timing:
@@ -115,28 +117,17 @@ def _number(spelled: str) -> float:
     return math.inf if spelled == OTHER else float(spelled or "nan")
 
 
-def seen_values(values: Values, slicing: Slicing, count: np.ndarray | None) -> Seen:
+def value_counts(values: GroupValues, slicing: Slicing, count: np.ndarray | None) -> ValueCounts:
     if not isinstance(values, Coded):
-        return None if values is None else SeenNumbers(Histogram.of(values, count), None)
+        return None if values is None else NumberCounts(Histogram.of(values, count), None)
     rows = Counter(values.totals(count))
     if slicing.kind != "number":
         return rows if len(rows) <= MAX_GROUP_VALUES else None
     histogram = Histogram.of(np.array([_number(text) for text in rows]), np.array(list(rows.values()), float))
-    return SeenNumbers(histogram, rows if len(rows) <= MAX_NAMED_GROUPS else None)
+    return NumberCounts(histogram, rows if len(rows) <= MAX_NAMED_GROUPS else None)
 
 
-def unlabelled_times(
-    slicings: Iterable[Slicing], values: Iterable[Values], unlabelled: np.ndarray, count: np.ndarray | None
-) -> Counter[str]:
-    """The rows without a label, by their value in the --time column."""
-    for slicing, own in zip(slicings, values, strict=True):
-        if slicing.timing and isinstance(own, Coded) and unlabelled.any():
-            sizes = None if count is None else np.where((count >= 0) & (count <= 1e15), count, 1)[unlabelled]
-            return Counter(own[unlabelled].totals(sizes))
-    return Counter()
-
-
-def grouping(slicing: Slicing, seen: Seen, unlabelled: Counter[str] | None = None) -> Grouping | None:
+def grouping(slicing: Slicing, seen: ValueCounts, unlabelled: ValueCounts = None) -> Grouping | None:
     """None where a scanned column turns out to have one group, or too many."""
     name = slicing.field.column
     if seen is None:
@@ -146,8 +137,9 @@ def grouping(slicing: Slicing, seen: Seen, unlabelled: Counter[str] | None = Non
                 "Add a coarser column."
             )
         return None
-    if not isinstance(seen, SeenNumbers):
-        found = _along_time(slicing, seen, unlabelled or Counter()) if slicing.timing else _categories(slicing, seen)
+    if not isinstance(seen, NumberCounts):
+        pending = unlabelled if isinstance(unlabelled, Counter) else Counter[str]()
+        found = _along_time(slicing, seen, pending) if slicing.timing else _categories(slicing, seen)
     elif seen.texts and _are_listed(seen.texts, seen.histogram):
         found = _categories(slicing, seen.texts) or _ranges(slicing, seen.histogram)
     else:
@@ -205,19 +197,40 @@ def _categories(slicing: Slicing, rows: Counter[str]) -> Grouping | None:
         by_size = sorted(rows.keys() - {""}, key=lambda value: (-rows[value], value))
         if not slicing.named and len(by_size) > MAX_SCANNED_GROUPS:
             return None
-        titles = {value: value for value in by_size}
-        if alike := _lookalikes(by_size):
-            more = f", like {counted(len(alike) - 1, 'more such set')}" if len(alike) > 1 else ""
-            notes.append(f"{cited_list(alike[0], 3)} in {cited(name)} look alike, but are kept apart as groups{more}.")
-        if len(by_size) > MAX_NAMED_GROUPS:
-            rarest = by_size[MAX_NAMED_GROUPS - 1 :]
-            titles |= dict.fromkeys(rarest, OTHER)
-            notes.append(f"The {len(rarest):,} rarest values of {cited(name)} form the one group {OTHER}.")
+        kept = _apart(slicing, by_size, rows)
+        titles = dict.fromkeys(by_size, OTHER) | {value: value for value in kept}
+        notes += _category_notes(name, kept, len(by_size) - len(kept) if slicing.named else 0)
     titles |= {"": MISSING} if "" in rows else {}
     present = set(titles.values())
     values = (*ordered(present - {OTHER, MISSING}), *(title for title in (OTHER, MISSING) if title in present))
-    by_value = {value: values.index(title) for value, title in titles.items()}
+    index = {title: at for at, title in enumerate(values)}
+    by_value = {value: index[title] for value, title in titles.items()}
     return Grouping(SliceColumn(name, values, slicing.named), by_value, note=" ".join(notes) or None)
+
+
+def _apart(slicing: Slicing, by_size: list[str], rows: Counter[str]) -> list[str]:
+    """The values that get a group of their own. The rest form one."""
+    if not slicing.named:
+        return [value for value in by_size if rows[value] >= FEWEST_TO_NAME]
+    if len(by_size) <= MAX_NAMED_GROUPS:
+        return by_size
+    if not slicing.is_gated:
+        return by_size[: MAX_NAMED_GROUPS - 1]
+    large = [value for value in by_size if rows[value] >= FEWEST_PER_CLASS]
+    if len(large) > MAX_GATED_GROUPS:
+        raise ReportgenError(
+            f"{cited(slicing.field.column)} has {len(large):,} groups for a gate to judge, and the limit is "
+            f"{MAX_GATED_GROUPS:,}. Gate by a coarser column."
+        )
+    return large
+
+
+def _category_notes(name: str, kept: list[str], merged: int) -> list[str]:
+    notes = [f"The {merged:,} rarest values of {cited(name)} form the one group {OTHER}."] * bool(merged)
+    if alike := _lookalikes(kept):
+        more = f", like {counted(len(alike) - 1, 'more such set')}" if len(alike) > 1 else ""
+        notes.append(f"{cited_list(alike[0], 3)} in {cited(name)} look alike, but are kept apart as groups{more}.")
+    return notes
 
 
 def _lookalikes(values: Iterable[str]) -> list[list[str]]:

@@ -27,13 +27,14 @@ class Outputs:
     # Shape (rows, classes) otherwise, fastest with each column contiguous.
     scores: NDArray[np.float64] | None
     unanswered: NDArray[np.bool_] | None = None  # with raw answers. `predicted` is wrong in these rows
+    measures: tuple[NDArray[np.float64], ...] = ()  # finite, by Description.measures
 
 
 @dataclass(frozen=True)
 class Batch:
     """At least one valid row. Rows whose weight or count is 0 never get here."""
 
-    truth: np.ndarray  # like Outputs.predicted
+    truth: np.ndarray  # like Outputs.predicted; empty for rows without labels
     outputs: tuple[Outputs, ...]  # one per model
     positions: NDArray[np.int64]  # ascending, unique across batches, and the same however the rows are batched
     weight: NDArray[np.float64] | None = None
@@ -110,6 +111,7 @@ class Description:
     clusters: int = 0
     resampling: Resampling | None = None
     in_file_order: bool = False  # the models' order is that of a file's columns or rows, and not of the options
+    measures: tuple[str, ...] = ()  # the columns of --measure
 
 
 class Tally(Protocol):

@@ -6,14 +6,15 @@ from typing import Literal
 import numpy as np
 
 from reportgen.errors import ReportgenError
+from reportgen.infer.answers import NO_ANSWER
 from reportgen.infer.columns import ROUNDING
-from reportgen.infer.questions import continuous_target
+from reportgen.infer.questions import continuous_target, pasted, question
 from reportgen.infer.record import Model
 from reportgen.result.base import Scale
 from reportgen.rows.classes import Classes
 from reportgen.rows.predictions import ModelInfo, Outputs, turned
 from reportgen.rows.survey import ScoreSurvey, Span
-from reportgen.table.labels import is_number, looks_multilabel
+from reportgen.table.labels import is_number
 from reportgen.table.names import cited, cited_list
 from reportgen.wording import counted
 
@@ -30,6 +31,11 @@ class Scoring:
     divisor: int = 1  # 100 for a confidence in percent
     note: str | None = None
     clips: bool = False
+
+    @property
+    def scale(self) -> str:
+        """What the model's columns hold, in a config file's words."""
+        return "confidence" if self.conversion == "confidence" else self.info.scale or "labels"
 
     def outputs(self, predicted: np.ndarray | None, raw: np.ndarray | None, classes: Classes) -> Outputs:
         if raw is None or not self.fields:
@@ -68,24 +74,47 @@ def _scale(low: float, high: float) -> Scale:
     return "margin" if low < 0 < high else "other"
 
 
-def settle_scores(model: Model, seen: ScoreSurvey | None, classes: Classes, truth: str) -> Scoring:
-    if seen is None:
-        return Scoring(ModelInfo(model.name, None, model.prediction is not None))
+def settle_scores(model: Model, seen: ScoreSurvey | None, classes: Classes, truth: str, stated: str | None) -> Scoring:
+    """`stated` is the scale that a config or the earlier runs give the model."""
+    if seen is None or (stated == "labels" and model.prediction):
+        return _held_to(Scoring(ModelInfo(model.name, None, model.prediction is not None)), stated)
+    if stated == "confidence":
+        model = replace(model, hints=model.hints | {"confidence", "probability"})
+    return _held_to(_with_strays(model, seen, classes, truth, stated), stated)
+
+
+def _held_to(scoring: Scoring, stated: str | None) -> Scoring:
+    """A night's margins may all have one sign, and its points may all be small. Probabilities never leave 0..1."""
+    if stated in (None, scoring.scale):
+        return scoring
+    info = scoring.info
+    is_one_sided = stated == "margin" and scoring.scale == "other"
+    if is_one_sided or (stated == "other" and scoring.scale in ("margin", "probability") and not scoring.conversion):
+        return replace(scoring, info=replace(info, scale="margin" if is_one_sided else "other"))
+    span = f", from {info.score_range[0]:g} to {info.score_range[1]:g}" if info.score_range else ""
+    raise ReportgenError(
+        f"The config or the earlier runs give {cited(info.name)} the scale '{stated}', but these rows have "
+        f"'{scoring.scale}'{span}. Correct the export. If the change is meant, change `scale` in the config, or "
+        "name the column with --score."
+    )
+
+
+def _with_strays(model: Model, seen: ScoreSurvey, classes: Classes, truth: str, stated: str | None) -> Scoring:
     low, high = float(seen.lows.min()), float(seen.highs.max())
     if (
         not 0 < seen.outside <= max(STRAY_SHARE * seen.size, 2 * (seen.size >= 20))
         or high < 0.5
         or "logit" in model.hints
     ):
-        return _scoring(model, seen, classes, truth)
+        return _scoring(model, seen, classes, truth, stated)
     strays = f"{counted(seen.outside, 'score')} of {cited(model.name)} lay outside 0..1, from {low:g} to {high:g}"
     if low >= -STRAY_REACH and high <= 1 + STRAY_REACH:
         clipped = replace(seen, lows=seen.lows.clip(0, 1), highs=seen.highs.clip(0, 1))
         scoring, note = (
-            replace(_scoring(model, clipped, classes, truth), clips=True),
+            replace(_scoring(model, clipped, classes, truth, stated), clips=True),
             f"{strays}: clipped to that range.",
         )
-    elif (scoring := _scoring(model, seen, classes, truth)).info.scale == "margin":
+    elif (scoring := _scoring(model, seen, classes, truth, stated)).info.scale == "margin":
         # A few codes such as -1 among probabilities make no margin, whose threshold would be 0.
         scoring = replace(scoring, info=replace(scoring.info, scale="other"))
         note = f"{strays}, so it is read as a ranking with no natural threshold (--threshold)."
@@ -94,7 +123,7 @@ def settle_scores(model: Model, seen: ScoreSurvey | None, classes: Classes, trut
     return replace(scoring, note=f"{note} {scoring.note or ''}".strip())
 
 
-def turned_scores(model: Model, seen: ScoreSurvey | None, classes: Classes) -> Scoring:
+def flipped_scores(model: Model, seen: ScoreSurvey | None, classes: Classes, stated: str | None) -> Scoring:
     """Under --lower-is-positive, which says what the score means, so that nothing is inferred."""
     if seen is None:
         return Scoring(ModelInfo(model.name, None, model.prediction is not None))
@@ -106,21 +135,23 @@ def turned_scores(model: Model, seen: ScoreSurvey | None, classes: Classes) -> S
     low, high = float(seen.lows[0]), float(seen.highs[0])
     scale, positive = _scale(low, high), cited(classes.names[classes.positive or 0])
     note = f"A lower {cited(model.scores[0].name)} means {positive}"
-    if scale == "probability" and 0 < low < _LOST_BESIDE_1:
+    if stated == "other":
+        scale = "other"
+    elif scale == "probability" and 0 < low < _LOST_BESIDE_1:
         scale, note = "other", f"{note}; it comes too near 0 to take from 1, so it is read as a ranking"
     elif scale == "probability":
         note += ", so 1 minus it is that class's probability"
     lowest, highest = turned(np.array([high, low]), scale).tolist()
     info = ModelInfo(model.name, scale, model.prediction is not None, (lowest, highest), is_turned=True)
     conversion: Literal["complement", "negate"] = "complement" if scale == "probability" else "negate"
-    return Scoring(info, (0,), conversion, note=f"{note} (--lower-is-positive).")
+    return _held_to(Scoring(info, (0,), conversion, note=f"{note} (--lower-is-positive)."), stated)
 
 
-def _scoring(model: Model, seen: ScoreSurvey, classes: Classes, truth: str) -> Scoring:
+def _scoring(model: Model, seen: ScoreSurvey, classes: Classes, truth: str, stated: str | None) -> Scoring:
     if len(model.scores) > 1 or classes.task == "multilabel":
         return _per_class(model, seen, classes)
     if classes.task == "binary":
-        return _binary(model, seen, classes)
+        return _binary(model, seen, classes, stated)
     return _top_label(model, seen, classes, truth)
 
 
@@ -131,17 +162,10 @@ def _per_class(model: Model, seen: ScoreSurvey, classes: Classes) -> Scoring:
     scale = _scale(*span)
     note = f"The logits of {cited(model.name)} went through a softmax (--class-score)." if model.softmax else None
     is_normalised = scale == "probability" and not seen.off_sum and classes.task != "multilabel"
-    if len(model.classes) < len(model.scores) and not is_normalised:
-        raise ReportgenError(
-            f"--relabel merges classes, but the scores of {cited(model.name)} are no probabilities, so they cannot be "
-            "added up. Give probabilities or logits, or only --prediction."
-        )
-    if lacking := [name for name, field in zip(classes.names, fields, strict=True) if field < 0]:
-        if model.softmax or not is_normalised:
-            raise ReportgenError(
-                f"{cited_list(dict.fromkeys(field.column for field in model.scores), 3)} give no score for "
-                f"{cited_list(lacking)}. Add the column, bind it with --class-score, or correct the label."
-            )
+    _check_columns(
+        model, lacking := [name for name, at in zip(classes.names, fields, strict=True) if at < 0], is_normalised
+    )
+    if lacking:
         span = min(0.0, span[0]), span[1]
         note = f"{cited_list(lacking, 3)} has no score column and gets 0, as the others sum to 1 (--class-score)."
     by_largest = classes.task == "binary" and not is_normalised and model.prediction is None
@@ -154,37 +178,61 @@ def _per_class(model: Model, seen: ScoreSurvey, classes: Classes) -> Scoring:
     return Scoring(info, fields, note=note)
 
 
-def _binary(model: Model, seen: ScoreSurvey, classes: Classes) -> Scoring:
+def _check_columns(model: Model, lacking: list[str], is_normalised: bool) -> None:
+    if len(model.classes) < len(model.scores) and not is_normalised:
+        raise ReportgenError(
+            f"--relabel merges classes, but the scores of {cited(model.name)} are no probabilities, so they cannot be "
+            "added up. Give probabilities or logits, or only --prediction."
+        )
+    if set(lacking) - {NO_ANSWER} and (model.softmax or not is_normalised):
+        raise ReportgenError(
+            f"{cited_list(dict.fromkeys(field.column for field in model.scores), 3)} give no score for "
+            f"{cited_list(lacking)}. Name all of the model's columns, as in --score 'prob_*', or correct the label."
+        )
+
+
+def _binary(model: Model, seen: ScoreSurvey, classes: Classes, stated: str | None) -> Scoring:
     column, positive = cited(model.scores[0].name), classes.positive or 0
     low, high = float(seen.lows[0]), float(seen.highs[0])
     scale, has_predictions = _scale(low, high), model.prediction is not None
-    wanted = cited(classes.names[positive])
-    spans = {classes.index[label] == positive: span for label, span in seen.by_prediction.items()}
+    spans = {classes.index[label] == positive: span for label, span in seen.by_prediction.items() if label != NO_ANSWER}
     divisor = 1 if scale == "probability" else 100
     is_high = low >= (0.5 - ROUNDING) * divisor and high <= 100
+    may_be_confidence = not model.score_classes and low >= 0 and high <= 100 and stated in (None, "confidence")
+    if may_be_confidence and spans and stated:
+        return _from_confidence(model, spans, classes, divisor)
     if _is_for_the_other_class(model, spans, classes, may_be_confidence=is_high):
-        is_probability = scale == "probability"
-        ends = _complement(np.array([high, low])).tolist() if is_probability else [-high, -low]
-        how = "1 minus it" if is_probability else "its negative"
-        note = f"{column} scores {cited(classes.names[1 - positive])}, so {how} is the score for {wanted} (--positive)."
-        info = ModelInfo(model.name, scale, has_predictions, (ends[0], ends[1]))
-        return Scoring(info, (0,), "complement" if is_probability else "negate", note=note)
-    is_explained = has_predictions or model.score_classes or model.scores_asked
-    if is_high and not is_explained and "confidence" in model.hints:
-        raise ReportgenError(
-            f"{column} never falls below one half, so it seems to be the confidence in a predicted class. Name "
-            f"that column with --prediction. If it is the score for {wanted}, say so with --score."
+        return _from_the_other_class(model, low, high, classes)
+    if may_be_confidence and _is_confidence(model, spans, low, divisor):
+        return _from_confidence(model, spans, classes, divisor)
+    if is_high and "confidence" in model.hints and not (has_predictions or model.score_classes or model.scores_asked):
+        raise question(
+            f"{column} never falls below one half, so it seems to be the confidence in a predicted class. If it is, "
+            "name that column with --prediction.",
+            [(pasted("--score", model.scores[0].name), f"if it is the score for {cited(classes.names[positive])}")],
         )
-    if model.score_classes or high > 100 or not _is_confidence(model, spans, low, divisor):
-        return Scoring(ModelInfo(model.name, scale, has_predictions, (low, high)), (0,))
+    return Scoring(ModelInfo(model.name, scale, has_predictions, (low, high)), (0,))
+
+
+def _from_the_other_class(model: Model, low: float, high: float, classes: Classes) -> Scoring:
+    scale, positive = _scale(low, high), classes.positive or 0
+    lowest, highest = turned(np.array([high, low]), scale).tolist()
+    how = "1 minus it" if scale == "probability" else "its negative"
+    own, wanted = cited(classes.names[1 - positive]), cited(classes.names[positive])
+    note = f"{cited(model.scores[0].name)} scores {own}, so {how} is the score for {wanted} (--positive)."
+    info = ModelInfo(model.name, scale, model.prediction is not None, (lowest, highest))
+    return Scoring(info, (0,), "complement" if scale == "probability" else "negate", note=note)
+
+
+def _from_confidence(model: Model, spans: dict[bool, Span], classes: Classes, divisor: int) -> Scoring:
     reached = []
     for is_positive, span in spans.items():
         own = np.array([span.low, span.high])
         own = own if divisor == 1 else _from_percent(own)
         reached += (own if is_positive else _complement(own)).tolist()
     note = (
-        f"{column} is read as the confidence in the predicted class and converted to the probability of {wanted} "
-        "(--class-score)."
+        f"{cited(model.scores[0].name)} is read as the confidence in the predicted class and converted to the "
+        f"probability of {cited(classes.names[classes.positive or 0])} (--class-score)."
     )
     info = ModelInfo(model.name, "probability", True, (min(reached), max(reached)))
     return Scoring(info, (0,), "confidence", divisor, note)
@@ -200,7 +248,7 @@ def _is_for_the_other_class(model: Model, spans: dict[bool, Span], classes: Clas
 
 def _is_confidence(model: Model, spans: dict[bool, Span], low: float, whole: int) -> bool:
     """High for rows predicted negative too, and not merely cut at a high threshold."""
-    if False not in spans or low < 0:
+    if False not in spans:
         return False
     is_called = "confidence" in model.hints
     if True in spans and spans[False].high <= spans[True].low:
@@ -239,9 +287,7 @@ def _top_label(model: Model, seen: ScoreSurvey, classes: Classes, truth: str) ->
             ModelInfo(model.prediction.column if model.name == column else model.name, None, True), note=note
         )
     advice = "For more classes, give a score column for each (--score 'prob_*') or the predicted class (--prediction)."
-    if looks_multilabel(truth, classes.names):
-        advice = "For sets of labels, use --multilabel."
-    elif size > 20 and high > 1 + ROUNDING and all(map(is_number, classes.names)):
+    if size > 20 and high > 1 + ROUNDING and all(map(is_number, classes.names)):
         raise continuous_target(truth, classes.names)
     raise ReportgenError(
         f"{cited(column)} is one score, which suits two classes, but {cited(truth)} has {size:,}: "

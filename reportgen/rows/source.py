@@ -1,4 +1,4 @@
-"""The way in: `open_table`, then `read_supplied` or, to fit models, `read_examples`."""
+"""Files, folders or a frame as one table, with the joined files beside it and the filter applied."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -7,11 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from reportgen.errors import ReportgenError
-from reportgen.infer.questions import NoPredictions
-from reportgen.infer.request import Request
 from reportgen.options import ColumnOptions, ReadingOptions
-from reportgen.rows.examples import Examples, read_examples
-from reportgen.rows.supplied import read_supplied
 from reportgen.rows.where import filtered
 from reportgen.table.binding import bound
 from reportgen.table.files import STDIN, OpenFile, open_files, stem_of
@@ -19,8 +15,6 @@ from reportgen.table.frames import frame_parts
 from reportgen.table.join import join, with_row_numbers
 from reportgen.table.table import Table, assemble
 from reportgen.wording import counted, printable
-
-__all__ = ["Examples", "NoPredictions", "Request", "Table", "open_table", "read_examples", "read_supplied"]
 
 
 def open_table(

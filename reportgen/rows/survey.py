@@ -8,16 +8,16 @@ import numpy as np
 
 from reportgen.errors import ReportgenError
 from reportgen.infer.columns import ROUNDING
-from reportgen.infer.record import Labels, Layout
-from reportgen.rows.answers import HINT, Unmatched
-from reportgen.rows.clusters import SeenClusters
-from reportgen.rows.decode import Checked, Said
+from reportgen.infer.record import Labels, Reading
+from reportgen.rows.cell_reader import LabelCells
+from reportgen.rows.decode import Checked, Subset
 from reportgen.rows.faults import Faults
 from reportgen.rows.folds import Fold
-from reportgen.rows.groups import MAX_GROUP_VALUES, Seen, seen_values
-from reportgen.rows.ids import Ids
-from reportgen.table.cells import Coded, is_gap
-from reportgen.table.labels import MAX_CLASSES, gaps_are_missing
+from reportgen.rows.groups import MAX_GROUP_VALUES, ValueCounts, value_counts
+from reportgen.rows.ids import IdSketch
+from reportgen.rows.unmatched import Unmatched
+from reportgen.table.cells import Coded
+from reportgen.table.labels import MAX_CLASSES
 from reportgen.table.names import cited, cited_list
 
 # What half-precision arithmetic alone can do to a sum of probabilities.
@@ -66,7 +66,7 @@ class LabelSurvey:
             raise ReportgenError(
                 f"{cited(self.column)} has over {MAX_CLASSES:,} classes, which is the limit, such as "
                 f"{cited_list(list(self.mass)[:3])}. If these are ids or amounts, name the right columns with "
-                f"--label and --prediction: reportgen evaluates classifiers.{HINT}"
+                "--label and --prediction: reportgen evaluates classifiers. For raw answers, use --free-text."
             )
 
     def __add__(self, other: Self) -> Self:
@@ -81,22 +81,25 @@ class Survey:
     squared_weights: float
     weightless: int
     faults: Faults
-    gap_words: int  # batches with a label such as 'NA'
-    other_words: int  # batches with a label that is neither that, nor a number, nor a boolean
+    labels: frozenset[str]  # of all rows, valid or not
     relabelled: frozenset[str]
-    truth: LabelSurvey
+    truth: LabelSurvey  # empty without one
     predicted: tuple[LabelSurvey | None, ...]
     scores: tuple[ScoreSurvey | None, ...]
-    ids: Ids | None
-    slices: tuple[Seen, ...]
-    clusters: tuple[SeenClusters, ...]
-    unpriced: int
+    ids: IdSketch | None
+    slices: tuple[ValueCounts, ...]
+    clusters: tuple[IdSketch, ...]
+    unpriced: Counter[tuple[str, str]] | None
     folds: Counter[Fold] | None
     unmatched: tuple[Unmatched | None, ...]
-    unlabelled: Counter[str] | None  # rows, by their time
 
     def __add__(self, other: Self) -> Self:
         return type(self)(*map(_added, vars(self).values(), vars(other).values()))
+
+
+class Surveys(dict[Subset, Survey]):
+    def __add__(self, other: Self) -> "Surveys":
+        return Surveys(self | other | {subset: self[subset] + other[subset] for subset in self.keys() & other.keys()})
 
 
 def _added(first: Any, second: Any) -> Any:
@@ -111,7 +114,7 @@ def _bounded(summary: Any) -> Any:
     return None if isinstance(summary, Counter) and len(summary) > MAX_GROUP_VALUES else summary
 
 
-def survey(checked: Checked, layout: Layout) -> Survey:
+def survey(checked: Checked, reading: Reading) -> Survey:
     rows = checked.rows
     count, weight = rows.count, rows.weight
     mass = weight if count is None else count if weight is None else weight * count
@@ -122,36 +125,35 @@ def survey(checked: Checked, layout: Layout) -> Survey:
         squared_weights=0.0 if weight is None else float((mass * weight).sum()),
         weightless=checked.weightless,
         faults=checked.faults,
-        gap_words=any(label and is_gap(label) for label in checked.labels),
-        other_words=not gaps_are_missing(checked.labels),
+        labels=checked.labels,
         relabelled=checked.relabelled,
-        truth=_labels(rows.truth, layout.truth, mass),
+        truth=_labels(rows.truth, reading.truth, mass) or LabelSurvey("", Counter()),
         predicted=tuple(
-            _labels(said, model.prediction, mass) if model.prediction and said is not None else None
-            for said, model in zip(rows.predicted, layout.models, strict=True)
+            _labels(own, model.prediction, mass) for own, model in zip(rows.predicted, reading.models, strict=True)
         ),
         scores=tuple(
-            None if scores is None else _scores(scores, said, count, layout.multilabel)
+            None if scores is None else _scores(scores, said, count, reading.multilabel)
             for scores, said in zip(rows.scores, rows.predicted, strict=True)
         ),
-        ids=None if checked.ids is None else Ids.of(checked.ids, rows.position_array()),
-        slices=tuple(seen_values(*pair, count) for pair in zip(rows.slices, layout.slices, strict=True)),
-        clusters=tuple(map(SeenClusters.of, rows.clusters)),
+        ids=None if checked.ids is None else IdSketch.of(checked.ids),
+        slices=tuple(value_counts(*pair, count) for pair in zip(rows.slices, reading.slices, strict=True)),
+        clusters=tuple(map(IdSketch.of, rows.clusters)),
         unpriced=checked.unpriced,
         folds=Counter(rows.folds.totals(count)) if rows.folds else None,
         unmatched=checked.unmatched,
-        unlabelled=checked.unlabelled,
     )
 
 
-def _labels(said: Said, labels: Labels, mass: np.ndarray | None) -> LabelSurvey:
+def _labels(said: LabelCells | None, labels: Labels | None, mass: np.ndarray | None) -> LabelSurvey | None:
+    if said is None or labels is None:
+        return None
     totals: Counter[Any] = Counter(said.totals(mass) if isinstance(said, Coded) else labels.names)
     if labels.separator:
         totals = Counter(label for members in totals for label in members)
     return LabelSurvey(labels.column, totals)
 
 
-def _scores(scores: np.ndarray, said: Said | None, count: np.ndarray | None, multilabel: bool) -> ScoreSurvey:
+def _scores(scores: np.ndarray, said: LabelCells | None, count: np.ndarray | None, multilabel: bool) -> ScoreSurvey:
     spans, off_sum = {}, 0
     if scores.shape[1] > 1 and not multilabel:
         off = _rows_off_sum(scores)

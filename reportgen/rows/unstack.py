@@ -3,7 +3,7 @@
 The first model's rows stay where they are and are streamed. The others' outputs are held in memory, as in a join.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,16 +11,16 @@ import pyarrow as pa
 
 from reportgen.errors import ReportgenError
 from reportgen.infer.models import MAX_MODELS
-from reportgen.infer.questions import pasted
-from reportgen.infer.record import Field, Labels, Layout, Model
+from reportgen.infer.questions import pasted, question
+from reportgen.infer.record import Field, Matching, Model, Reading, Use
 from reportgen.result.input import DroppedRows
-from reportgen.rows.design import Matching, shared_columns
-from reportgen.rows.recurrence import combined, hashed, occurrences
 from reportgen.table import cells
+from reportgen.table.hashing import hashed
 from reportgen.table.labels import class_name
+from reportgen.table.matching import Match, matched, occurrences
 from reportgen.table.names import cited, cited_list
 from reportgen.table.part import Chunk
-from reportgen.table.table import Table, concatenated, no_rows
+from reportgen.table.table import Origin, Table, concatenated, no_rows
 from reportgen.wording import counted, listing
 
 MAX_BYTES = 1 << 30
@@ -30,18 +30,26 @@ MAX_BYTES = 1 << 30
 class _Block:
     """One model's rows."""
 
-    positions: np.ndarray
-    keys: np.ndarray  # equal for the rows of one example
-    truth: np.ndarray
-    outputs: pa.Table
+    outputs: Chunk
+    ids: np.ndarray
+    truth: np.ndarray  # with the weights: what an example has the same under every model
+    slices: np.ndarray  # a byte of each cell's hash, shape (rows, columns)
+
+    @classmethod
+    def joined(cls, pieces: Sequence["_Block"]) -> "_Block":
+        arrays = (np.concatenate([getattr(piece, name) for piece in pieces]) for name in ("ids", "truth", "slices"))
+        return cls(concatenated([piece.outputs for piece in pieces]), *arrays)
+
+    def take(self, rows: np.ndarray) -> "_Block":
+        outputs = Chunk(self.outputs.cells.take(cells.to_arrow(rows)), self.outputs.rows[rows])
+        return _Block(outputs, self.ids[rows], self.truth[rows], self.slices[rows])
 
 
 @dataclass(frozen=True)
 class Unstacked:
     table: Table
-    layout: Layout
-    names: tuple[str, ...]  # of the blocks
-    positions: tuple[np.ndarray, ...]  # by block, of the same examples
+    reading: Reading  # of the wide table
+    positions: tuple[np.ndarray, ...]  # by model, of the same examples in the stacked table
 
 
 def _too_large(table: Table, matching: Matching) -> ReportgenError:
@@ -52,161 +60,192 @@ def _too_large(table: Table, matching: Matching) -> ReportgenError:
     )
 
 
-def _output_columns(layout: Layout) -> list[str]:
-    keys = [field.key_column for model in layout.models for field in model.scores if field.key_column]
-    return list(dict.fromkeys([*layout.roles.get("prediction", ()), *layout.roles.get("score", ()), *keys]))
+def _pieces(chunk: Chunk, reading: Reading, matching: Matching) -> Iterator[tuple[Use, str, _Block]]:
+    shared = [name for role in ("label", "weight", "count") for name in reading.roles.get(role, ())]
+    outputs = list(dict.fromkeys(name for model in reading.models for name in model.columns))
+    slices = np.array([hashed(chunk, [each.field.column]) for each in reading.slices], np.uint64).astype(np.uint8)
+    whole = _Block(
+        Chunk(chunk.cells.select(outputs), chunk.rows),
+        hashed(chunk, [*filter(None, [matching.key]), *matching.given]),
+        hashed(chunk, shared),
+        slices.reshape(len(reading.slices), len(chunk.rows)).T,
+    )
+    split = reading.design.split
+    marks = [*matching.over, *([split.column] if split else [])]
+    uses: dict[str, Use] = {value: use for use, values in split.values.items() for value in values} if split else {}
+    _, firsts, block = np.unique(hashed(chunk, marks), return_index=True, return_inverse=True)
+    for at in np.argsort(firsts):
+        values = [class_name(cells.cell_text(chunk.cells[name][int(firsts[at])].as_py())) for name in marks]
+        own = [
+            f"{name}=" * matching.are_settings + (value or "(empty)")
+            for name, value in zip(matching.over, values, strict=False)
+        ]
+        if use := uses.get(values[-1]) if split else "test":
+            yield use, (", " if matching.are_settings else " ").join(own), whole.take(np.flatnonzero(block == at))
 
 
-def _title(chunk: Chunk, row: int, matching: Matching, with_columns: bool) -> str:
-    values = [class_name(cells.cell_text(chunk.cells[name][row].as_py())) or "(empty)" for name in matching.over]
-    return ", ".join(map("=".join, zip(matching.over, values, strict=True))) if with_columns else " ".join(values)
-
-
-def _blocks(table: Table, layout: Layout, matching: Matching) -> dict[str, _Block]:
-    """By name, in the order of their first rows."""
-    shared, outputs = shared_columns(layout), _output_columns(layout)
-    identity = [*filter(None, [matching.item]), *matching.given]
-    pieces: dict[str, list[tuple[Chunk, np.ndarray, np.ndarray]]] = {}
-    size = 0
-    for chunk in table.chunks(list(dict.fromkeys([*matching.over, *identity, *shared, *outputs]))):
-        identities, truth = hashed(chunk, identity), hashed(chunk, shared)
-        _, firsts, block = np.unique(hashed(chunk, matching.over), return_index=True, return_inverse=True)
-        for at in np.argsort(firsts):
-            rows = np.flatnonzero(block == at)
-            own = Chunk(chunk.cells.select(outputs).take(cells.to_arrow(rows)), chunk.rows[rows])
-            name = _title(chunk, int(firsts[at]), matching, layout.blocks.are_settings)
-            pieces.setdefault(name, []).append((own, identities[rows], truth[rows]))
-            size += own.cells.nbytes + 24 * len(rows)
-            if len(pieces) * len(layout.models) > MAX_MODELS:
+def _blocks(table: Table, reading: Reading, matching: Matching) -> dict[Use, dict[str, _Block]]:
+    """By the part of the split and the model's name, in the order of their first rows."""
+    pieces: dict[Use, dict[str, list[_Block]]] = {}
+    size, columns = 0, [*reading.columns, *matching.over, *matching.given, *filter(None, [matching.key])]
+    for chunk in table.chunks([name for name in dict.fromkeys(columns) if name in table.columns]):
+        for use, name, piece in _pieces(chunk, reading, matching) if len(chunk.rows) else ():
+            pieces.setdefault(use, {}).setdefault(name, []).append(piece)
+            size += piece.outputs.cells.nbytes + 24 * len(piece.ids) + piece.slices.size
+            if len(pieces[use]) * len(reading.models) > MAX_MODELS:
                 raise ReportgenError(
-                    f"{cited_list(matching.over)} stacks over {MAX_MODELS} models, which is the limit. Keep fewer, as "
-                    f"with {pasted('--where', f'{matching.over[0]} = VALUE')}."
+                    f"{cited_list(matching.over)} stacks over {MAX_MODELS} models, the limit. Keep fewer with --where."
                 )
         if size > MAX_BYTES:
             raise _too_large(table, matching)
     if not pieces:
         raise no_rows(table)
-    return {name: _joined(pieces.pop(name)) for name in list(pieces)}
+    return {use: {name: _Block.joined(own.pop(name)) for name in list(own)} for use, own in pieces.items()}
 
 
-def _joined(pieces: Sequence[tuple[Chunk, np.ndarray, np.ndarray]]) -> _Block:
-    chunks, identities, truth = zip(*pieces, strict=True)
-    whole, identity = concatenated(chunks), np.concatenate(identities)
-    keys = combined([identity, occurrences(identity)], len(identity))
-    return _Block(whole.rows, keys, np.concatenate(truth), whole.cells)
-
-
-def _rows_of(keys: np.ndarray, block: _Block) -> np.ndarray:
-    """The block's row for each key, or -1."""
-    if np.array_equal(keys, block.keys):
-        return np.arange(len(keys))
-    wanted, order = np.argsort(keys), np.argsort(block.keys)
-    found = np.empty(len(keys), np.intp)
-    found[wanted] = order.take(np.searchsorted(block.keys[order], keys[wanted]), mode="clip")
-    return np.where(block.keys[found] == keys, found, -1)
-
-
-def _examples(table: Table, positions: np.ndarray, item: str | None) -> str:
-    first = positions[:3].tolist()
-    places = table.places(first)
-    if not item:
+def _examples(table: Table, positions: np.ndarray, key: str | None) -> str:
+    places = table.places(first := positions[:3].tolist())
+    if not key:
         return listing(places)
-    ids = (cited(row[item]) for row in table.texts(first, [item]))
-    return listing([f"{own} ({place})" for own, place in zip(ids, places, strict=True)])
+    return listing(
+        [f"{cited(row[key])} ({place})" for row, place in zip(table.texts(first, [key]), places, strict=True)]
+    )
 
 
-def _match(
-    table: Table, blocks: dict[str, _Block], matching: Matching, drop_invalid: bool
-) -> tuple[dict[str, np.ndarray], list[DroppedRows]]:
-    """Each block's rows for the examples that all have, and agree on."""
+def _mismatch(
+    table: Table, blocks: dict[str, _Block], matches: dict[str, Match], differs: np.ndarray, matching: Matching
+) -> ReportgenError:
     (first_name, first), *_ = blocks.items()
-    rows = {name: _rows_of(first.keys, block) for name, block in blocks.items()}
-    faults: list[str] = []
-    strays = []
-    is_whole = np.ones(len(first.keys), bool)
-    differs = np.zeros(len(first.keys), bool)
-
-    def note(lacking: str, having: str, positions: np.ndarray) -> None:
-        if len(positions) and len(faults) < 3:
-            examples = _examples(table, positions, matching.item)
-            size = counted(len(positions), "row")
-            faults.append(f"{cited(lacking)} lacks {size} that {cited(having)} has, such as {examples}.")
-
-    for name, block in blocks.items():
-        is_found, is_spare = rows[name] >= 0, np.ones(len(block.keys), bool)
-        is_spare[rows[name][is_found]] = False
-        note(name, first_name, first.positions[~is_found])
-        note(first_name, name, block.positions[is_spare])
-        strays.append((block.keys[is_spare], block.positions[is_spare]))
-        is_whole &= is_found
-        differs |= is_found & (block.truth[rows[name]] != first.truth)
-    differs &= is_whole
-    kept = is_whole & ~differs
-    where = f"{table.name}: the models in {cited_list(matching.over)}"
-    if not matching.item and (faults or differs.any()):
-        sizes = listing([f"{cited(name)} {len(block.keys):,}" for name, block in blocks.items()], 5)
-        fault = f"have different rows ({sizes})" if faults else "do not have their truths in the same order"
-        raise ReportgenError(
+    lacks = [(name, first_name, first.outputs.rows[match.lacking]) for name, match in matches.items()]
+    lacks += [(first_name, name, blocks[name].outputs.rows[match.spare]) for name, match in matches.items()]
+    lacks = [each for each in lacks if len(each[2])]
+    where, pooled = (
+        f"{table.name}: the models in {cited_list(matching.over)}",
+        (pasted("--slice", matching.over[0]), "to pool the models"),
+    )
+    if not matching.key:
+        sizes = listing([f"{cited(name)} {len(block.ids):,}" for name, block in blocks.items()], 5)
+        fault = f"have different rows ({sizes})" if lacks else "do not have their truths in the same order"
+        return ReportgenError(
             f"{where} {fault}, and no id tells which rows belong together, so --drop-invalid cannot help. Name a "
-            f"column of ids with --id, or pool the models with {pasted('--slice', matching.over[0])}."
+            f"column of ids with --id, or pool the models with {pooled[0]}."
         )
+    faults = [
+        f"{cited(lacking)} lacks {counted(len(rows), 'row')} that {cited(having)} has, such as "
+        f"{_examples(table, rows, matching.key)}."
+        for lacking, having, rows in lacks[:3]
+    ]
     if differs.any():
-        examples = _examples(table, first.positions[differs], matching.item)
+        examples = _examples(table, first.outputs.rows[differs], matching.key)
         faults.append(
             f"They disagree on the truth or the weight of {counted(differs.sum(), 'row')}, such as {examples}."
         )
-    if faults and not (drop_invalid and kept.any()):
-        way_out = "compare only the rows that match with --drop-invalid, " * bool(kept.any())
-        raise ReportgenError(
-            f"{where} do not have the same rows. {' '.join(faults)} Correct that, {way_out}or pool the models with "
-            f"{pasted('--slice', matching.over[0])}."
-        )
-    keys, positions = map(np.concatenate, zip(*strays, strict=True))
+    is_whole = np.all([match.rows >= 0 for match in matches.values()], axis=0)
+    choices = [("--drop-invalid", "to compare only the rows that match")] * bool((is_whole & ~differs).any())
+    return question(f"{where} do not have the same rows. {' '.join(faults)}", [*choices, pooled])
+
+
+def _aligned(
+    table: Table, blocks: dict[str, _Block], matching: Matching, drop_invalid: bool
+) -> tuple[dict[str, _Block], list[DroppedRows]]:
+    """Each block with the examples that all have and agree on, in the first's order."""
+    first = next(iter(blocks.values()))
+    matches = {name: matched(first.ids, block.ids) for name, block in blocks.items()}
+    is_whole = np.all([match.rows >= 0 for match in matches.values()], axis=0)
+    differs = is_whole & np.any([blocks[name].truth[own.rows] != first.truth for name, own in matches.items()], axis=0)
+    kept = is_whole & ~differs
+    spare = _Block.joined([blocks[name].take(match.spare) for name, match in matches.items()])
+    if (len(spare.ids) or not kept.all()) and not (drop_invalid and matching.key and kept.any()):
+        raise _mismatch(table, blocks, matches, differs, matching)
+    strays = spare.outputs.rows[np.unique(spare.ids, return_index=True)[1]]
     lost = {
-        "were not there for every model": np.append(first.positions[~is_whole], positions[np.unique(keys, True)[1]]),
-        "had another truth under another model": first.positions[differs],
+        "were not there for every model": np.sort(np.append(first.outputs.rows[~is_whole], strays)),
+        "had another truth under another model": first.outputs.rows[differs],
     }
     dropped = [
-        DroppedRows(why, len(own), tuple(table.places(np.sort(own)[:3].tolist())))
-        for why, own in lost.items()
-        if len(own)
+        DroppedRows(why, len(own), tuple(table.places(own[:3].tolist()))) for why, own in lost.items() if len(own)
     ]
-    return {name: own[kept] for name, own in rows.items()}, dropped
+    return {name: blocks.pop(name).take(match.rows[kept]) for name, match in matches.items()}, dropped
 
 
-def unstack(
-    table: Table, layout: Layout, matching: Matching, *, drop_invalid: bool, names: Sequence[str] = ()
-) -> Unstacked:
-    """`names` are the models that there must be, in order."""
-    blocks = _blocks(table, layout, matching)
-    if lacking := [name for name in names if name not in blocks]:
-        raise ReportgenError(
-            f"{table.name} has no validation rows for {cited_list(lacking)}, so the models' thresholds cannot be "
-            "chosen alike. Add them, or leave all validation rows out with --where."
+def _other_parts(
+    table: Table, parts: dict[Use, dict[str, _Block]], names: Sequence[str], matching: Matching, drop_invalid: bool
+) -> Iterator[dict[str, _Block]]:
+    """The training rows only show overfitting, so a fault in them leaves them out."""
+    for use, blocks in parts.items():
+        try:
+            if lacking := [name for name in names if name not in blocks]:
+                raise ReportgenError(
+                    f"{table.name} has no validation rows for {cited_list(lacking)}, so the models' thresholds cannot "
+                    "be chosen alike. Add them, or leave all validation rows out with --where."
+                )
+            yield _aligned(table, {name: blocks[name] for name in names}, matching, drop_invalid or use == "training")[
+                0
+            ]
+        except ReportgenError:
+            if use != "training":
+                raise
+
+
+def unstack(table: Table, reading: Reading, matching: Matching, *, drop_invalid: bool) -> Unstacked:
+    parts = _blocks(table, reading, matching)
+    split = reading.design.split
+    judged, dropped = _aligned(table, parts.pop(split.judged if split else "test"), matching, drop_invalid)
+    wide = _wide_reading(reading, judged)
+    if others := list(_other_parts(table, parts, list(judged), matching, drop_invalid)):
+        order = np.argsort(np.concatenate([next(iter(own.values())).outputs.rows for own in (judged, *others)]))
+        judged = {
+            name: _Block.joined([own.pop(name) for own in (judged, *others)]).take(order) for name in list(judged)
+        }
+    (_, first), *rest = judged.items()
+    added = {
+        f"{column} ({name})": (block.outputs, column)
+        for name, block in rest
+        for column in block.outputs.cells.column_names
+    }
+    table = table.adding(
+        first.outputs.rows,
+        {title: cells.plain(chunk.cells[column]) for title, (chunk, column) in added.items()},
+        {title: Origin(chunk.rows) for title, (chunk, _) in added.items()},
+    )
+    positions = tuple(block.outputs.rows for block in judged.values() for _ in reading.models)
+    return Unstacked(replace(table, dropped=(*table.dropped, *dropped)), wide, positions)
+
+
+def _wide_reading(reading: Reading, blocks: dict[str, _Block]) -> Reading:
+    """With a model for each block. A column that differs among them, as a latency does, is no slice of an example."""
+    first, *others = blocks.values()
+    models = tuple(
+        _moved(
+            _without_empty_outputs(model, block.outputs.cells), name, block is first, is_alone=len(reading.models) == 1
         )
-    blocks = {name: blocks[name] for name in names or blocks}
-    rows, dropped = _match(table, blocks, matching, drop_invalid)
-    order = tuple(blocks)
-    positions = tuple(blocks[name].positions[rows[name]] for name in order)
-    added, origins, models = {}, {}, []
-    for name, there in zip(order, positions, strict=True):
-        block = blocks.pop(name)
-        titles = {column: column if name == order[0] else f"{column} ({name})" for column in block.outputs.column_names}
-        for column, title in titles.items() if name != order[0] else ():
-            added[title], origins[title] = cells.plain(block.outputs[column]).take(cells.to_arrow(rows[name])), there
-        for model in layout.models:
-            own = _without_empty_outputs(model, block.outputs)
-            models.append(_moved(own, f"{name}: {model.name}" if layout.models[1:] else name, titles))
-    wide = replace(table.adding(positions[0], added, origins), dropped=(*table.dropped, *dropped))
-    return Unstacked(wide, replace(layout, models=tuple(models)), order, positions)
+        for name, block in blocks.items()
+        for model in reading.models
+    )
+    differs = np.any(
+        [np.zeros(len(reading.slices), bool), *((b.slices != first.slices).any(axis=0) for b in others)], axis=0
+    )
+    varying = [each for each, own in zip(reading.slices, differs, strict=True) if own]
+    if named := [
+        each.field.column
+        for each in varying
+        if each.named and each.field.column not in reading.resamples and not each.timing
+    ]:
+        raise ReportgenError(
+            f"{cited_list(named)} differs among the models for the same example, so it cannot group examples. "
+            "Leave it out, or compare its means with --measure."
+        )
+    return replace(
+        reading, models=models, slices=tuple(each for each in reading.slices if each.named or each not in varying)
+    )
 
 
 def _without_empty_outputs(model: Model, outputs: pa.Table) -> Model:
     """One of the models may give only labels, or only scores."""
 
     def is_empty(fields: Sequence[Field]) -> bool:
-        columns = [cells.plain(outputs[field.column]) for field in fields[:1]]
-        return all(all(map(cells.is_gap, cells.coded(part, str).values)) for own in columns for part in (own[:50], own))
+        column = cells.plain(outputs[fields[0].column])
+        return all(all(map(cells.is_gap, cells.coded(part, str).values)) for part in (column[:50], column))
 
     if model.prediction and model.scores and is_empty(model.scores):
         return replace(model, scores=(), score_classes=())
@@ -215,23 +254,26 @@ def _without_empty_outputs(model: Model, outputs: pa.Table) -> Model:
     return model
 
 
-def _moved(model: Model, name: str, titles: dict[str, str]) -> Model:
+def _moved(model: Model, block: str, is_first: bool, *, is_alone: bool) -> Model:
     def moved(fields: Sequence[Field]) -> tuple[Field, ...]:
-        return tuple(
-            replace(each, column=titles[each.column], key_column=titles.get(each.key_column or ""), stored=each.column)
-            for each in fields
-        )
+        end = "" if is_first else f" ({block})"
+        return tuple(replace(f, column=f.column + end, key_column=f.key_column and f.key_column + end) for f in fields)
 
-    said: Labels | None = model.prediction and replace(model.prediction, fields=moved(model.prediction.fields))
-    return replace(model, name=name, prediction=said, scores=moved(model.scores))
+    return replace(
+        model,
+        name=block if is_alone else f"{block}: {model.name}",
+        prediction=model.prediction and replace(model.prediction, fields=moved(model.prediction.fields)),
+        scores=moved(model.scores),
+        measures=moved(model.measures),
+    )
 
 
-def with_example_numbers(table: Table, matching: Matching, column: str) -> Table:
+def with_example_numbers(table: Table, matching: Matching, split: Sequence[str]) -> Table:
     """With a column that is equal for the n-th row of every block."""
-    pieces, size = [], 0
-    for chunk in table.chunks(matching.over):
-        pieces.append((chunk.rows, hashed(chunk, matching.over)))
+    pieces, size, over = [], 0, [*matching.over, *split]
+    for chunk in table.chunks(over):
+        pieces.append((chunk.rows, hashed(chunk, over)))
         if (size := size + 40 * len(chunk.rows)) > MAX_BYTES:
             raise _too_large(table, matching)
     positions, blocks = map(np.concatenate, zip(*pieces, strict=True))
-    return table.adding(positions, {column: cells.to_arrow(occurrences(blocks))})
+    return table.adding(positions, {matching.example_column: cells.to_arrow(occurrences(blocks))})

@@ -5,16 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from reportgen.errors import ReportgenError
 from reportgen.result.input import DroppedRows
 from reportgen.table import names
-from reportgen.table.cells import numbers, plain, to_arrow, to_numpy
-from reportgen.table.keys import candidates, find_key
+from reportgen.table.cells import numbers, plain, to_arrow
+from reportgen.table.columnar import refuse_range_index
+from reportgen.table.hashing import id_hashes
+from reportgen.table.keys import Key, candidates, find_key
+from reportgen.table.matching import Match, matched, occurrences
 from reportgen.table.names import cited, cited_list
 from reportgen.table.part import Chunk, Frame
-from reportgen.table.table import Joined, Table, in_memory
+from reportgen.table.table import Origin, Table, in_memory
 from reportgen.wording import counted, listing, printable
 
 MAX_JOIN_BYTES = 1 << 30
@@ -58,82 +60,87 @@ def _join_one(table: Table, main: Table, other: Table, model: str, id_option: st
     right = in_memory(other, other.columns, MAX_JOIN_BYTES, _REFUSAL)
     key = find_key(pairs, left, right, is_named=bool(id_option))
     own, theirs = zip(*key.pairs, strict=True) if key else ((), ())
-    dropped = [DroppedRows(f"in {other.name} {why}", 1, tuple(other.places([row]))) for why, row in right.strays[:5]]
-    if key is None:
-        if len(left.rows) != len(right.rows):
-            raise ReportgenError(
-                f"{main.name} has {counted(len(left.rows), 'row')} and {other.name} has {len(right.rows):,}, and they "
-                "share no id column to match them on. Name one with --id."
-            )
-        found = np.arange(len(left.rows))
-        note = f"{other.name} was matched by row order, as the files share no id column (--id)."
-    else:
-        _refuse_empty(key.ours, left, own[0], main)
-        _refuse_empty(key.theirs, right, theirs[0], other)
-        found, extra = _match((key.ours, key.theirs), (main, other), cited_list(own), drop_invalid)
-        if len(extra):
-            examples = tuple(other.places(right.rows[extra[:3]].tolist(), name_file=True))
-            dropped.append(DroppedRows(f"in {other.name} had no match in {main.name}", len(extra), examples))
-        note = f"{other.name} was matched on {cited_list(own)} (--id)."
-    taken = {names.folded(name) for name in table.columns}
-    headers = {
-        f"{model}:{header}" if names.folded(header) in taken else header: header
-        for header in other.columns
-        if header not in theirs
-    }
-    kept = found[found >= 0]
-    cells = pa.table({name: plain(right.cells[header]).take(to_arrow(kept)) for name, header in headers.items()})
+    if key and not id_option:
+        key = _unless_stale(key, main, other)
+    match = _by_key(key, (left, right), (main, other), drop_invalid) if key else _by_order(left, right, main, other)
+    how = f"on {cited_list(own)}" if key else "by row order, as the files share no id column"
+    is_left = np.isin(left.rows, table.added.positions) if table.added else np.ones(len(left.rows), bool)
+    is_kept = is_left & (match.rows >= 0)
+    kept, taken = match.rows[is_kept], {names.folded(name) for name in table.columns}
+    headers = {f"{model}:{h}" if names.folded(h) in taken else h: h for h in other.columns if h not in theirs}
+    cells = {name: plain(right.cells[header]).take(to_arrow(kept)) for name, header in headers.items()}
+    dropped = [
+        *(_dropped(f"in {other.name} {why}", other, np.array([row])) for why, row in right.strays[:5]),
+        _dropped(f"had no match in {other.name}", main, left.rows[is_left & ~is_kept]),
+        _dropped(f"in {other.name} had no match in {main.name}", other, right.rows[match.spare]),
+    ]
     return replace(
-        table,
+        table.adding(left.rows[is_kept], cells, dict.fromkeys(cells, Origin(right.rows[kept], other))),
         paths=table.paths + other.paths,
-        columns=(*table.columns, *headers),
-        notes=(*table.notes, *other.notes, note),
-        joins=(*table.joins, Joined(other, model, headers, cells, left.rows[found >= 0], right.rows[kept])),
-        join_id=table.join_id or (own[0] if len(own) == 1 else None),
-        dropped=(*table.dropped, *dropped),
+        notes=(*table.notes, *other.notes, f"{other.name} was matched {how} (--id)."),
+        joins=(*table.joins, other),
+        joined=table.joined | {name: (header, model) for name, header in headers.items()},
+        join_id=table.join_id or (own[0] if key and len(own) == 1 else None),
+        dropped=(*table.dropped, *(each for each in dropped if each.rows)),
     )
 
 
-def _refuse_empty(ids: pa.Array, chunk: Chunk, column: str, table: Table) -> None:
-    empty = np.flatnonzero(~(to_numpy(pc.binary_length(ids)) > 0))
-    if len(empty):
-        places = table.places(chunk.rows[empty[:3]].tolist())
+def _unless_stale(key: Key, main: Table, other: Table) -> Key | None:
+    """Two equal row numberings only restate the order. A range in a file's metadata may no longer be true."""
+    if all(names.is_row_number(name) for pair in key.pairs for name in pair) and key.ours.equals(key.theirs):
+        return None
+    for pair in key.pairs:
+        for table, column in zip((main, other), pair, strict=True):
+            for member in table.members:
+                refuse_range_index(member.part, column)
+    return key
+
+
+def _dropped(reason: str, table: Table, positions: np.ndarray) -> DroppedRows:
+    return DroppedRows(reason, len(positions), tuple(table.places(positions[:3].tolist(), name_file=True)))
+
+
+def _by_order(left: Chunk, right: Chunk, main: Table, other: Table) -> Match:
+    if len(left.rows) != len(right.rows):
         raise ReportgenError(
-            f"{table.name}: {counted(len(empty), 'row')} without an id in {cited(column)} cannot be matched, "
-            f"first on {listing(places)}. Fill in or delete them."
+            f"{main.name} has {counted(len(left.rows), 'row')} and {other.name} has {len(right.rows):,}, and they "
+            "share no id column to match them on. Name one with --id."
         )
+    return Match(np.arange(len(left.rows)), np.empty(0, np.intp))
 
 
-def _match(
-    ids: tuple[pa.Array, pa.Array], tables: tuple[Table, Table], key: str, drop_invalid: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """The other file's row for each main row, or -1; and the other file's rows that are left over."""
-    if ids[0].equals(ids[1]):
-        return np.arange(len(ids[0])), np.empty(0, int)
-    for column, table in zip(ids, tables, strict=True):
-        counts = pc.value_counts(column)
-        repeated = counts.field("values").filter(to_arrow(to_numpy(counts.field("counts")) > 1))
-        if len(repeated):
-            raise ReportgenError(
-                f"{table.name} has {counted(len(repeated), 'repeated id')} in {key}, such as "
-                f"{cited_list(repeated[:3].to_pylist())}, so its rows cannot be matched. Remove the repeats, "
-                "or name another column with --id."
-            )
-    found = np.nan_to_num(to_numpy(pc.index_in(ids[0], ids[1])), nan=-1).astype(np.int64)
-    unused = np.ones(len(ids[1]), bool)
-    unused[found[found >= 0]] = False
-    unmatched = np.flatnonzero(found < 0), np.flatnonzero(unused)
-    faults = [
+def _by_key(key: Key, chunks: tuple[Chunk, Chunk], tables: tuple[Table, Table], drop_invalid: bool) -> Match:
+    name, ids = cited_list(own for own, _ in key.pairs), (key.ours, key.theirs)
+    ours, theirs = (
+        _hashes(*each, name, may_repeat=key.ours.equals(key.theirs)) for each in zip(ids, chunks, tables, strict=True)
+    )
+    match = matched(ours, theirs)
+    faults = "; ".join(
         f"{counted(len(rows), 'id')} in {here.name} {'is' if len(rows) == 1 else 'are'} missing from {there.name}, "
         f"such as {cited_list(column.take(to_arrow(rows[:3])).to_pylist())}"
-        for rows, column, here, there in zip(unmatched, ids, tables, tables[::-1], strict=True)
+        for rows, column, here, there in zip((match.lacking, match.spare), ids, tables, tables[::-1], strict=True)
         if len(rows)
-    ]
-    if unused.all():
-        raise ReportgenError(f"No id in {key} is in both files: {'; '.join(faults)}. Name another with --id.")
+    )
+    if len(match.spare) == len(theirs):
+        raise ReportgenError(f"No id in {name} is in both files: {faults}. Name another with --id.")
     if faults and not drop_invalid:
         raise ReportgenError(
-            f"The files do not match on {key}: {'; '.join(faults)}. "
-            "To evaluate only the rows that match, use --drop-invalid."
+            f"The files do not match on {name}: {faults}. To evaluate only the rows that match, use --drop-invalid."
         )
-    return found, unmatched[1]
+    return match
+
+
+def _hashes(ids: pa.Array, chunk: Chunk, table: Table, key: str, *, may_repeat: bool) -> np.ndarray:
+    hashes, is_present = id_hashes(ids)
+    if len(empty := np.flatnonzero(~is_present)):
+        raise ReportgenError(
+            f"{table.name}: {counted(len(empty), 'row')} without an id in {key} cannot be matched, "
+            f"first on {listing(table.places(chunk.rows[empty[:3]].tolist()))}. Fill in or delete them."
+        )
+    if not may_repeat and len(repeated := np.flatnonzero(occurrences(hashes) == 1)):
+        raise ReportgenError(
+            f"{table.name} has {counted(len(repeated), 'repeated id')} in {key}, such as "
+            f"{cited_list(ids.take(to_arrow(repeated[:3])).to_pylist())}, so its rows cannot be matched. Remove the "
+            "repeats, or name another column with --id."
+        )
+    return hashes

@@ -111,18 +111,21 @@ def _is_list(text: str) -> bool:
     return text[:1] + text[-1:] in ("[]", "{}") or re.fullmatch(r"\((|['\"0-9].*)\)", text) is not None
 
 
-def looks_multilabel(column: str, classes: Collection[str]) -> str | None:
-    """The evidence that cells hold sets of labels, if there is any."""
-    sets = {name: label_set(name, "|") for name in classes if _is_list(name)}
-    alone = {*classes, *(members[0] for members in sets.values() if len(members) == 1)}
+def sets_among(cells: Collection[str], classes: Collection[str]) -> list[str]:
+    """The cells that hold several of the classes, or a list of names."""
+    alone = {*classes, *(own[0] for name in classes if _is_list(name) and len(own := label_set(name, "|")) == 1)}
     # Names of one class have spaces too, so those count only in plenty.
-    spaced = sum(" " in name and alone.issuperset(name.split()) for name in classes)
-    for separator in "|;," + " " * (2 * spaced >= len(classes)):
-        for name in sorted(name for name in classes if separator in name or name in sets):
-            members = label_set(name, separator)
-            if re.fullmatch(r"\[(['\"].*['\"])?\]", name) or (len(members) > 1 and alone.issuperset(members)):
-                return f"{cited(column)} holds sets such as {cited(name)}"
-    return None
+    are_spaced = 2 * sum(" " in name and alone.issuperset(name.split()) for name in classes) >= len(classes)
+    found = [name for name in cells if are_spaced or _is_list(name) or re.search("[|;,]", name)]
+    is_quoted = re.compile(r"\[(['\"].*['\"])?\]").fullmatch
+    return sorted(
+        name for name in found if is_quoted(name) or (len(own := members(name)) > 1 and alone.issuperset(own))
+    )
+
+
+def members(cell: str) -> tuple[str, ...]:
+    """The labels in a cell, at the first separator that it has."""
+    return label_set(cell, next((mark for mark in "|;," if mark in cell), " "))
 
 
 def _listed(text: str) -> Iterable[object]:

@@ -1,4 +1,4 @@
-"""What the words in a column's name suggest. Names only propose: the rules in `roles` let the values decide."""
+"""What the words in a column's name suggest. Names only propose, and the values confirm or veto."""
 
 import re
 import unicodedata
@@ -13,6 +13,10 @@ from reportgen.wording import listing, shortened
 class UnknownColumn(ReportgenError):
     """An option names a column that the table does not have."""
 
+    def __init__(self, message: str, typed: str = "") -> None:
+        super().__init__(message)
+        self.typed = typed
+
 
 def _vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -20,7 +24,7 @@ def _vocabulary(text: str) -> frozenset[str]:
 
 # After the English words come those of German, French, Spanish, Portuguese, Italian, Dutch, Russian and CJK headers.
 TRUTH = _vocabulary(
-    "true truth actual actuals groundtruth gt gold golden obs observed ytrue ytest truelabel "
+    "true truth actual actuals gt gold golden obs observed ytest "
     "tatsächlich tatsächliche réel réelle observé observado effettivo reale werkelijk факт "
     "真实 真实值 真实标签 真实类别 实际 实际值 正解 正解ラベル 실제 실제값"
 )
@@ -29,7 +33,7 @@ TARGET = _vocabulary("label labels target targets class y outcome klasse classe 
 EITHER_SIDE = _vocabulary("label labels class")
 FAINT_TRUTH = _vocabulary("correct expected reference real response answer solution category tags human manual")
 PREDICTION = _vocabulary(
-    "pred preds predict predicted prediction predictions ypred yhat ŷ hat guess "
+    "pred preds predict predicted prediction predictions ŷ hat guess "
     "vorhersage vorhergesagt vorhergesagte prédit prédite prédiction predicción prediccion predicho predicha "
     "previsto prevista previsão predição previsione predizione voorspeld voorspelling прогноз предсказание "
     "预测 预测值 预测标签 预测类别 予測 予測ラベル 예측 예측값"
@@ -40,33 +44,47 @@ FAINT_PREDICTION = _vocabulary(
 )
 CONFIDENCE = _vocabulary("confidence conf certainty konfidenz confiance confianza confiança 置信度 信頼度")
 PROBABILITY = CONFIDENCE | _vocabulary(
-    "p pr phat prob probs proba probas probability probabilities yprob yproba posterior propensity softmax likelihood "
+    "p pr phat prob probs proba probas probability probabilities posterior propensity softmax likelihood "
     "wahrscheinlichkeit probabilité probabilidad probabilidade probabilità kans вероятность "
     "概率 预测概率 確率 予測確率 확률"
 )
 LOGIT = _vocabulary("logit logits logodds logprob logprobs logp")
-PLAIN_SCORE = _vocabulary("score scores yscore")
+PLAIN_SCORE = _vocabulary("score scores")
 # Features are often called so too.
 FAINT_SCORE = CONFIDENCE | _vocabulary("margin decision risk p pr likelihood propensity")
 SCORE = PROBABILITY | LOGIT | PLAIN_SCORE | FAINT_SCORE
-MODEL = _vocabulary(
-    "model clf classifier champion challenger baseline candidate old new prod production calibrated ensemble oof "
-    "xgb xgboost lgb lgbm lightgbm catboost gbm rf forest tree lr logreg logistic svm svc knn nb mlp nn cnn bert "
-    "boosting bayes neural adaboost llm gpt claude gemini llama mistral qwen "
-    "roberta distilbert deberta resnet vit lstm transformer glm blend tuned finetuned dummy heuristic"
+SURE_MODEL = _vocabulary(
+    "clf classifier champion challenger ensemble oof xgb xgboost lgb lgbm lightgbm catboost gbm rf logreg logistic svm "
+    "svc knn mlp cnn bert boosting bayes adaboost llm gpt claude gemini llama mistral qwen roberta distilbert deberta "
+    "resnet vit lstm glm finetuned"
+)
+# Features are called so too.
+MODEL = SURE_MODEL | _vocabulary(
+    "model baseline candidate old new prod production calibrated forest tree lr nb nn neural transformer blend tuned "
+    "dummy heuristic"
 )
 MODEL_QUALIFIERS = _vocabulary("random regression gradient naive net network linear extra")
 DERIVED = _vocabulary("error err loss logloss residual resid correct incorrect wrong misclassified threshold cutoff")
 _VERDICTS = DERIVED | _vocabulary("right ok hit miss match matches acc tp fp tn fn")
+NEGATIONS = _vocabulary("not non no")
 RESAMPLING = _vocabulary("fold kfold resample repeat")
 ROLES = TRUTH | TARGET | PREDICTION | SCORE
 FILLER = _vocabulary("model of for is the value function raw test val valid oof ground positive pos max")
 
 _MACHINE = _vocabulary("model clf classifier machine llm ai gpt claude gemini llama")
 ANSWER = TARGET | FAINT_PREDICTION | _vocabulary("answer result verdict category")
+_JOINABLE = ROLES | FILLER | MODEL
 _TAGS = _vocabulary("a b c d m v fold run seed epoch version reference")
 _LOG_PROBABILITY = re.compile(r"\blog ?(p|probs?|probas?|probability|probabilities|softmax|likelihood)\b")
 _IDS = _vocabulary("id ids rowid rowids rowindex uuid guid uid instance")
+# What a test set has several rows of.
+_UNITS = (
+    "patient|subject|participant|person|user|customer|client|member|account|household|family|student|respondent|"
+    "speaker|author|writer|driver|animal|device|session|conversation|dialogue|document|doc|article|prompt|question|"
+    "query|video|recording|slide|mrn|usubjid|subjid|borrower|obligor|cardholder"
+)
+_UNIT = re.compile(f"({_UNITS})(|id|uuid|name|no|nr|num|number|key|code|hash|idx)")
+_SHORT_UNIT = re.compile(f"(subj|cust|pat|pt|acct|case)(id|no|nr|nbr|num|number)?|({_UNITS})[a-z]*id|[cegpqrs]id")
 _ROW_NUMBER = re.compile(r"Unnamed: [\d.]+|__index_level_\d+__|\.\.\.1|(?i:index|idx|row|row ?number|inst#|#)")
 # In the kinds of a name's characters. A capital after a small letter begins a word.
 _WORD = re.compile("0+|[Aax](?:[ax]|(?<!a)A)*")
@@ -94,7 +112,18 @@ def word_edges(name: str) -> list[int]:
 
 @lru_cache(maxsize=1 << 16)
 def words(name: str) -> tuple[str, ...]:
-    return tuple(name[word.start() : word.end()].casefold() for word in _WORD.finditer(_kinds(name)))
+    found = (name[word.start() : word.end()].casefold() for word in _WORD.finditer(_kinds(name)))
+    return tuple(piece for word in found for piece in _unglued(word))
+
+
+def _unglued(word: str) -> tuple[str, ...]:
+    """'predictedclass' and 'ytrue' are two words each."""
+    if word not in _JOINABLE and len(word) <= 30:
+        for at in range(1, len(word) - 2):
+            first, second = word[:at], word[at:]
+            if first in _JOINABLE and second in _JOINABLE and (at > 2 or first == "y"):
+                return first, second
+    return (word,)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -105,6 +134,11 @@ def folded(name: str) -> str:
 
 def has(name: str, vocabulary: frozenset[str]) -> bool:
     return not vocabulary.isdisjoint(words(name))
+
+
+def roots(own: Iterable[str]) -> set[str]:
+    """The words by their first letters, so that 'churn' and 'churned' are one."""
+    return {word[:5] for word in own}
 
 
 def only_name_a_model(own: Iterable[str]) -> bool:
@@ -118,10 +152,10 @@ def says_logits(name: str) -> bool:
 
 
 def is_prediction(name: str) -> bool:
-    """Such as 'y_pred', 'model_label' or 'top1'."""
+    """Such as 'y_pred', 'model_label', 'top1' or a tester's 'actual_output'."""
+    phrases = {("top", "1"), ("most", "likely"), ("actual", "output"), ("actual", "response")}
     by_machine = has(name, _MACHINE) and has(name, ANSWER)
-    by_rank = not {("top", "1"), ("most", "likely")}.isdisjoint(pairwise(words(name)))
-    return has(name, PREDICTION) or by_machine or by_rank
+    return has(name, PREDICTION) or by_machine or not phrases.isdisjoint(pairwise(words(name)))
 
 
 def may_be_verdict(name: str) -> bool:
@@ -132,7 +166,7 @@ def may_be_verdict(name: str) -> bool:
 
 def are_expected_and_actual(first: str, second: str) -> bool:
     """Testers call the truth 'expected' and the output 'actual'; forecasters do the reverse."""
-    return set(words(first)) ^ set(words(second)) == {"expected", "actual"} and not has(first, frozenset(["actual"]))
+    return set(words(first)) ^ set(words(second)) == {"expected", "actual"}
 
 
 def is_runner_up(name: str) -> bool:
@@ -144,10 +178,6 @@ def is_row_number(name: str) -> bool:
     return _ROW_NUMBER.fullmatch(name) is not None
 
 
-def is_bookkeeping(name: str) -> bool:
-    return is_row_number(name) or is_runner_up(name) or is_some_id(name) or has(name, DERIVED | RESAMPLING)
-
-
 def is_id(name: str) -> bool:
     """Says that it identifies the row itself."""
     return folded(name) in _IDS
@@ -156,6 +186,16 @@ def is_id(name: str) -> bool:
 def is_some_id(name: str) -> bool:
     """Identifies something, which may be the row ('order_id') or a group of rows ('store_id')."""
     return is_id(name) or not {"id", "ids", "uuid", "guid"}.isdisjoint(words(name)[:1] + words(name)[-1:])
+
+
+def is_unit(name: str) -> bool:
+    """Names someone or something that has several rows, as 'patient' and 'user_id' do."""
+    return _UNIT.fullmatch(folded(name)) is not None
+
+
+def is_short_for_unit(name: str) -> bool:
+    """As people shorten such names, or run them together: 'subj', 'cust_no', 'patientunitstayid', 'pid'."""
+    return _SHORT_UNIT.fullmatch(folded(name)) is not None or words(name)[-1:] == ("uid",)
 
 
 def cited(name: str) -> str:
@@ -181,5 +221,6 @@ def find(typed: str, known: Iterable[str], option: str, where: str) -> str:
         return found[0]
     raise UnknownColumn(
         f"{option}: {where} has no column {cited(typed)}.{did_you_mean(typed, known)} "
-        f"Its columns are {cited_list(known, 12)}."
+        f"Its columns are {cited_list(known, 12)}.",
+        typed,
     )

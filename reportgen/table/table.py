@@ -1,7 +1,7 @@
 """Parts and joined files as one table, read in chunks of the columns asked for."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Protocol
@@ -13,12 +13,12 @@ from reportgen.errors import ReportgenError
 from reportgen.result.input import DroppedRows
 from reportgen.table.cells import as_text, cell_text, plain, to_arrow
 from reportgen.table.files import OpenFile
-from reportgen.table.header import without
 from reportgen.table.names import cited_list, folded, is_row_number
 from reportgen.table.part import Chunk, Part
 
 # A position is a part's number, then this many bits for the row's number within the part.
 ROW_BITS = 40
+_MOST_NOTES = 5
 
 
 @dataclass(frozen=True)
@@ -42,18 +42,6 @@ class Member:
             yield Chunk(cells.select(columns) if self.constants else cells, chunk.rows + start, strays)
 
 
-@dataclass(frozen=True)
-class Joined:
-    """A joined file, held in memory in the order of the main table's rows."""
-
-    table: "Table"
-    model_name: str
-    headers: dict[str, str]  # by the main table's name for a column
-    cells: pa.Table
-    matched: np.ndarray  # positions in the main table, ascending
-    positions: np.ndarray  # of the same rows in this file
-
-
 class Filter(Protocol):
     @property
     def column(self) -> str: ...
@@ -62,12 +50,20 @@ class Filter(Protocol):
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Where the cells of an added column stand."""
+
+    positions: np.ndarray
+    table: "Table | None" = None  # a joined file; or else these are other rows of the same table
+
+
+@dataclass(frozen=True)
 class Added:
-    """Columns that were worked out in memory. The table has only these rows."""
+    """Columns that are held in memory: joined, unstacked or worked out. The table has only these rows."""
 
     positions: np.ndarray  # ascending
     cells: dict[str, pa.Array]
-    origins: dict[str, np.ndarray]  # for a column whose cells come from other rows: their positions
+    origins: dict[str, Origin]
 
 
 @dataclass(frozen=True)
@@ -79,9 +75,10 @@ class Table:
     columns: tuple[str, ...]
     from_files: bool
     notes: tuple[str, ...] = ()
-    joins: tuple[Joined, ...] = ()
+    joins: tuple["Table", ...] = ()
+    joined: dict[str, tuple[str, str]] = field(default_factory=dict)  # by column: its header and its file's model
     join_id: str | None = None
-    dropped: tuple[DroppedRows, ...] = ()  # rows of joined files
+    dropped: tuple[DroppedRows, ...] = ()  # rows that found no match
     keep_blank: bool = False
     filters: tuple[Filter, ...] = ()
     where: tuple[str, ...] = ()  # those that the user gave, in words
@@ -89,16 +86,14 @@ class Table:
 
     @property
     def all_members(self) -> list[Member]:
-        return [*self.members, *(member for join in self.joins for member in join.table.members)]
+        return [member for table in (self, *self.joins) for member in table.members]
 
     def chunks(self, columns: Sequence[str], members: Iterable[Member] | None = None) -> Iterator[Chunk]:
         """Their `rows` are positions."""
         wanted = list(dict.fromkeys([*columns, *(each.column for each in self.filters)]))
         stored = [name for name in wanted if not (self.added and name in self.added.cells)] or list(self.columns[:1])
-        own = [name for name in stored if not self.join_of(name)] or list(self.columns[:1])
         for member in self.members if members is None else members:
-            for chunk in member.chunks(own, self.keep_blank):
-                chunk = self._with_joined(chunk, stored) if self.joins else chunk
+            for chunk in member.chunks(stored, self.keep_blank):
                 chunk = self._with_added(chunk, wanted)
                 yield self._filtered(chunk, columns) if self.filters else chunk
 
@@ -118,36 +113,28 @@ class Table:
         return Chunk(chunk.cells.select(columns).filter(to_arrow(kept)), chunk.rows[kept], chunk.strays)
 
     def adding(
-        self, positions: np.ndarray, cells: dict[str, pa.Array], origins: dict[str, np.ndarray] | None = None
+        self, positions: np.ndarray, cells: dict[str, pa.Array], origins: dict[str, Origin] | None = None
     ) -> "Table":
         """With these columns too, and only these of its rows."""
         columns, origins = (*self.columns, *cells), origins or {}
         if earlier := self.added:
             indices = np.searchsorted(earlier.positions, positions)
             cells = {name: column.take(to_arrow(indices)) for name, column in earlier.cells.items()} | cells
-            origins = {name: there[indices] for name, there in earlier.origins.items()} | origins
+            origins = {
+                name: Origin(own.positions[indices], own.table) for name, own in earlier.origins.items()
+            } | origins
         return replace(self, columns=columns, added=Added(positions, cells, origins))
 
-    def _with_joined(self, chunk: Chunk, columns: Sequence[str]) -> Chunk:
-        for join in self.joins:
-            found = join.matched.take(np.searchsorted(join.matched, chunk.rows), mode="clip") == chunk.rows
-            chunk = without(chunk, np.flatnonzero(~found), f"had no match in {join.table.name}")
-        cells = dict(zip(chunk.cells.column_names, chunk.cells.columns, strict=True))
-        for join in self.joins:
-            indices = to_arrow(np.searchsorted(join.matched, chunk.rows))
-            cells |= {name: join.cells.column(name).take(indices) for name in columns if name in join.headers}
-        return Chunk(pa.table({name: cells[name] for name in columns}), chunk.rows, chunk.strays)
-
-    def join_of(self, column: str) -> Joined | None:
-        return next((join for join in self.joins if column in join.headers), None)
+    def file_of(self, column: str) -> "Table":
+        """The joined file that has it, or else this table."""
+        origin = self.added.origins.get(column) if self.added else None
+        return (origin.table if origin else None) or self
 
     def places(self, positions: Sequence[int], column: str | None = None, *, name_file: bool = False) -> list[str]:
         """Where these rows are; with a column, in the file that the column came from."""
-        if column is not None and (join := self.join_of(column)):
-            there = join.positions[np.searchsorted(join.matched, positions)]
-            return join.table.places(there.tolist(), name_file=True)
-        if self.added and column is not None and column in self.added.origins:
-            positions = self.added.origins[column][np.searchsorted(self.added.positions, positions)].tolist()
+        if self.added and (origin := self.added.origins.get(column or "")):
+            there = origin.positions[np.searchsorted(self.added.positions, positions)].tolist()
+            return origin.table.places(there, name_file=True) if origin.table else self.places(there)
         found: dict[int, str] = {}
         for member, wanted in self._by_member(positions):
             places = member.part.places([position % (1 << ROW_BITS) for position in wanted])
@@ -178,23 +165,31 @@ def assemble(files: Sequence[OpenFile], name: str, stem: str, *, from_files: boo
     names = [[*file.part.columns, *file.constants] for file in files]
     # Only some parts may have been written with an index column.
     columns = tuple(name for name in names[0] if not is_row_number(name) or all(name in other for other in names))
-    members = []
-    for number, (file, own) in enumerate(zip(files, names, strict=True)):
-        present = set(own)
-        by_folded = {} if present.issuperset(columns) else {folded(name): name for name in own}
-        respelled = {name: by_folded.get(folded(name), "") for name in columns if name not in present}
-        lacking = [name for name, found in respelled.items() if not found]
-        extra = [name for name in sorted(present - {*columns, *respelled.values()}) if not is_row_number(name)]
-        if lacking or extra:
-            difference = f"lacks {cited_list(lacking)}" if lacking else f"also has {cited_list(extra)}"
-            raise ReportgenError(
-                f"{file.part.name} has other columns than {files[0].part.name}: it {difference}. Several files are "
-                "read as parts of one table; for labels in one file and predictions in another, use --join."
-            )
-        members.append(Member(number, file.part, respelled, file.constants))
+    members = [
+        Member(number, file.part, _own_names(file, own, columns, files[0]), file.constants)
+        for number, (file, own) in enumerate(zip(files, names, strict=True))
+    ]
     paths = tuple(file.path for file in files if file.path)
-    notes = tuple(note for file in files for note in file.notes)[:3]
-    return Table(name, stem, paths, tuple(members), columns, from_files, notes)
+    notes = list(dict.fromkeys(note for file in files for note in file.notes))
+    if len(notes) > _MOST_NOTES:
+        notes[_MOST_NOTES:] = [f"{len(notes) - _MOST_NOTES:,} more such notes on the parts are left out."]
+    return Table(name, stem, paths, tuple(members), columns, from_files, tuple(notes))
+
+
+def _own_names(file: OpenFile, own: Sequence[str], columns: Sequence[str], first: OpenFile) -> dict[str, str]:
+    """A part's spellings of the columns that it spells otherwise than the first."""
+    present = set(own)
+    by_folded = {} if present.issuperset(columns) else {folded(name): name for name in own}
+    respelled = {name: by_folded.get(folded(name), "") for name in columns if name not in present}
+    lacking = [name for name, found in respelled.items() if not found]
+    extra = [name for name in sorted(present - {*columns, *respelled.values()}) if not is_row_number(name)]
+    if lacking or extra:
+        difference = f"lacks {cited_list(lacking)}" if lacking else f"also has {cited_list(extra)}"
+        raise ReportgenError(
+            f"{file.part.name} has other columns than {first.part.name}: it {difference}. Several files are "
+            "read as parts of one table; for labels in one file and predictions in another, use --join."
+        )
+    return respelled
 
 
 def concatenated(chunks: Sequence[Chunk]) -> Chunk:

@@ -6,8 +6,10 @@ import pandas as pd
 import pytest
 
 from reportgen.errors import ReportgenError
+from reportgen.infer.request import Request
 from reportgen.options import BreakdownOptions, ColumnOptions, ReadingOptions, ScaleOptions, StudyOptions
-from reportgen.rows.source import Request, open_table, read_supplied
+from reportgen.rows.reading import read as read_table
+from reportgen.rows.source import open_table
 
 
 @dataclass
@@ -54,7 +56,7 @@ class Rows:
         return [self.slice_columns[column].values[index] for index in self._all(lambda batch: batch.groups[column])]
 
     def cited(self):
-        return self.predictions.cite(self._all(lambda batch: batch.positions).tolist())
+        return self.predictions.cite(self._all(lambda batch: batch.positions).tolist(), with_ids=True)
 
     def places(self):
         return [reference.place for reference in self.cited()]
@@ -79,15 +81,16 @@ def write(tmp_path):
 def read():
     with ExitStack() as cleanup:
 
-        def read(*sources, earlier_positive=None, progress=None, costs=None, **options):
+        def read(*sources, progress=None, **options):
+            options |= {"count": (options["count"],)} if isinstance(options.get("count"), str) else {}
             columns, reading, breakdown, study, scale = (
                 group(**{name: options.pop(name) for name in group.__struct_fields__ if name in options})
                 for group in (ColumnOptions, ReadingOptions, BreakdownOptions, StudyOptions, ScaleOptions)
             )
-            assert not options
-            request = Request(columns, reading, breakdown, study, costs or {}, earlier_positive)
             table = open_table(sources, columns, reading, cleanup)
-            predictions = read_supplied(table, request, scale, cleanup, progress=progress).judged
+            predictions = read_table(
+                table, Request(columns, reading, breakdown, study, **options), scale, cleanup, progress
+            )
             return Rows(predictions, predictions.reduce(lambda batch: [batch]))
 
         yield read

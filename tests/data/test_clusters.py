@@ -98,7 +98,7 @@ def test_recurring_codes_under_any_other_name_get_a_pointer(read):
     group = np.arange(240) // 4
     for values in (10_000 + group, [f"x{each}f" for each in group]):
         rows = read(coded("msno", values))
-        assert (rows.clusters, "'msno' recur (--cluster)" in rows.said) == (0, True)
+        assert (rows.clusters, "'msno', which recur (--cluster)" in rows.said) == (0, True)
     for name, values in {"visit_number": group, "born": 1940 + group, "salary": 30_000 + 500 * group}.items():
         assert "--cluster" not in read(coded(name, values)).said
 
@@ -111,4 +111,4 @@ def test_an_id_that_starts_anew_is_no_cluster(read, request, name, in_batches):
     table = coded(name, np.arange(240) // 60).assign(id=np.arange(240) % 60)
     rows = read(table)
     assert (rows.clusters, rows.input.duplicates.restarts) == (0, True)
-    assert read(table, id="id").clusters == read(table.rename(columns={name: "visit"})).clusters == 60
+    assert read(table, cluster="id").clusters == read(table.rename(columns={name: "visit"})).clusters == 60

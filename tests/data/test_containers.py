@@ -112,7 +112,10 @@ def test_a_range_index_is_matched_on(read, tmp_path, save, name, scores):
     frame = TABLE.to_pandas().set_axis(pd.RangeIndex(100, 124, 2, name=name))
     getattr(frame[["y_true"]], save)(tmp_path / "labels")
     getattr(frame[["y_score"]].sample(frac=1, random_state=0), scores)(tmp_path / "scores")
-    assert read(tmp_path / "labels", join=(str(tmp_path / "scores"),)).scores().tolist() == P
+    assert (
+        read(tmp_path / "labels", join=(str(tmp_path / "scores"),), id=name or "__index_level_0__").scores().tolist()
+        == P
+    )
 
 
 def test_a_counting_index_beside_a_shuffled_one_is_asked_about(read, refusal, tmp_path):

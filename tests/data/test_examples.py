@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from reportgen.errors import ReportgenError
+from reportgen.infer.request import Request
 from reportgen.options import BreakdownOptions, ColumnOptions, ReadingOptions
-from reportgen.rows.source import Request, open_table, read_examples
+from reportgen.rows.examples import read_examples
+from reportgen.rows.source import open_table
 
 
 def examples_of(source, slices=(), **options):

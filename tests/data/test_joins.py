@@ -2,8 +2,10 @@ from contextlib import ExitStack
 
 import pytest
 
+from reportgen.infer.request import Request
 from reportgen.options import ColumnOptions, ReadingOptions, ScaleOptions
-from reportgen.rows.source import Request, open_table, read_supplied
+from reportgen.rows.reading import read as read_table
+from reportgen.rows.source import open_table
 
 LABELS = "id,y_true,region\n1,0,n\n2,1,s\n3,0,n\n4,1,s\n"
 
@@ -76,7 +78,7 @@ def test_a_built_in_dataset_is_matched_on_row_numbers(write):
     )
     with ExitStack() as cleanup:
         table = open_table([{"kind": ["a", "b", "b"]}], *options, cleanup, name="toy")
-        (batch,) = read_supplied(table, Request(*options), ScaleOptions(), cleanup).judged.reduce(lambda b: [b])
+        (batch,) = read_table(table, Request(*options), ScaleOptions(), cleanup).reduce(lambda b: [b])
     assert (batch.truth.tolist(), batch.outputs[0].scores.tolist()) == ([0, 1], [0.5, 0.25])
 
 

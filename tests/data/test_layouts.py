@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen.rows.source import NoPredictions
+from reportgen.infer.questions import NoPredictions
 from tests.data.samples import (
     PETS,
     ROWS,
@@ -91,7 +91,6 @@ BINARY = {
     "a verdict beside the truth": {"churn": y, "is_correct": y == hard, "pred": hard, "prob": p},
     "cells of the matrix": {"churn": y, "prob": p, "outcome": np.array(["TN", "FP", "FN", "TP"])[2 * y + hard]},
     "flagged": {"is_fraud": y, "risk_score": p, "flagged": hard},
-    "confidence beside any name": {"gold": y, "vader": hard, "score": surety},
     "bounds": {"outcome": y, "pred": p, "pred_lower": p * share, "pred_upper": p**share, "pred_fold": kind},
     "the true class's score": {"label": y, "prob": p, "true_class_prob": np.where(y, p, q)},
     "another target": {"churn": y, "churn_prob": p, "upsell": age, "upsell_prob": p2},
@@ -185,7 +184,7 @@ def test_predictions_under_free_names(read, write, columns):
 
 
 def test_a_perfect_model_keeps_its_truth(read, write):
-    assert read(write({"sex": flag, "label": hard, "p0": q, "p1": p})).input.columns["label"] == ("label",)
+    assert read(write({"age": age, "label": hard, "p0": q, "p1": p})).input.columns["label"] == ("label",)
 
 
 def test_the_predictions_show_that_a_score_is_the_commoner_class_s(read, write):
@@ -265,11 +264,6 @@ def test_a_matrix_of_labels_is_not_a_class(refusal):
     assert "--multilabel" in refusal({"label": 1 - np.eye(3)[kind], "score": probabilities})
 
 
-def test_two_logits_that_share_an_offset_are_one_model(read, write):
-    offset = 5 * share
-    assert len(read(write({"label": y, "score_0": offset - margin / 2, "score_1": offset + margin / 2})).models) == 1
-
-
 def test_a_model_may_be_named_like_a_class(read):
     rows = read({"label": np.array(["a", "b"])[y], "score_a": p, "score_b": p2}, score=("a=score_a", "b=score_b"))
     assert rows.scores(0).tolist() == p.tolist()
@@ -316,8 +310,8 @@ def test_options_take_names_with_equals_signs(read, write):
         ({"y_true": y, "confidence": surety}, ["confidence in a predicted class", "--prediction", "--score"]),
         ({"churn": y, "label": (p > 0.3) * 1, "score": p}, ["'churn' and 'label'", "--label"]),
         ({"Species": pet, "class": guess, **per_class("posterior.{}")}, ["'Species' and 'class'", "--label"]),
-        ({"category": pet, "label": guess}, ["'category' and 'label'", "--label"]),
-        ({"left_x": y, "left_y": hard}, ["'left_x' and 'left_y'", "--label"]),
+        ({"category": pet, "label": guess}, ["'category'", "'label'", "--label"]),
+        ({"left_x": y, "left_y": hard}, ["--label left_x", "--label left_y"]),
         ({"actual": ["a", "b"], "a": [30, 4], "b": [9, 80]}, ["confusion matrix", "--count"]),
         ({"id": range(ROWS), "score": p}, ["--join"]),
         ({"y_true": pet, "y_score": p}, ["one score", "'fox'"]),
@@ -374,9 +368,9 @@ def test_models_from_two_options_are_in_column_order(read, write):
     assert read(table, prediction=("old=rule",), score=("new=risk",)).names == ["old", "new"]
 
 
-def test_a_column_that_marks_right_answers_is_not_taken_for_the_truth(refusal, write):
+def test_a_column_that_marks_right_answers_is_not_taken_for_the_truth(read, write):
     table = write({"churned": y, "score": p, "outcome": np.where(y == hard, "correct", "wrong")})
-    assert "'churned' and 'outcome' could each hold" in refusal(table)
+    assert read(table).input.columns["label"] == ("churned",)
 
 
 @pytest.mark.parametrize(("spelling", "positive"), [(("ja", "nein"), "nein"), (("WAHR", "FALSCH"), "WAHR")])

@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.data.test_roles import offered
+
 TRUE = [[True, True, False], [False, False, False], [False, False, True], [True, False, False]]
 SAID = [[True, False, False], [False, False, False], [False, True, True], [False, False, False]]
 SCORES = np.array([[0.9, 0.4, 0.1], [0.2, 0.1, 0.3], [0.1, 0.6, 0.8], [0.4, 0.2, 0.2]])
@@ -80,11 +82,16 @@ def test_a_label_may_have_spaces(read, write):
     assert rows.classes == ("hard rock", "jazz", "soft rock")
 
 
-def test_sets_without_the_option_get_a_hint(read, refusal, write):
-    assert "--multilabel" in refusal(write("y_true,y_pred\na|b,a\na,\na,a\nb,b\n"))
-    assert read(write({"y_true": ["{a,b}", "{a}", "{b}"], "y_pred": ["{a}"] * 3})).input.looks_multilabel
-    assert "'a|b'" in read(write("y_true,y_pred\na|b,a\na,b\nb,b\n")).input.looks_multilabel
-    assert read(write("y_true,y_pred\nx|y,a\na,b\nb,b\n")).input.looks_multilabel is None
+@pytest.mark.parametrize("content", ["a|b,a\na,b\nb,b", '"{a,b}",{a}\n{a},{b}\n{b},{b}', "a;b,a\na,b\nb,b"])
+def test_sets_without_the_option_are_asked_about(read, refusal, write, content):
+    path = write(f"y_true,y_pred\n{content}\n")
+    as_sets, as_classes = (read(path, **options) for options in offered(refusal(path)))
+    assert (as_sets.classes, as_sets.truth()) == (("a", "b"), [[True, True], [True, False], [False, True]])
+    assert (as_classes.task, as_classes.truth()[0]) == ("multiclass", "a+b")
+
+
+def test_a_bar_between_words_that_are_no_classes_makes_no_set(read, write):
+    assert read(write("y_true,y_pred\nx|y,a\na,b\nb,b\n")).classes == ("a", "b", "x|y")
 
 
 def test_a_comma_within_a_label_is_no_separator(read, write):

@@ -49,7 +49,6 @@ SAMPLES = {
     "Orange": BINARY["orange"],
     "Snowflake": BINARY["snowflake"],
     "broom": BINARY["broom"],
-    "lm-evaluation-harness": {"doc_id": range(ROWS), "target": y, "filtered_resps": hard, "acc": (y == hard) * 1.0},
 }
 
 
@@ -61,8 +60,7 @@ def test_every_producer_has_a_sample_that_is_recognised_and_read(read, write, mo
     assert name in {column.declared.producer for column in seen if column.declared}
     assert (len(rows.models), len(rows.classes), rows.input.duplicates) == (1, 2, None)
     assert [label == rows.positive_class for label in rows.truth()] == (y == 1).tolist()
-    if name != "lm-evaluation-harness":
-        assert rows.scores() == pytest.approx(margin if name == "CatBoost" else p, abs=1e-6)
+    assert rows.scores() == pytest.approx(margin if name == "CatBoost" else p, abs=1e-6)
     if rows.models[0].has_predictions:
         assert [label == rows.positive_class for label in rows.predicted()] == (hard == 1).tolist()
 
@@ -82,3 +80,20 @@ def test_a_producer_s_headers_with_other_values_are_not_its_layout(read, write, 
 def test_a_truth_in_the_pipeline_s_spelling_keeps_it(read, write):
     codes = np.array(["LABEL_0", "LABEL_1"])
     assert read(write({"gold": codes[y], "label": codes[hard], "score": surety})).classes == tuple(codes)
+
+
+@pytest.mark.parametrize("header", ["RawFormulaVal", ".fitted"])
+def test_a_margin_is_of_the_class_that_sorts_last(read, header):
+    rows = read({"Label": np.array(["stay", "churn"])[y], header: -margin}, positive="churn")
+    assert rows.scores() == pytest.approx(margin)
+
+
+def test_orange_s_error_is_no_model(read):
+    rows = read(BINARY["orange"] | {"Tree (error)": np.abs(y - p)})
+    assert (len(rows.models), rows.scores().tolist()) == (1, p.tolist())
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_snowflake_without_probabilities(read, quote):
+    rows = read({"FLAG": flag, f"{quote}CHURN{quote}": y, f"{quote}OUTPUT_CHURN{quote}": hard})
+    assert (rows.truth(), rows.predicted()) == (y.astype(str).tolist(), hard.astype(str).tolist())

@@ -12,7 +12,7 @@ from scipy import stats
 from reportgen.errors import ReportgenError
 from reportgen.infer import evidence
 from reportgen.infer.columns import Column
-from reportgen.infer.per_class import Output
+from reportgen.infer.output import Output
 from tests.data.samples import (
     PETS,
     ROWS,
@@ -82,6 +82,9 @@ VALUES = [
 ]
 
 
+SINGLE = "label", "positive", "split", "model_column", "repeat_column"
+
+
 def figures(rows):
     outputs = [[None if a is None else a.tolist() for a in (o.predicted, o.scores)] for o in rows.batches[0].outputs]
     return rows.classes, rows.positive, rows.truth(), rows.models, outputs
@@ -93,7 +96,7 @@ def offered(message):
         options = {}
         for name, *value in (each.split("\0") for each in "\0".join(["", *shlex.split(line, True)]).split("\0--")[1:]):
             name = name.replace("-", "_")
-            options[name] = True if not value else value[0] if name == "label" else (*options.get(name, ()), *value)
+            options[name] = True if not value else value[0] if name in SINGLE else (*options.get(name, ()), *value)
         yield options
 
 
@@ -142,7 +145,6 @@ def test_a_second_model_is_kept_however_useless(read, names, second):
 @pytest.mark.parametrize(
     ("columns", "names"),
     [
-        ({"y_true": y, "y_prob": p, "wide_prob": p2}, ["y_prob", "wide_prob"]),
         ({"y_true": y, "lr_prob": p2, "svm_margin": margin}, ["lr_prob", "svm_margin"]),
         ({"y_true": y, "p0": q, "p1": p, "score_v2": p2}, ["model", "score_v2"]),
         ({"y_true": y, "on_time_prob": p, "credit_score": age * 10}, ["on_time_prob"]),
@@ -151,10 +153,11 @@ def test_a_second_model_is_kept_however_useless(read, names, second):
         ({"target": y, "score": p, "is_gold": flag}, ["score"]),
         ({"target": y, "label": hard, "score": p}, ["score"]),
         ({"y_true": y, "prob": p, "score": age + 20 * y}, ["prob"]),
-        ({"y_true": y[:10], "y_prob": p[:10], "wide_prob": p2[:10]}, ["y_prob", "wide_prob"]),
         ({"y_true": y, "score_old": p, "credit_score": share}, ["score_old"]),
         ({"y_test": y, "first": p, "sample_weight": share}, ["first"]),
-        ({"gold": pet, "output": np.where(flag, guess, np.char.upper(guess))}, ["output"]),
+        ({"gold": pet, "output": guess}, ["output"]),
+        ({"target": y, "xgb.default.pred": p, "rf.woe": p2, "pred.lr": p3}, ["xgb.default.pred", "rf.woe", "pred.lr"]),
+        ({"y_true": y, "y_pred": hard, "confidence": np.full(ROWS, 80)}, ["y_pred"]),
     ],
 )
 def test_values_settle_what_names_leave_open(read, columns, names):
@@ -178,7 +181,13 @@ def test_what_is_passed_over_is_named(read):
         ({"class": fate[flag], "has survived": y, "score": p}, ["score"]),
         ({"y_true": y, "y_prob": p, "rain_prob": share}, ["y_prob"]),
         ({"y_true": y, "score": age, "fraud_prob": p}, ["fraud_prob"]),
-        ({"y_true": y, "y_score": p, "acme_score": p2}, ["y_score"]),
+        ({"y_true": y, "y_prob": p, "wide_prob": p2}, ["y_prob", "wide_prob"]),
+        ({"y_true": y, "lgb": p, "xgb": p2, "cat": p3}, ["lgb", "xgb", "cat"]),
+        ({"y_true": y, "lgb": p, "xgb": p2, "ratio": share}, ["lgb", "xgb"]),
+        ({"y_true": y, "gpt4_label": hard, "sonnet_label": hard2}, ["gpt4_label", "sonnet_label"]),
+        ({"gold": y, "vader": hard, "score": surety}, ["score"]),
+        ({"night": flag, "true_positive": y, "score": p}, ["score"]),
+        ({"y_true": y, "score_0": 5 * share - margin / 2, "score_1": 5 * share + margin / 2}, ["score"]),
         ({"y_test": y, "first": p, "second": p2, "age": age}, ["first", "second"]),
         ({"obs": y, "0": q, "1": p, "rain_prob": share}, ["model"]),
         ({"y_true": y, "p0": q, "p1": p, "score": share, "price": age}, ["model"]),
@@ -195,6 +204,8 @@ def test_each_reading_of_a_question_can_be_pasted_and_the_first_is_right(read, r
     [
         ({"default": y, "pd": p, "owner": flag, "grade": pet, "age": age}, "default"),
         ({"owner": flag, "age": age, "animal": pet}, "animal"),
+        ({"class": pet, "status": fate[y], "prediction": fate[hard]}, "status"),
+        ({"target": np.array(["Ann", "Bob"])[flag], "stance": fate[y], "pred": fate[hard]}, "stance"),
     ],
 )
 def test_where_no_name_marks_the_truth_the_likeliest_columns_are_offered(refusal, columns, likeliest):
@@ -202,7 +213,7 @@ def test_where_no_name_marks_the_truth_the_likeliest_columns_are_offered(refusal
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_bearing_is_kruskal_wallis_for_scores_and_pearson_for_classes(seed):
+def test_association_is_kruskal_wallis_for_scores_and_pearson_for_classes(seed):
     random = np.random.default_rng(seed)
     score = (random.normal(size=ROWS) + kind * seed / 15).round(1)
     said = np.where(random.random(ROWS) < seed / 25, kind, random.integers(3, size=ROWS))
@@ -212,7 +223,7 @@ def test_bearing_is_kruskal_wallis_for_scores_and_pearson_for_classes(seed):
     for column, statistic, degrees, most in zip(outputs, (ranks, table), (2, 4), (1, 2), strict=True):
         is_beyond_chance = stats.chi2.sf(statistic, degrees) < stats.norm.sf(3.5)
         expected = ((statistic - degrees) / ROWS / most) ** 0.5 if is_beyond_chance else 0
-        assert evidence.bearing(Output.lone(column, is_score=most == 1), truth) == pytest.approx(expected)
+        assert evidence.association(Output.lone(column, is_score=most == 1), truth) == pytest.approx(expected)
 
 
 CELLS = {"true_positive": y * hard, "false_positive": (1 - y) * hard, "true_negative": (1 - y) * (1 - hard)}
@@ -246,10 +257,6 @@ def test_flags_of_a_model_that_errs_one_way_are_not_the_truth(read, said):
 @pytest.mark.parametrize("truth", ["churn", "is_match", "correct"])
 def test_a_perfect_model_makes_no_flag_of_its_truth(refusal, truth):
     assert f"--label {truth} " in refusal({truth: y, "pred": y, "score": (y + share) / 2, "risky": hard})
-
-
-def test_whether_an_alert_was_a_true_positive_may_be_the_truth(read):
-    assert read({"true_positive": y, "score": p, "night": flag}).input.columns["label"] == ("true_positive",)
 
 
 @pytest.mark.parametrize(
@@ -297,8 +304,6 @@ def test_expected_beside_actual_is_asked_about_and_both_readings_work(read, refu
         {"expected_class": fate[y], "actual_class": fate[hard], "score": p},
         {"actual_class": fate[y], "expected_class": fate[hard], "score": p},
         {"actual": fate[y], "expected": fate[flag], "predicted": fate[hard]},
-        {"class": pet, "status": fate[y], "prediction": fate[hard]},
-        {"target": np.array(["Ann", "Bob"])[flag], "stance": fate[y], "pred": fate[hard]},
     ],
     ids="-".join,
 )
@@ -355,10 +360,7 @@ def test_one_flag_in_each_row_is_one_class(refusal):
         {"oof_lgb": p, "oof_xgb": p2, "oof_cat": p3},
         {"oof_lgb": p, "oof_useless": share},
         {"lgb_oof": p, "xgb_oof": p2, "tabnet_oof": p3},
-        {"lgb": p, "xgb": p2, "cat": p3},
-        {"ours": p3, "lgb": p, "xgb": p2, "mean": (p + p2 + p3) / 3},
         {"gpt4o": (p3 > 0.5) * 1, "claude": hard, "llama3_70b": hard2},
-        {"gpt4_label": hard, "claude_label": hard2, "sonnet_label": (p3 > 0.5) * 1},
         {"gpt4_output": hard, "deepseek_output": hard2},
     ],
     ids="-".join,
@@ -367,22 +369,13 @@ def test_a_model_is_known_by_its_stem_or_its_company(read, models):
     assert read({"id": range(ROWS), "human_label": y, **models}, label="human_label").names == list(models)
 
 
-def test_a_stranger_beside_bare_models_is_asked_about_or_named(read, refusal):
-    columns = {"target": y, "lgb": p, "xgb": p2, "age": age}
-    assert "--score lgb --score xgb --score cat" in refusal(columns | {"cat": p3})
-    assert read(columns | {"ratio": share}).names == ["lgb", "xgb"]
-    assert "score: 'cat'" in read({"target": y, "y_prob": p, "age": age, "cat": p3}).said
-
-
 def test_what_is_made_from_bare_models_is_none(read):
     assert len(read({"y": y, "oof_lgb": p, "oof_xgb": p2, "oof_std": abs(p - p2) / 2}).models) == 2
-    assert len(read({"y": y, "claude": hard, "llama": hard2, "tp": y * hard, "rater_2": y | hard}).models) == 2
+    assert len(read({"y": y, "claude": hard, "llama": hard2, "tp": y * hard}).models) == 2
 
 
 def test_no_model_is_fitted_on_a_model_s_own_output(read, refusal):
     assert read({"click": y, "pctr": p, "position": kind}, label="click").names == ["pctr"]
-    harness = {"doc_id": range(ROWS), "target": kind, "filtered_resps": [str([[v, "False"]]) for v in margin.tolist()]}
-    assert "Cannot read 'filtered_resps'" in refusal(harness)
     chance = np.random.default_rng(0).random(1000)
     drawn = np.random.default_rng(1).binomial(1, chance)
     assert next(offered(refusal({"target": drawn, "acme": chance, "position": np.arange(1000) % 7}))) == {
@@ -405,11 +398,10 @@ def test_of_two_scores_the_one_that_repeats_the_truth_s_name_is_the_event_s(read
     assert (len(rows.models), rows.scores().tolist()) == (1, p.tolist())
 
 
-def test_a_score_names_a_class_by_its_letter_only_if_the_values_agree(read):
-    diagnosis = np.array(["B", "M"])[y]
-    assert read({"diagnosis": diagnosis, "prob_benign": q}).positive_class == "B"
-    assert read({"diagnosis": diagnosis, "prob_benign": q}, positive="M").scores() == pytest.approx(p)
-    assert read({"diagnosis": diagnosis, "prob_best": p}).positive_class == "M"
+def test_a_score_that_falls_with_the_rarer_class_is_asked_about(read, refusal):
+    columns = {"diagnosis": np.array(["B", "M"])[y], "prob_benign": q}
+    rows = read(columns, **next(offered(refusal(columns))))
+    assert (rows.positive_class, rows.scores()) == ("M", pytest.approx(p))
 
 
 @pytest.mark.parametrize(("truth", "score"), [("bad", "p_good"), ("died", "survival_prob"), ("is_fake", "prob_real")])

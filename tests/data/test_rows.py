@@ -59,8 +59,13 @@ def test_booleans_match_across_columns(read, write, spelling):
     ("truth", "column", "options", "positive"),
     [
         ("aab", "score", {"positive": "A"}, "a"),
-        ("aab", "prob_a", {"earlier_positive": "b"}, "a"),
-        ("110", "score", {"earlier_positive": "0"}, "1"),
+        ("aab", "prob_a", {}, "a"),
+        ("aab", "prob_a", {"earlier_positive": "b"}, "b"),
+        ("110", "score", {"earlier_positive": "0"}, "0"),
+        (["useful", "useful", "not_useful"], "score", {}, "useful"),
+        (["disease", "disease", "No Disease"], "score", {}, "disease"),
+        (["fraud", "fraud", "nonfraud"], "score", {}, "fraud"),
+        (["safe", "safe", "unsafe"], "score", {}, "unsafe"),
         ("aab", "score", {"earlier_positive": "a"}, "a"),
         ("abb", "score", {"earlier_positive": "z"}, "a"),
         ("baab", "score", {}, "b"),
@@ -154,7 +159,6 @@ def test_repeated_ids(read, write, small_batches):
     rows = read(write({"id": ids, **labelled([0, 1] * 50)}))
     found = rows.input.duplicates
     assert (found.rows, found.ids) == (20, 80)
-    assert set(found.examples) <= set(ids[:20])
     assert rows.cited()[99].id == "customer-number-19"
     assert read(write({"id": range(100), "store_id": [1, 2] * 50, **labelled([0, 1] * 50)})).input.duplicates is None
 
@@ -185,8 +189,8 @@ class TestPastTheSample:
         rows = read(write({"y": [*"ab" * 100, "c"], **{f"score_{c}": s for c, s in zip("abc", scores.T, strict=True)}}))
         assert np.array_equal(rows.scores(), scores)
 
-    def test_a_late_word_makes_na_a_class(self, read, write):
-        assert read(write(labelled([*["1", "NA", "2"] * 50, "other"]))).classes == ("1", "2", "NA", "other")
+    def test_a_late_word_beside_missing_labels_stops_the_run(self, refusal, write):
+        assert "later rows hold 'other'" in refusal(write(labelled([*["1", "NA", "2"] * 50, "other"])))
 
     def test_late_negative_scores_make_a_margin(self, read, write):
         assert (

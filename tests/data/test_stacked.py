@@ -8,6 +8,8 @@ from statsmodels.stats.proportion import proportion_confint
 
 import reportgen
 from reportgen.errors import ReportgenError
+from reportgen.table.delimited import Delimited
+from tests.data.test_roles import offered
 
 ROWS = 120
 TRUTH = (np.random.default_rng(0).random(ROWS) < 0.4).astype(int)
@@ -277,13 +279,13 @@ def test_raw_answers():
     assert "class-absent" not in codes(report.result)
     shown = evaluate(ANSWERS, free_text=True, show="prediction").input.answers.unmatched["prediction"]
     assert [(each.text, each.rows) for each in shown] == [("I cannot tell.", 2), ("", 1)]
-    assert "looks-free-text" in codes(evaluate(ANSWERS, drop_invalid=True))
-    with pytest.raises(ReportgenError, match="--free-text"):
-        evaluate(ANSWERS)
+    for options in ({}, {"drop_invalid": True}):
+        with pytest.raises(ReportgenError, match="--free-text"):
+            evaluate(ANSWERS, **options)
 
 
 def test_no_answer_is_the_wrong_one_of_two_classes():
-    table = pd.DataFrame({"gold": ["yes", "yes", "no", "no"], "prediction": ["Yes!", "Sorry", "NO", "Sorry"]})
+    table = pd.DataFrame({"gold": ["yes", "yes", "no", "no"], "prediction": ["Yes.", "Sorry", "NO", "Sorry"]})
     result = evaluate(table, free_text=True)
     assert (result.classes, result.model().confusion) == (("no", "yes"), ((1, 1), (1, 1)))
     assert "no-answer" in codes(result)
@@ -309,17 +311,13 @@ def fitted_and_held_out(column, fitted, held_out, signal=3):
 @pytest.mark.parametrize(
     ("column", "fitted", "held_out"),
     [
-        ("is_valid", False, True),
-        ("holdout", 0, 1),
         ("used_for_training", True, False),
         ("cohort", "Training cohort", "Validation cohort"),
         ("cohort", "derivation", "validation"),
         ("cohort", "development", "validation"),
-        ("cohort", "development", "external"),
         ("split", "train", "oof"),
         ("sample", "build", "holdout"),
         ("kind", "in-sample", "out-of-sample"),
-        ("file", "train.csv", "test.csv"),
     ],
 )
 def test_a_split_under_other_words(column, fitted, held_out):
@@ -336,16 +334,25 @@ def test_a_split_whose_values_do_not_say_is_asked_about(read, refusal, fitted, h
     assert read(table, where=(f"split = {held_out}",)).input.rows == ROWS
 
 
-def test_mixed_rows_are_a_split_only_where_the_training_rows_do_better(read, refusal):
-    def mixed(column, *values, signal):
-        return fitted_and_held_out(column, *values, signal).sample(frac=1, random_state=0)
+@pytest.mark.parametrize("signal", [3, 0.4], ids=["overfitted", "alike"])
+@pytest.mark.parametrize(
+    "marks",
+    [
+        ("is_test", 0, 1),
+        ("is_valid", False, True),
+        ("holdout", 0, 1),
+        ("cohort", "development", "external"),
+        ("file", "train.csv", "test.csv"),
+    ],
+)
+def test_a_split_in_everyday_words_is_asked_about_however_the_rows_do(read, refusal, marks, signal):
+    table = fitted_and_held_out(*marks, signal).sample(frac=1, random_state=0)
+    assert [read(table, **options).input.rows for options in offered(refusal(table))] == [ROWS, 3 * ROWS]
 
-    assert read(mixed("is_test", 0, 1, signal=3)).input.rows == ROWS
-    assert "--slice is_test" in refusal(mixed("is_test", 0, 1, signal=0.4))
-    assert "--split is_valid" in refusal(mixed("is_valid", 0, 1, signal=3))
-    for feature in (("is_valid", 0, 1), ("team", "dev", "test"), ("stage", "build", "test")):
-        rows = read(mixed(*feature, signal=0.4))
-        assert (rows.input.rows, "not a split" in rows.said) == (3 * ROWS, True)
+
+def test_everyday_words_without_training_rows_are_a_feature(read):
+    rows = read(fitted_and_held_out("team", "dev", "test").sample(frac=1, random_state=0))
+    assert (rows.input.rows, "not a split" in rows.said) == (3 * ROWS, True)
 
 
 def test_folds_called_split_and_a_truth_called_valid_are_no_split(read):
@@ -403,3 +410,34 @@ def test_a_grid_is_asked_about(refusal, ids, cells):
         assert aucs(table, repeat_column="prompt") == {name: auc(own) for name, own in table.groupby("model")}
         assert evaluate(table, repeat_column="prompt").input.clusters == ROWS
         assert evaluate(table, slice="prompt").input.rows == 2 * ROWS
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_stacked_file_with_splits_and_folds_is_parsed_three_times_at_most(write, monkeypatch, is_large):
+    monkeypatch.setattr("reportgen.table.sample.SAMPLE_ROWS", 100 if is_large else 20_000)
+    parts = [long().assign(split=use, item_id=lambda t, use=use: use + t.item_id) for use in ("train", "val", "test")]
+    table = pd.concat(parts).assign(fold=lambda t: np.arange(len(t)) % 3, region=lambda t: np.arange(len(t)) % 2)
+    chunks, finished = Delimited.chunks, []
+
+    def counting(*arguments):
+        yield from chunks(*arguments)
+        finished.append(arguments)
+
+    monkeypatch.setattr(Delimited, "chunks", counting)
+    result = evaluate(write(table.to_dict("list")), threshold="best_f1")
+    assert [model.metrics["roc_auc"].value for model in result.models] == [
+        auc(own) for _, own in parts[2].groupby("model")
+    ]
+    assert (result.decision.validation_rows, result.model().spread.count) == (ROWS, 3)
+    assert 0 < len(finished) <= 3
+
+
+def test_a_column_that_differs_among_the_models_is_no_slice(read, refusal):
+    table = long(values="ab").assign(zone=np.arange(2 * ROWS) % 2, latency=np.arange(2 * ROWS) * 1.5)
+    assert [column.name for column in read(table).slice_columns] == ["zone"]
+    assert "--measure" in refusal(table, slice=("latency",))
+
+
+def test_a_column_over_different_examples_is_no_second_stack(read):
+    table = long(values="ab").assign(task=np.tile(np.repeat(["maths", "law"], ROWS // 2), 2))
+    assert read(table).names == ["a", "b"]

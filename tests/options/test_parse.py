@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from reportgen import ReportgenError
+from reportgen.api.provenance import command_line
 from reportgen.options.decision import costs_of, thresholds_of
-from reportgen.options.parse import command_line, parse_options
+from reportgen.options.parse import parse_options
 
 
 def config(tmp_path, text):
@@ -63,7 +64,7 @@ def test_the_command_repeats_the_options():
 def test_the_command_cites_a_config_file_for_the_keys_without_a_flag(tmp_path, text, is_cited):
     path = config(tmp_path, text)
     words = shlex.split(command_line(["a.csv"], parse_options({"config": path})))
-    assert words[3:] == ["--config", str(path)] * is_cited + ["--seed", "3"]
+    assert words[3:] == ["--config", path.name] * is_cited + ["--seed", "3"]
 
 
 @pytest.mark.parametrize(("typed", "value"), [(".9", 0.9), ("-.5", -0.5), ("+1", 1), ("2.", 2), ("1e-7", 1e-7)])

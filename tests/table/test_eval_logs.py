@@ -50,7 +50,7 @@ def harness(tmp_path):
 @pytest.mark.parametrize("texts", ["ABC", ["yes", "no", "maybe"], "201"])
 @pytest.mark.parametrize("spelled", [False, True])
 def test_a_target_is_a_choice_s_number_or_its_text(harness, texts, spelled):
-    result = evaluate(harness(choices(texts, spelled))).result
+    result = evaluate(harness(choices(texts, spelled)), slice="doc.topic").result
     assert sorted(result.classes) == sorted(texts)
     assert result.model().metrics["accuracy"].value == ACCURACY
     assert result.model().metrics["log_loss"].value == pytest.approx(log_loss(GOLD, softmax(LOGPROBS, axis=1)))
@@ -98,10 +98,10 @@ def test_logs_are_models_by_their_folders_and_tasks_are_parts(harness):
     paths = []
     for model, samples in (("old", choices()), ("new", perfect)):
         paths += [harness(samples, model, "x"), harness([each | {"doc": {}} for each in samples[::-1]], model, "y")]
-    assert figures(paths, slice="task") == {"old": ACCURACY, "new": 1}
-    assert evaluate(paths, slice="task").result.input.rows == 2 * ROWS
+    assert figures(paths) == {"old": ACCURACY, "new": 1}
+    assert evaluate(paths).result.input.rows == 2 * ROWS
     renamed = [harness(choices(), name="a.jsonl"), harness(perfect, name="b.jsonl")]
-    assert figures(renamed, slice="doc.topic") == {"a": ACCURACY, "b": 1}
+    assert figures(renamed) == {"a": ACCURACY, "b": 1}
     with pytest.raises(ReportgenError, match="more than once"):
         evaluate([*paths, harness(perfect, "new", name="samples_x_2026-03-06T08-00-00.jsonl")])
 

@@ -1,16 +1,13 @@
 """Whether blocks of rows hold the same examples: matched by id, or else by their order within each block."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import reduce
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 
-from reportgen.rows.ids import id_hashes, mixed
-from reportgen.table import cells
-from reportgen.table.part import Chunk
+from reportgen.table.hashing import combined, mixed
+from reportgen.table.matching import occurrences
 
 MOST_ROWS = 1 << 18
 _FIRST_ROWS = 1 << 14  # of each block
@@ -20,52 +17,18 @@ _NESTED = 0.8
 _STRETCH = 16  # runs of one class. So many do not agree by chance
 
 
-def combined(hashes: Sequence[np.ndarray], rows: int) -> np.ndarray:
-    return reduce(lambda total, own: mixed(total + np.uint64(1)) ^ own, hashes, np.zeros(rows, np.uint64))
-
-
-def hashed(chunk: Chunk, columns: Sequence[str]) -> np.ndarray:
-    """One hash for each row's cells in these columns."""
-    return combined([_hashes(cells.plain(chunk.cells[name])) for name in columns], len(chunk.rows))
-
-
-def _hashes(column: pa.Array) -> np.ndarray:
-    if column.type.num_fields or pa.types.is_null(column.type) or len(column[:1000].unique()) > 100:
-        return id_hashes(column)[0]
-    encoded = column.dictionary_encode(null_encoding="encode")
-    return id_hashes(encoded.dictionary)[0].take(cells.to_numpy(encoded.indices))
-
-
-def occurrences(keys: np.ndarray) -> np.ndarray:
-    """For each row, how many earlier ones have its key."""
-    order = np.argsort(keys, kind="stable")
-    in_order, at = keys[order], np.arange(len(keys))
-    is_first = np.append(True, in_order[1:] != in_order[:-1])[: len(keys)]
-    found = np.empty(len(keys), np.uint64)
-    found[order] = at - np.maximum.accumulate(np.where(is_first, at, 0))
-    return found
-
-
-def example_keys(identities: np.ndarray, blocks: np.ndarray) -> np.ndarray:
-    """Equal for the rows that are one example: the n-th with that identity in each block."""
-    rows = len(identities)
-    return combined([identities, occurrences(combined([identities, blocks], rows))], rows)
-
-
 @dataclass(frozen=True)
 class Recurrence:
-    blocks: int
-    shared: float  # the share of rows whose example is in another block too
-    is_complete: bool  # every example is in every block
-    is_nested: bool  # most rows of the smaller blocks recur, each once, as where some models lack rows
-    agrees: bool  # on the truth
-    is_telling: bool  # so much that chance and a regular design are ruled out
-    has_equal_classes: bool  # as shuffled copies have
-    is_balanced: bool  # all classes have one size, so that equal blocks may be by design
+    shared: float = 0  # the share of rows whose example is in another block too
+    is_complete: bool = False  # every example is in every block
+    is_nested: bool = False  # most rows of the smaller blocks recur, each once, as where some models lack rows
+    agrees: bool = False  # on the truth
+    is_telling: bool = False  # so much that chance and a regular design are ruled out
+    may_be_shuffled: bool = False  # each block has as many rows of each class, and not by a balanced design
 
     @property
     def holds(self) -> bool:
-        return self.blocks > 1 and self.agrees and (self.is_complete or self.is_nested)
+        return self.shared > 0 and self.agrees and (self.is_complete or self.is_nested)
 
 
 @dataclass(frozen=True)
@@ -81,11 +44,6 @@ class Excerpt:
     columns: dict[str, np.ndarray]
     halvings: int = 0
 
-    @classmethod
-    def of(cls, chunk: Chunk, truth: Sequence[str], item: str | None, columns: Sequence[str]) -> Self:
-        ids = mixed(hashed(chunk, [item])) if item else None
-        return cls(chunk.rows, hashed(chunk, truth), ids, {name: hashed(chunk, [name]) for name in columns})._bounded()
-
     def __add__(self, other: Self) -> Self:
         both = type(self)(
             np.append(self.positions, other.positions),
@@ -94,20 +52,20 @@ class Excerpt:
             {name: np.append(own, other.columns[name]) for name, own in self.columns.items()},
             max(self.halvings, other.halvings),
         )
-        return both._rows(np.argsort(both.positions, kind="stable"), both.halvings)._bounded()
+        return both.rows(np.argsort(both.positions, kind="stable")).bounded()
 
-    def _rows(self, rows: np.ndarray, halvings: int) -> Self:
-        columns = {name: own[rows] for name, own in self.columns.items()}
-        ids = None if self.ids is None else self.ids[rows]
-        return type(self)(self.positions[rows], self.truth[rows], ids, columns, halvings)
+    def rows(self, kept: np.ndarray) -> Self:
+        columns = {name: own[kept] for name, own in self.columns.items()}
+        ids = None if self.ids is None else self.ids[kept]
+        return type(self)(self.positions[kept], self.truth[kept], ids, columns, self.halvings)
 
-    def _bounded(self) -> Self:
+    def bounded(self) -> Self:
         draws = occurrences(self._key(list(self.columns))) if self.ids is None else self.ids
         for halvings in range(self.halvings, 63):
             kept = draws < _FIRST_ROWS >> halvings if self.ids is None else draws % (1 << halvings) == 0
             if np.count_nonzero(kept) <= MOST_ROWS:
                 break
-        return self._rows(kept, halvings)
+        return replace(self.rows(kept), halvings=halvings)
 
     def _key(self, columns: Sequence[str]) -> np.ndarray:
         return combined([self.columns[name] for name in columns], len(self.truth))
@@ -125,8 +83,9 @@ class Excerpt:
         else:
             identities = combined([identities, self.ids], len(truth))
         if not len(truth):
-            return Recurrence(0, 0, False, False, False, False, False, False)
-        _, first_rows, example, sizes = np.unique(example_keys(identities, blocks), True, True, True)
+            return Recurrence()
+        turns = occurrences(combined([identities, blocks], len(truth)))
+        _, first_rows, example, sizes = np.unique(combined([identities, turns], len(truth)), True, True, True)
         _, block = np.unique(blocks, return_inverse=True)
         _, label = np.unique(truth, return_inverse=True)
         count, is_shared = int(block.max()) + 1, sizes > 1
@@ -137,17 +96,16 @@ class Excerpt:
             agrees = not differs.any() and telling > 0 and is_shared.sum() >= _FEWEST_ROWS
         else:
             agrees = differs.sum() <= _MOST_DISAGREEING * telling
-        is_once = self.ids is None or not occurrences(combined([identities, blocks], len(truth))).any()
+        is_once = self.ids is None or not turns.any()
         pairs = np.unique(label * count + block, return_counts=True)[1]
+        are_alike = len(pairs) == count * (label.max() + 1) and not np.ptp(pairs.reshape(-1, count), 1).any()
         return Recurrence(
-            blocks=count,
             shared=float(is_shared[example].mean()),
             is_complete=bool((sizes == count).all()),
             is_nested=bool(is_once and _is_nested(block, is_shared[example])),
             agrees=bool(agrees),
             is_telling=telling >= _FEWEST_ROWS and _is_irregular(label[block == 0]),
-            has_equal_classes=len(pairs) == count * (label.max() + 1) and not np.ptp(pairs.reshape(-1, count), 1).any(),
-            is_balanced=not np.ptp(pairs),
+            may_be_shuffled=bool(are_alike and np.ptp(pairs) and telling >= _FEWEST_ROWS),
         )
 
     def is_once_in(self, columns: Sequence[str]) -> bool:

@@ -3,13 +3,10 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from enum import IntEnum
-from typing import Literal
 
+from reportgen.infer.record import Use
 from reportgen.table import names
 from reportgen.table.labels import truth_value
-
-Use = Literal["training", "validation", "test"]
 
 _WORDS: dict[Use, str] = {
     "training": "train|training|trn|derivation|insample",
@@ -27,16 +24,10 @@ _CALLED = frozenset(["split", "datasplit", "subset", "set", "dataset", "partitio
 _OFTEN_CALLED = frozenset(["split", "set", "subset", "partition", "part", "cohort", "sample", "fold"])
 
 
-class Sureness(IntEnum):
-    FAINT = 0  # 'is_valid', a flag called 'test', or 'build' beside 'test'
-    LIKELY = 1  # 'is_test', or 'dev' and 'test' under a name such as 'team'
-    SURE = 2
-
-
 @dataclass(frozen=True)
 class Marks:
     uses: dict[str, Use]  # by value, without those that say nothing
-    sureness: Sureness
+    is_sure: bool  # a feature may be called 'is_test' or 'is_valid', or hold 'dev' and 'test'
 
 
 def is_called_a_split(header: str) -> bool:
@@ -47,23 +38,28 @@ def read_marks(header: str, values: Collection[str]) -> Marks:
     flags = {value: flag for value in values if (flag := truth_value(value)) is not None}
     if flags and (match := _FLAG.fullmatch(names.folded(header))):
         return _of_flags(flags, match[2], has_verb=bool(match[1]))
+    return _of_words(header, values)
+
+
+def _of_words(header: str, values: Collection[str]) -> Marks:
     whole = {value: re.sub(f"(?<!^in)(?<!^outof)({_PART})?[0-9]*$", "", names.folded(value[:50])) for value in values}
     plain = {value: use for value, word in whole.items() if (use := _use([word]))}
     loose = {value: use for value in values if (use := _use(names.words(value[:50])))} | plain
-    uses = loose | {value: _FAINT_WORDS[word] for value, word in whole.items() if word in _FAINT_WORDS}
-    # Beside a validation or an external sample, the development sample is what the model was fitted to.
-    fitted = [value for value, word in whole.items() if word in ("dev", "development")]
-    is_validated = any(loose.get(value) != "test" for value in uses.keys() - fitted)
-    if is_validated and "training" not in uses.values():
-        uses |= dict.fromkeys(fitted, "training")
+    uses = _with_development(
+        loose | {v: _FAINT_WORDS[word] for v, word in whole.items() if word in _FAINT_WORDS}, whole
+    )
     has_jargon = any(map(_JARGON.fullmatch, whole.values()))
-    rests_on_faint_words = len(loose) < len(uses) and len(set(loose.values())) < 2 and not has_jargon
-    if (is_called_a_split(header) or names.has(header, _OFTEN_CALLED)) and not rests_on_faint_words:
-        return Marks(uses, Sureness.SURE)
-    if len(plain) < len(uses) and len(set(plain.values())) < 2:
-        return Marks(uses, Sureness.FAINT)
-    usual = {uses[value] for value, word in whole.items() if _USUAL.fullmatch(word)}
-    return Marks(uses, Sureness.SURE if has_jargon or len(usual) > 1 else Sureness.LIKELY)
+    if is_called_a_split(header) or names.has(header, _OFTEN_CALLED):
+        return Marks(uses, has_jargon or len(loose) == len(uses) or len(set(loose.values())) > 1)
+    usual = {plain[value] for value in plain if _USUAL.fullmatch(whole[value])}
+    return Marks(uses, len(usual) > 1 or (has_jargon and len(set(plain.values())) == len(set(uses.values()))))
+
+
+def _with_development(uses: dict[str, Use], words: dict[str, str]) -> dict[str, Use]:
+    """Beside a validation or an external sample, the development sample is what the model was fitted to."""
+    fitted = [value for value in uses if words[value] in ("dev", "development")]
+    is_validated = any(uses[value] == "validation" or words[value] in _FAINT_WORDS for value in uses.keys() - fitted)
+    return uses | dict.fromkeys(fitted, "training") if is_validated and "training" not in uses.values() else uses
 
 
 def _use(pieces: Collection[str]) -> Use | None:
@@ -76,8 +72,6 @@ def _of_flags(flags: dict[str, bool], word: str, *, has_verb: bool) -> Marks:
     uses: dict[str, Use] = {
         value: own if flag else "test" if own == "training" else "training" for value, flag in flags.items()
     }
-    if word == "valid" or not (has_verb or word == "insample"):
-        return Marks(uses, Sureness.FAINT)
     # Accounts and files may be tests, and a campaign has a holdout.
-    is_sure = own == "training" or word == "validation" or (word != "holdout" and _JARGON.fullmatch(word))
-    return Marks(uses, Sureness.SURE if is_sure else Sureness.LIKELY)
+    is_jargon = own == "training" or word == "validation" or (word != "holdout" and _JARGON.fullmatch(word))
+    return Marks(uses, bool(is_jargon) and (has_verb or word == "insample"))

@@ -1,0 +1,83 @@
+"""A table whose every row has been checked against its reading."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+from msgspec import structs
+
+from reportgen.errors import ReportgenError
+from reportgen.infer.record import Reading
+from reportgen.result.document import Setting
+from reportgen.result.input import RowReference
+from reportgen.rows.decode import Subset, batches
+from reportgen.rows.describe import validation_chooses
+from reportgen.rows.encoding import Encoding
+from reportgen.rows.passes import Passes
+from reportgen.rows.predictions import Batch, Description, OtherRows, T
+from reportgen.rows.survey import Surveys
+from reportgen.table import cells
+from reportgen.table.table import Table
+
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    description: Description
+    reading: Reading
+    stated: dict[str, Setting]  # the reading, as options
+    table: Table  # as it was given
+    wide: Table  # with each example once
+    positions: tuple[np.ndarray, ...]  # where models are stacked: by model, those of the same examples
+    encoding: Encoding
+    surveys: Surveys
+    passes: Passes
+    subset: Subset = "judged"
+
+    def reduce(self, count: Callable[[Batch], T]) -> T:
+        total = self.passes.reduce(self.subset, self.encoding, count)
+        if total is None:
+            raise ReportgenError(f"{self.table.name} changed while it was being read. Run again.")
+        return total
+
+    def map(self, make: Callable[[Batch, pa.Table], R], columns: Sequence[str] = ()) -> Iterator[R]:
+        """What a function makes of each batch and its cells in these columns, in the input's order. It parses anew."""
+        decoder = self.encoding.decoder
+        for chunk in batches(
+            self.wide.chunks(list(dict.fromkeys([*decoder.reading.columns, *columns]))), decoder.reading
+        ):
+            for _, checked in decoder.subsets(chunk, self.subset):
+                for batch in self.encoding.batches(checked.rows, self.subset):
+                    rows = cells.to_arrow(np.searchsorted(chunk.rows, batch.positions))
+                    yield make(batch, chunk.cells.select(list(columns)).take(rows))
+
+    def cite(self, positions: Sequence[int], *, with_ids: bool = False) -> list[RowReference]:
+        show, ids = self.reading.show, self.reading.roles.get("id", ())
+        rows = self.table.texts(positions, list(dict.fromkeys([*ids[:with_ids], *show])))
+        return [
+            RowReference(place, (row.get(ids[0]) if ids else None) or None, {name: row.get(name, "") for name in show})
+            for place, row in zip(self.table.places(positions), rows, strict=True)
+        ]
+
+    def own_position(self, model: int, position: int) -> int:
+        return int(self.positions[model][np.searchsorted(self.positions[0], position)]) if self.positions else position
+
+    @property
+    def others(self) -> OtherRows:
+        chooses = validation_chooses(self.encoding, self.surveys)
+        return OtherRows(self.beside("validation") if chooses else None, self.beside("training"))
+
+    def beside(self, subset: Subset) -> "Dataset | None":
+        """Other rows of the table, read as the judged ones are, without those of a class that these lack."""
+        survey, known = self.surveys.get(subset), self.encoding.classes.index
+        if not (survey and survey.lines) or (survey.truth.mass and known.keys().isdisjoint(survey.truth.mass)):
+            return None
+        own = self.description
+        columns = own.slice_columns if subset == "unlabelled" else ()
+        own = replace(
+            own, input=structs.replace(own.input, rows=survey.rows), slice_columns=columns, clusters=0, resampling=None
+        )
+        return replace(self, description=own, subset=subset)
