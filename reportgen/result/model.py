@@ -94,6 +94,9 @@ class ClassResult(Record, frozen=True):
     best_f1: OperatingPoint | None = None
     differences: dict[str, Estimate] = {}  # the candidate's: minus the reference, by metric
     regression: SliceTest | None = None  # the candidate's, among three or more classes or labels
+    # Multilabel, of the rows where this label was missed: the wrong labels that most got, and those that got no label.
+    got_instead: dict[str, Count] = {}
+    got_nothing: Count = 0
 
 
 class ConfusedPair(Record, frozen=True):

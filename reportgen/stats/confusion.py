@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reportgen.stats.tally import Cells, Units, amounts_by, effective_size, remainder, unit_weight
+from reportgen.stats.unseen import unseen_row
 
 
 class Counts(NamedTuple):
@@ -70,6 +71,15 @@ class Confusion:
         if self.is_binary:
             return float(effective_size(self.amounts.true).min())
         return float(effective_size(self.amounts.rows[:, 0]))
+
+    def with_unseen(self, weights: np.ndarray) -> "Confusion":
+        """Returns it with one more row of each class, of the class's weight, predicted as the other heavy rows are."""
+        cells, keys = self.cells, self.cells.keys
+        for index in np.flatnonzero(weights).tolist():
+            others = keys // 2 == 2 * index if self.multilabel else keys // self.size != index
+            moved = keys[others] + 2 if self.multilabel else index * self.size + keys[others] % self.size
+            cells += Cells(moved, unseen_row(weights[index], self.cells.amounts[:, others]))
+        return Confusion(cells, self.size, self.multilabel)
 
     def rows_of_true_class(self) -> np.ndarray:
         """For each cell, the effective number of rows that share its truth."""

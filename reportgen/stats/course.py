@@ -16,7 +16,9 @@ from reportgen.stats.variance import Design, Variance, Z, weighted_sum
 
 ALPHA = 0.01  # one-sided, over all figures
 _DECLINE_MATTERS, _LOSS_RISE_MATTERS = 0.02, 0.1
-_FEWEST_FOR_SCATTER = 6
+_FEWEST_FOR_SCATTER, _FEWEST_FOR_BEND = 3, 6
+_SCATTER_ALPHA, _BREAK_FITS_BETTER = 0.25, 10  # tuned on benchmarks/trends.py
+_POWER = 2
 # In log odds, a true model's figures move by up to this many times as much as the class mix does.
 _FOLLOWS_MIX, _FOLLOWS_MIX_LESS = 3, {"roc_auc": 0, "balanced_accuracy": 0.5}
 
@@ -61,40 +63,48 @@ class Line:
         return float(abs(logs[1] - logs[0]))
 
 
-def line(points: Sequence[Point], least: float = 0) -> Line:
+def line(points: Sequence[Point], least: float = 0, before: Sequence[Point] = ()) -> Line:
     """Least squares, weighted by rows. The change is Σ c · value with c = span · w(x − x̄) / Σ w(x − x̄)².
 
-    No point counts as surer than `least` / rows. Real periods may also differ by more than sampling.
+    No point counts as surer than `least` / rows. Real periods may also differ by more than sampling, by as much as
+    these points show or, for a few latest ones, as the points `before` their fall do.
     """
     places, values, rows = np.array([(each.place, each.value, each.rows) for each in points]).T
     centred = places - np.average(places, weights=rows)
     slope = rows * centred / (rows @ centred**2)
     terms = slope * (places[-1] - places[0])
-    sampling = np.maximum([each.variance.of_rows for each in points], least / rows)
+    sampling = _sampling(points, least)
     design = weighted_sum(list(zip(terms, (each.variance for each in points), strict=True))).design
     variance, effect, degrees = float(terms**2 @ sampling), max(design.effect, 1), design.degrees
     fitted = np.average(values, weights=rows) + (slope @ values) * centred
-    if (extra := _scatter(centred, values, sampling * effect) * float(terms @ terms)) > 0:
-        # Satterthwaite's degrees of freedom, where a robust estimate is worth half of its points.
-        degrees = min(degrees, (len(points) - 2) / 2 * (1 + variance * effect / extra) ** 2)
+    scatter, scatter_degrees = _scatter(before or points, least, effect)
+    if (extra := scatter * float(terms @ terms)) > 0:
+        degrees = min(degrees, scatter_degrees * (1 + variance * effect / extra) ** _POWER)  # Satterthwaite's
         variance += extra / effect
     return Line(points, float(fitted[0]), float(fitted[-1]), variance, Design(effect, degrees))
 
 
-def _scatter(places: np.ndarray, values: np.ndarray, sampling: np.ndarray) -> float:
-    """The variance between points beyond that of sampling, where a χ² test at 10% shows any.
+def _sampling(points: Sequence[Point], least: float) -> np.ndarray:
+    return np.array([max(each.variance.of_rows, least / each.rows) for each in points])
 
-    It is read off the residuals from a parabola, or off the steps between neighbours as (1.4826 · MAD)² / 2 if that is
-    less, since a bend or a single break is a change and no scatter.
+
+def _scatter(points: Sequence[Point], least: float, effect: float) -> tuple[float, int]:
+    """Returns the variance between points beyond that of sampling, if a χ² test shows any, and its degrees of freedom.
+
+    A bend or a single break is a change and no scatter. So it is read off the residuals from a parabola (of few
+    points, a line), or from two levels where those fit far better.
     """
-    if len(values) < _FEWEST_FOR_SCATTER:
-        return 0.0
-    squares, degrees = (values - np.polyval(np.polyfit(places, values, 2), places)) ** 2, len(values) - 3
-    if scipy.special.chdtrc(degrees, ratio(squares, sampling, 0).sum()) > 0.1:
-        return 0.0
-    steps = np.diff(values)
-    robust = (1.4826 * np.median(abs(steps - np.median(steps)))) ** 2 / 2
-    return max(float(min(robust, squares.sum() / degrees) - np.median(sampling)), 0)
+    if len(points) < _FEWEST_FOR_SCATTER:
+        return 0.0, 0
+    places, values = np.array([(each.place, each.value) for each in points]).T
+    curve = np.polynomial.Polynomial.fit(places, values, 2 if len(points) >= _FEWEST_FOR_BEND else 1)
+    levels = (np.concatenate([part - part.mean() for part in np.split(values, [at])]) for at in range(1, len(values)))
+    of_curve, of_levels = (values - curve(places)) ** 2, min((each**2 for each in levels), key=np.sum)
+    squares = of_levels if of_levels.sum() * _BREAK_FITS_BETTER < of_curve.sum() else of_curve
+    sampling, degrees = _sampling(points, least) * effect, len(values) - curve.degree() - 1
+    if scipy.special.chdtrc(degrees, ratio(squares, sampling, 0).sum()) > _SCATTER_ALPHA:
+        return 0.0, degrees
+    return max(float(squares.sum() / degrees - np.median(sampling)), 0), degrees
 
 
 def worse_side(info: MetricInfo, found: Line) -> int:

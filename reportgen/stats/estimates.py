@@ -1,6 +1,7 @@
 """From one model's tallies to its estimates, in the same way for all rows and for one group, a metric and a class."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from reportgen.stats.metrics.rates import RATES, Rate
 from reportgen.stats.paired import Side
 from reportgen.stats.ranking import ONE_CLASS
 from reportgen.stats.tally import at_least, effective_size
+from reportgen.stats.unseen import covering
 from reportgen.stats.variance import Variance
 
 Key = tuple[str, int | None]  # a metric, and the class that it is for, if any
@@ -29,8 +31,9 @@ class Estimates:
     clustered: Counts | None = None
     # For a group that needed no such pass: what classes' sharing their rows does to a variance, as seen on all rows.
     sharing: dict[str, float] = field(default_factory=dict)
+    is_padded: bool = False  # the sample already has its unseen rows
     _fits: dict[Key, Fit] = field(default_factory=dict)
-    _intervals: dict[tuple[Key, float], Estimate] = field(default_factory=dict)
+    _unclustered: dict[Key, Estimate] = field(default_factory=dict, init=False)
 
     @property
     def amounts(self) -> Counts:
@@ -75,23 +78,35 @@ class Estimates:
         return self.variances.get((name, of_class)) or Variance(self.fit(name, of_class).variance * sharing)
 
     def estimate(self, name: str, of_class: int | None = None) -> Estimate:
-        if rate := class_rate(name, of_class):
-            return rate.estimate(self.amounts.at(of_class))
-        variance = self.variance(name, of_class)
-        if not variance.clusters:
+        if not self.clustered and (class_rate(name, of_class) or not self.variance(name, of_class).clusters):
             return self.unclustered(name, of_class)
-        found = self.fit(name, of_class).interval(variance)
-        is_unmarked = found.method and CLUSTERED not in found.method
-        return replace(found, method=f"{found.method}{CLUSTERED}") if is_unmarked else found
+        if rate := class_rate(name, of_class):
+            found = rate.estimate(self.amounts.at(of_class))
+        else:
+            found = self.fit(name, of_class).interval(variance := self.variance(name, of_class))
+            if variance.clusters and found.method and CLUSTERED not in found.method:
+                found = replace(found, method=f"{found.method}{CLUSTERED}")
+        return self._allowing_for_unseen(found, name, of_class)
 
     def unclustered(self, name: str, of_class: int | None = None) -> Estimate:
         """Returns the estimate as if the rows were independent, which every contrast starts from."""
-        if rate := class_rate(name, of_class):
-            return rate.estimate(self.sample.confusion.amounts.at(of_class))
-        of_rows = self.variance(name, of_class).of_rows
-        if (key := (self.key(name, of_class), of_rows)) not in self._intervals:
-            self._intervals[key] = self.fit(name, of_class).interval(Variance(of_rows))
-        return self._intervals[key]
+        if (key := self.key(name, of_class)) not in self._unclustered:
+            if rate := class_rate(name, of_class):
+                found = rate.estimate(self.sample.confusion.amounts.at(of_class))
+            else:
+                found = self.fit(name, of_class).interval(Variance(self.variance(name, of_class).of_rows))
+            self._unclustered[key] = self._allowing_for_unseen(found, name, of_class)
+        return self._unclustered[key]
+
+    def _allowing_for_unseen(self, found: Estimate, name: str, of_class: int | None) -> Estimate:
+        return covering(found, self.padded.unclustered(name, of_class)) if self.padded and found.method else found
+
+    @cached_property
+    def padded(self) -> "Estimates | None":
+        """With the heavy rows that the sample may have missed, if its weights leave any."""
+        if self.is_padded or not self.sample.unseen.any():
+            return None
+        return Estimates(self.metrics, self.sample.with_unseen(), is_padded=True)
 
     def side(self, name: str, of_class: int | None = None) -> Side:
         return self.unclustered(name, of_class), self.variance(name, of_class)

@@ -1,6 +1,6 @@
 """Probabilities and outcomes on a grid of logits: the tally behind every figure of calibration but the ECE."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,6 +9,7 @@ import scipy
 
 from reportgen.stats.scores import ScoreTally
 from reportgen.stats.tally import Cells, effective_size, ratio
+from reportgen.stats.unseen import unseen_row
 
 _STEPS = 1 << 11
 # Logits beyond this share the grid's outer bins, so that a few saturated scores do not stretch it.
@@ -118,6 +119,21 @@ class Forecasts:
         expected = self.expected - float(self.amounts[0, self.logits == np.inf].sum())
         return Forecasts(
             self.logits[kept], self.truth[kept], amounts, expected, self.cell_logits[kept], self.reweighting
+        )
+
+    def with_unseen(self, weights: np.ndarray) -> "Forecasts":
+        """Returns them with one more row of each class, of the class's weight, scored as the other heavy rows are."""
+        more = np.zeros(self.amounts.shape)
+        for truth, weight in enumerate(weights * (self.reweighting.factors if self.reweighting else 1)):
+            more[:, self.truth != truth] = unseen_row(weight, self.amounts[:, self.truth != truth])
+        kept = np.flatnonzero(more[0])
+        return replace(
+            self,
+            logits=np.append(self.logits, self.logits[kept]),
+            truth=np.append(self.truth, 1 - self.truth[kept]),
+            amounts=np.hstack([self.amounts, more[:, kept]]),
+            expected=self.expected + float(more[0] @ self.scores),
+            cell_logits=np.append(self.cell_logits, self.cell_logits[kept]),
         )
 
     @property

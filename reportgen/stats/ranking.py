@@ -14,6 +14,7 @@ from reportgen.stats.confusion import Counts
 from reportgen.stats.intervals import estimate, margins, score_type, wilson
 from reportgen.stats.scores import ScoreTally
 from reportgen.stats.tally import bessel, effective_size, ratio, remainder, unit_weight
+from reportgen.stats.unseen import unseen_row, unseen_weight
 from reportgen.stats.variance import Z
 
 ONE_CLASS = "it takes rows both in and outside the class"
@@ -96,6 +97,21 @@ class Ranked:
         return Counts(
             tp, fp, remainder(self.positives[:, np.newaxis], tp), remainder(self.negatives[:, np.newaxis], fp)
         )
+
+    @cached_property
+    def unseen(self) -> tuple[float, float]:
+        """The weights of the unseen negative row and of the unseen positive one."""
+        return unseen_weight(self.negative, self.positive), unseen_weight(self.positive, self.negative)
+
+    @cached_property
+    def padded(self) -> "Ranked | None":
+        return self.with_unseen(*self.unseen) if any(self.unseen) else None
+
+    def with_unseen(self, negative: float, positive: float) -> "Ranked":
+        if not negative and not positive:
+            return self
+        more = self.positive + unseen_row(positive, self.negative), self.negative + unseen_row(negative, self.positive)
+        return Ranked(self.lowest, self.highest, *more)
 
     def auc_error_bound(self) -> float:
         """Pairs within a merged bin count as ties, and could all go either way."""
@@ -180,6 +196,7 @@ def average_precision(ranked: Ranked) -> RankFit:
     """The step sum Σ ΔRecall · Precision, with its exact jackknife.
 
     The interval is Wilson's at the sample size AP(1 − AP) / variance, with the lower end allowing for the bias.
+    With clusters it also allows for one of false alarms that was not drawn, worth as many rows as the design effect.
     """
     positive, tp, flagged = ranked.positive[0], ranked.tp, ranked.tp + ranked.fp
     precision = tp / flagged
@@ -207,7 +224,8 @@ def average_precision(ranked: Ranked) -> RankFit:
         trust = positives / (positives + _AP_DOUBT * inflation)
         size = positives / inflation / (trust * dispersion + 1 - trust)
         low, high = wilson(value, size)
-        low = min(low, wilson(max(value - max(bias, 0), 0), size)[0])
+        unseen = value * (inflation - 1) / (positives + inflation)
+        low = min(low, wilson(max(value - max(bias, 0) - unseen, 0), size)[0])
         return estimate(value, low, high, "Wilson, jackknife variance", (0, 1))
 
     return RankFit(value, interval, influence, variance, bias, positives)

@@ -9,10 +9,13 @@ MANY_CELLS = 100
 
 
 def aucs(bins: np.ndarray, sizes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's AUC, and its variance if all had their weighted mean. `sizes` are effective, by cell and class."""
+    """Each cell's AUC, and its variance there or at the cells' weighted mean, whichever is more.
+
+    `sizes` are effective, by cell and class.
+    """
     values = np.nan_to_num(auc_of_bins(bins))
     usual = ratio(values @ weights, weights.sum(), 0.5)
-    return values, least_auc_variance(usual, *np.maximum(sizes, 1).T)
+    return values, np.maximum(*(least_auc_variance(each, *np.maximum(sizes, 1).T) for each in (usual, values)))
 
 
 def shares_right(by_errors: np.ndarray, sizes: np.ndarray, labels: int) -> tuple[np.ndarray, np.ndarray]:

@@ -20,7 +20,7 @@ from reportgen.stats.metrics.metric import Sample
 from reportgen.stats.paired import Difference, difference
 from reportgen.stats.ranking import Ranked
 from reportgen.stats.scores import ScoreTally
-from reportgen.stats.tally import at_least
+from reportgen.stats.tally import at_least, unit_weight
 
 # With fewer rows their spread is not known, and one row alone would show none.
 _FEWEST_FOR_WALD = 5
@@ -93,7 +93,10 @@ class Figures:
             covariance = rate.covariance(before.amounts.at(of_class), after.amounts.at(of_class), agreed)
         elif is_paired:
             covariance = float(self.covariances[new[1], key][old[0], new[0]])
-            if at_least(after.sample.confusion.fewest_rows, _FEWEST_FOR_WALD):
+            confusion = after.sample.confusion
+            # Nor does the rows' spread show an unseen row that outweighs those of its class.
+            is_seen = (after.sample.unseen <= unit_weight(confusion.amounts.true)).all()
+            if is_seen and at_least(confusion.fewest_rows, _FEWEST_FOR_WALD):
                 wald = after.metrics[name].formula.wald
         widest = 1 if rate else after.metrics[name].widest_difference
         return difference(after.side(name, of_class), before.side(name, of_class), covariance, widest, wald)

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
 from reportgen.analysis.counting.census import truth_of, units_of
 from reportgen.analysis.counting.plan import ModelPlan, Plan, needing
-from reportgen.analysis.performance.mistakes import count_mistakes
+from reportgen.analysis.performance.mistakes import Kind, count_got_instead, count_mistakes
 from reportgen.rows.predictions import Batch
 from reportgen.stats.answers import EPSILON, Answers, one_against_rest
 from reportgen.stats.forecasts import FORECAST_KEYS
@@ -31,11 +32,12 @@ class ModelTally(Additive):
     overall: Outcomes
     slices: tuple[Outcomes | None, ...]
     bin_ranges: tuple[BinRanges, ...]
-    mistakes: dict[str, TopRows]
+    mistakes: dict[Kind, TopRows]
     clipped_rows: float
     confidence: ScoreTally | None  # multiclass: right and wrong rows by the predicted class's score
     scores_by_prediction: BinRanges | None  # binary, where a column holds the predictions
     against_majority: np.ndarray | None  # multilabel: by 2 × the baseline is right + the model is right
+    got_instead: Any  # multilabel: see `count_got_instead`
     error_costs: np.ndarray  # in total, of the false positives and of the false negatives
 
 
@@ -98,6 +100,7 @@ def _count_model(plan: Plan, model: ModelPlan, batch: Batch, groups: list[np.nda
         confidence=confidence,
         scores_by_prediction=scores_by_prediction,
         against_majority=against_majority,
+        got_instead=count_got_instead(answers, rows) if answers.task == "multilabel" else None,
         error_costs=error_costs,
     )
 

@@ -17,7 +17,7 @@ from reportgen.stats.tally import effective_size
 
 _FEWEST_PERIODS, _MOST_CLASSES = 2, 6
 _LATEST = 3
-_COLLAPSE = 5  # times a decline that matters. So few periods cannot show how much periods usually scatter
+_COLLAPSE = 5  # times a decline that matters, since the latest periods get a second test
 
 _Periods = dict[tuple[str, int], Estimates]  # by name and place
 
@@ -64,7 +64,7 @@ def _trends(
     if len(periods) < 2 * _LATEST or any(each.flagged for each in courses):
         return tuple(courses)
     # An earlier rise can hide a collapse from the line through all periods.
-    latest = _courses(overall, dict(list(periods.items())[-_LATEST:]), watched, classes, _COLLAPSE)
+    latest = _courses(overall, periods, watched, classes, latest=True)
     late = {each.metric: each for each in latest if each.flagged}
     return tuple(each if each.follows_mix else late.get(each.metric, each) for each in courses)
 
@@ -84,13 +84,17 @@ def _points(periods: _Periods, name: str, of_class: int | None = None) -> list[P
 
 
 def _courses(
-    overall: Estimates, periods: _Periods, watched: Sequence[str], classes: Sequence[int], times: float = 1
+    overall: Estimates, periods: _Periods, watched: Sequence[str], classes: Sequence[int], latest: bool = False
 ) -> list[Course]:
     if len(periods) < _FEWEST_PERIODS:
         return []
-    lines = [
-        (name, overall.metrics[name].info, course.line(points, overall.variance(name).of_rows * _rows(overall)))
-        for name in watched
-        if overall.metrics[name].better != "neither" and len(points := _points(periods, name)) >= _FEWEST_PERIODS
-    ]
-    return course.judge(lines, [course.line(_points(periods, BASE_RATE, each)) for each in classes], times)
+    judged, earlier = (dict(list(periods.items())[part]) for part in (slice(-_LATEST, None), slice(1 - _LATEST)))
+    judged, earlier = (judged, earlier) if latest else (periods, {})
+    lines = []
+    for name in watched:
+        metric, points = overall.metrics[name], _points(judged, name)
+        if metric.better != "neither" and len(points) >= _FEWEST_PERIODS:
+            least = overall.variance(name).of_rows * _rows(overall)
+            lines.append((name, metric.info, course.line(points, least, _points(earlier, name))))
+    mix = [course.line(_points(judged, BASE_RATE, each), before=_points(earlier, BASE_RATE, each)) for each in classes]
+    return course.judge(lines, mix, _COLLAPSE if latest else 1)

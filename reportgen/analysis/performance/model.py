@@ -9,7 +9,7 @@ from reportgen.analysis.performance import confusion, curves
 from reportgen.analysis.performance.calibration import calibration_result
 from reportgen.analysis.performance.classes import class_results
 from reportgen.analysis.performance.folds_and_training import on_training_rows, spreads
-from reportgen.analysis.performance.mistakes import cite_mistakes
+from reportgen.analysis.performance.mistakes import with_got_instead, with_mistakes
 from reportgen.analysis.thresholds.operating_points import Thresholds, class_peak, point
 from reportgen.analysis.thresholds.rule import NATURAL_THRESHOLD, exact_text
 from reportgen.result.base import Estimate
@@ -30,17 +30,16 @@ def model_results(
     beside = zip(on_training_rows(plan, others.training), spreads(plan, others.repeated or predictions), strict=True)
     for at, (training, spread) in enumerate(beside):
         model = replace(_model(figures, at), training=training, spread=spread)
-        if plan.description.task != "multilabel":
+        if plan.description.task == "multilabel":
+            model = with_got_instead(model, figures.tallies.models[at].got_instead, plan.class_names)
+        else:
             model = _with_confusion(model, figures, at)
         models.append(
             _with_thresholds(model, figures, at, thresholds.get(at), decision)
             if decision
             else _with_peaks(model, figures, at)
         )
-    mistakes = cite_mistakes(
-        [each.mistakes for each in figures.tallies.models], plan.description, plan.class_names, predictions
-    )
-    return [replace(model, mistakes=own) for model, own in zip(models, mistakes, strict=True)]
+    return with_mistakes(models, [each.mistakes for each in figures.tallies.models], plan.class_names, predictions)
 
 
 def _model(figures: Figures, at: int) -> ModelResult:
@@ -100,7 +99,12 @@ def _with_thresholds(
     model: ModelResult, figures: Figures, at: int, found: Thresholds | None, decision: Decision
 ) -> ModelResult:
     (threshold, text), (of_fp, of_fn) = _threshold_in_use(figures, at), figures.tallies.models[at].error_costs.tolist()
-    points = {"in_use": point(figures.of(at).amounts.at(1), threshold, text, decision, (of_fp, of_fn))}
+    own = figures.of(at)
+    points = {
+        "in_use": point(
+            own.amounts.at(1), threshold, text, decision, (of_fp, of_fn), padded=own.padded and own.padded.amounts.at(1)
+        )
+    }
     points |= found.alternatives() if found else {}
     model = replace(model, threshold=threshold, threshold_text=text, operating_points=points)
     if not found or not (ranked := found.judged.ranked).has_both:

@@ -24,6 +24,7 @@ from reportgen.stats.ladder import Ladder
 from reportgen.stats.metrics.rates import F1, FNR, FPR, NPV, PRECISION, RECALL, SPECIFICITY, Rate
 from reportgen.stats.ranking import Ranked
 from reportgen.stats.tally import as_count, ratio
+from reportgen.stats.unseen import covering
 from reportgen.wording import count
 
 FLOOR_RATES = {"min_precision": PRECISION, "min_recall": RECALL, "min_specificity": SPECIFICITY}
@@ -37,12 +38,17 @@ def point(
     decision: Decision | None = None,
     error_costs: tuple[float, float] = (0, 0),
     nearby: Counts | None = None,
+    padded: Counts | None = None,
 ) -> OperatingPoint:
-    """`nearby` has clustered amounts at about this threshold, where `amounts` are not clustered themselves."""
+    """`nearby` has clustered amounts at about this threshold, where `amounts` are not clustered themselves.
+
+    `padded` has the amounts with the unseen rows, where the weights leave any.
+    """
     counts = amounts.masses()
 
     def rate(formula: Rate) -> Estimate:
-        return formula.estimate(amounts, formula.inflation(nearby))
+        seen = formula.estimate(amounts, formula.inflation(nearby))
+        return covering(seen, formula.estimate(padded)) if padded else seen
 
     found = OperatingPoint(
         threshold=threshold,
@@ -76,7 +82,14 @@ def class_peak(ranked: Ranked, nearby: Counts | None, validate: bool) -> Operati
     """The F1 peak of one class among several."""
     index = thresholds.best(thresholds.objectives(ranked, thresholds.f1_objective))
     threshold = float(ranked.lowest[index])
-    peak = point(ranked.amounts_at(index), threshold, thresholds.threshold_text_at(threshold, ranked), nearby=nearby)
+    text = thresholds.threshold_text_at(threshold, ranked)
+    peak = point(
+        ranked.amounts_at(index),
+        threshold,
+        text,
+        nearby=nearby,
+        padded=ranked.padded and ranked.padded.amounts_at(index),
+    )
     return _with_expectation(peak, ranked) if validate else peak
 
 
@@ -117,8 +130,8 @@ class Thresholds:
         """`index` is a bin of the rows that choose."""
         threshold, ranked = float(self.chooser.ranked.lowest[index]), self.judged.ranked
         text, own = thresholds.threshold_text_at(threshold, ranked, self.chooser.ranked), ranked.last_flagged(threshold)
-        costs = self.judged.costs.totals(own)
-        return point(ranked.amounts_at(own), threshold, text, self.decision, costs, self.nearby(index))
+        costs, padded = self.judged.costs.totals(own), ranked.padded and ranked.padded.amounts_at(own)
+        return point(ranked.amounts_at(own), threshold, text, self.decision, costs, self.nearby(index), padded)
 
     def nearby(self, index: int) -> Counts | None:
         return self.ladder.near(float(self.chooser.ranked.lowest[index])) if self.ladder else None
@@ -153,7 +166,9 @@ class Thresholds:
         """Which of the choosing rows' thresholds keep that floor on new data."""
         rate, index = FLOOR_RATES[name], self.chooser.choose(name)
         inflation = 1.0 if isinstance(index, str) else rate.inflation(self.nearby(index))
-        return keeps_floor(*rate.sides(self.chooser.ranked.amounts()), self.chooser.floor(name), inflation)
+        ranked, floor = self.chooser.ranked, self.chooser.floor(name)
+        samples = filter(None, [ranked, ranked.padded])
+        return np.logical_and.reduce([keeps_floor(*rate.sides(each.amounts()), floor, inflation) for each in samples])
 
     def _safe(self, name: str, floor: float) -> OperatingPoint:
         ranked, safe = self.chooser.ranked, self.safe_for(name)

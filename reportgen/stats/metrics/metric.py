@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -17,6 +18,7 @@ from reportgen.stats.intervals import Bounds
 from reportgen.stats.no_skill import Guesser, Known
 from reportgen.stats.ranking import Ranked
 from reportgen.stats.tally import Moments
+from reportgen.stats.unseen import unseen_weight
 from reportgen.stats.variance import Variance
 
 Tally = Literal["confusion", "moments", "ranking", "calibration", "forecasts"]
@@ -37,6 +39,30 @@ class Sample:
     grids: Sequence[np.ndarray] = ()  # for each ranking, ascending edges that include its bins' lowest scores
     calibration: Calibration | None = None
     forecasts: Forecasts | None = None
+
+    @cached_property
+    def unseen(self) -> np.ndarray:
+        """By class, the weight of the row that its intervals must allow for: see `stats.unseen`."""
+        amounts, confusion = self.confusion.amounts, self.confusion
+        if len(amounts.tp) == 1:
+            return np.zeros(confusion.size)
+        if self.rankings:
+            return np.array(
+                self.rankings[0].unseen if confusion.is_binary else [own.unseen[1] for own in self.rankings]
+            )
+        members, others = np.stack([amounts.tp, amounts.fn], axis=-1), np.stack([amounts.fp, amounts.tn], axis=-1)
+        return np.array([unseen_weight(members[:, at], others[:, at]) for at in range(confusion.size)])
+
+    def with_unseen(self) -> "Sample":
+        """Means over rows stay as they are, since all rows' weights already set their sample size."""
+        weights = self.unseen
+        sides = [weights] if self.confusion.is_binary else [(0, each) for each in weights]
+        return replace(
+            self,
+            confusion=self.confusion.with_unseen(weights),
+            rankings=[ranked.with_unseen(*own) for ranked, own in zip(self.rankings, sides, strict=False)],
+            forecasts=self.forecasts and self.forecasts.with_unseen(weights),
+        )
 
 
 @dataclass(frozen=True)
