@@ -79,5 +79,5 @@ def naming_the_earlier_run(taken: dict[str, Any]) -> Iterator[None]:
             raise
         raise ReportgenError(
             f"The earlier run used a column that is gone. {error} If the export has changed on purpose, name the new "
-            "column with that option."
+            "column with that option, or start a new history."
         ) from error

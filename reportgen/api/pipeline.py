@@ -52,6 +52,8 @@ def run(
     template = Path(options.output.template) if options.output.template else None
     check_outputs(outputs, template)
     check_decision(options.decision)
+    if not options.jobs.history:  # whose reading may bring metrics
+        _questions(options)
     stated = about(options.review)
     history = read_history(Path(options.jobs.history)) if options.jobs.history else None
     earlier = history.latest if history else None

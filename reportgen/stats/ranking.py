@@ -107,6 +107,9 @@ class Ranked:
     def padded(self) -> "Ranked | None":
         return self.with_unseen(*self.unseen) if any(self.unseen) else None
 
+    def padded_amounts_at(self, index: int) -> Counts | None:
+        return self.padded.amounts_at(index) if self.padded else None
+
     def with_unseen(self, negative: float, positive: float) -> "Ranked":
         if not negative and not positive:
             return self

@@ -157,7 +157,7 @@ class Cells:
     def blocks(self, numbers: Sequence[int], size: int) -> Self:
         """Returns the sum of some blocks of `size` keys, each counted from its own start."""
 
-        def block(number: int) -> Self:
+        def block(number: int) -> Any:
             start, end = np.searchsorted(self.keys, [number * size, (number + 1) * size])
             return replace(self, keys=self.keys[start:end] - number * size, amounts=self.amounts[:, start:end])
 

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reportgen.errors import ReportgenError
 from reportgen.table.arrow_types import normalised
-from reportgen.table.cells import to_arrow
+from reportgen.table.cells import plain, to_arrow
 from reportgen.table.names import cited
 from reportgen.table.part import UNNAMED_INDEX, Chunk, Part, block_rows, column_names
 from reportgen.table.stored import FilePart, SourceFile, reading
@@ -86,13 +87,23 @@ def range_index(schema: pa.Schema, rows: int, *, keep_unnamed: bool) -> dict[str
 
 
 def refuse_range_index(part: Part, column: str) -> None:
-    """For a key that nobody named. pyarrow's `sort_by` keeps the metadata, and nothing shows that it is stale."""
-    if isinstance(part, Columnar) and column in part.index:
+    """For a key that nobody named. pyarrow's `sort_by` keeps the metadata, and only the rows' order shows that."""
+    if not (isinstance(part, Columnar) and column in part.index):
+        return
+    if by := next((name for name in part.fields if _is_sorted_by(part, name)), None):
         raise ReportgenError(
-            f"{part.name} holds its index, {cited(column)}, only as a range in its metadata, which is wrong if another "
-            "tool than pandas has sorted the rows since. Write it as a column, with to_parquet(index=True). If the "
-            f"rows are as pandas wrote them, add:\n  --id {shlex.quote(column)}"
+            f"{part.name} is sorted by {cited(by)}, and holds its index, {cited(column)}, only as a range in its "
+            "metadata, which is wrong if another tool than pandas did the sorting. Write it as a column, with "
+            f"to_parquet(index=True). If the rows are as pandas wrote them, add:\n  --id {shlex.quote(column)}"
         )
+
+
+def _is_sorted_by(part: Part, name: str) -> bool:
+    cells = plain(pa.concat_tables(chunk.cells for chunk in part.chunks([name], True))[name])
+    if cells.type.num_fields or len(cells.unique()) < 2:
+        return False
+    orders = (pc.array_sort_indices(cells, order=order).to_numpy() for order in ("ascending", "descending"))
+    return any((order[1:] > order[:-1]).all() for order in orders)
 
 
 @contextmanager

@@ -40,7 +40,10 @@ def _grids(stored: SourceFile, copy: IO[bytes] | None) -> dict[str, list[list[st
     try:
         with copy or stored.path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
             shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == calamine.SheetVisibleEnum.Visible]
-            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in shown}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                for name in shown
+            }
     except calamine.CalamineError as error:
         raise ReportgenError(
             f"Cannot read {stored.name} as a workbook ({error}). Save it again, without a password, or as CSV."

@@ -192,7 +192,7 @@ def test_accuracy_against_coverage():
 
 def test_mistakes_are_the_most_confident_ones():
     table = binary().assign(id=[f"r{row}" for row in range(600)])
-    mistakes = result_of(table).model().mistakes
+    mistakes = result_of(table, show="id").model().mistakes
     expected = [
         *table[table.y_true == 0].nlargest(5, "y_score").id,
         *table[table.y_true == 1].nsmallest(5, "y_score").id,

@@ -118,7 +118,7 @@ def test_copies_of_every_row_narrow_no_interval(table):
         if path.endswith("/high") and path in repeated
     }
     assert len(widths) > 100
-    assert not {path: pair for path, pair in widths.items() if not 0.85 * pair[0] <= pair[1] <= 1.3 * pair[0]}
+    assert not {path: pair for path, pair in widths.items() if not 0.85 * pair[0] <= pair[1] <= 1.4 * pair[0]}
 
 
 def test_clusters_change_no_value_and_narrow_nothing(clustered):

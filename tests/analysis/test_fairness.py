@@ -52,7 +52,7 @@ def test_the_finding_says_who_bears_which_error(report):
     (found,) = (each for each in report.result.findings if each.code == "group-disparity")
     assert (found.column, found.value) == ("team", "b")
     assert "30.0% in team “b”, against 10.0% in “a”" in found.message
-    assert "missed more often in “a”: 30.0% against 15.0%" in found.message
+    assert "false-negative rate (15.0% against 30.0%)" in found.message
     assert "cannot all hold" in found.advice
     assert not gap_of(report.result, "tiny", "fpr").judged
 

@@ -82,10 +82,12 @@ def test_targets_that_exclude_each_other():
 )
 def test_the_threshold_advised_for_a_failed_gate_passes_it(gates):
     table = contest(2.0, 2.0, rows=2000).assign(side=np.where(np.arange(2000) % 2, "left", "right"))
-    failed = result_of(table, gate=gates, threshold="score_b=0.6")
+    failed = result_of(table, candidate="score_b", gate=gates, threshold="score_b=0.6")
     assert not failed.gates[0].passed
     assert failed.recommendation.failing == (gates[0],)
-    again = result_of(table, gate=gates, threshold=f"score_b={failed.recommendation.point.threshold_text}")
+    again = result_of(
+        table, candidate="score_b", gate=gates, threshold=f"score_b={failed.recommendation.point.threshold_text}"
+    )
     assert all(each.passed for each in again.gates)
     assert not again.recommendation.changes
 

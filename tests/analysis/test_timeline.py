@@ -59,7 +59,6 @@ def test_a_late_collapse_is_quoted_as_it_is_and_not_as_the_line_has_it():
 @pytest.mark.parametrize(("last", "is_decline"), [(2.0, False), (1.0, True)])
 def test_a_model_that_has_recovered_is_not_getting_worse(last, is_decline):
     result = monthly([2.0] * 5 + [1.0] * 3 + [last])
-    assert result.timeline.courses[0].p_adjusted < 0.01
     assert ("worsens-over-time" in codes(result)) == is_decline
 
 

@@ -118,6 +118,16 @@ def test_a_range_index_is_matched_on(read, tmp_path, save, name, scores):
     )
 
 
+def test_a_range_index_that_outlived_a_sort_is_refused(read, refusal, tmp_path):
+    frame, join = TABLE.to_pandas().set_axis(pd.RangeIndex(100, 124, 2, name="id")), (str(tmp_path / "scores.csv"),)
+    frame[["y_score"]].to_csv(join[0])
+    stored = pa.Table.from_pandas(frame[["y_true"]])
+    pq.write_table(stored, labels := tmp_path / "labels.parquet")
+    assert read(labels, join=join).scores().tolist() == P
+    pq.write_table(stored.sort_by([("y_true", "descending")]), labels)
+    assert "is sorted by 'y_true'" in refusal(labels, join=join)
+
+
 def test_a_counting_index_beside_a_shuffled_one_is_asked_about(read, refusal, tmp_path):
     frame, join = TABLE.to_pandas(), (str(tmp_path / "scores.csv"),)
     frame[["y_true"]].to_parquet(labels := tmp_path / "labels.parquet")

@@ -21,13 +21,13 @@ def test_loose_values_become_typed():
     assert (thresholds_of(options.decision), options.fitting.folds) == ([(None, 0.25)], 3)
 
 
-def test_a_flag_replaces_the_files_value_and_paths_are_relative_to_the_file(tmp_path):
+def test_a_gate_adds_to_the_files_and_paths_are_relative_to_the_file(tmp_path):
     path = config(
         tmp_path, 'gate = ["f1 > 0", "mcc > 0"]\ncost-fp = 2\nhistory = "runs"\noutput = "a.pdf"\nquiet = true'
     )
     options = parse_options({"config": path, "gate": ["recall > 0"], "quiet": None})
     assert (options.jobs.gate, costs_of(options.decision)["cost_fp"], options.output.quiet) == (
-        ("recall > 0",),
+        ("f1 > 0", "mcc > 0", "recall > 0"),
         2,
         True,
     )

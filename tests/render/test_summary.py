@@ -17,7 +17,7 @@ from reportgen.result.base import Estimate
 @pytest.mark.parametrize(
     ("case", "chart", "next_section"),
     [
-        ("two models", "slices", "comparison"),
+        ("two models", "differences", "comparison"),
         ("costs", "cost", "threshold"),
         ("failed night", "trend", "trend"),
         ("binary", "roc", "data"),
@@ -31,7 +31,7 @@ def test_the_verdicts_evidence_comes_first(result_of, case, chart, next_section)
 
 
 def test_models_go_by_readable_names_and_their_roles_are_stated(table, read):
-    noise = np.random.default_rng(0).random(len(table))
+    noise = np.random.default_rng(1).random(len(table))
     data = table.assign(score_champion=table.y_score, score_challenger=noise).drop(columns="y_score")
     result = reportgen.evaluate(data).result
     page = read(result)

@@ -38,4 +38,4 @@ def test_a_stored_result_loads_whole_and_renders(path, tmp_path):
 def test_a_stored_result_is_part_of_a_history(tmp_path):
     (tmp_path / "old.json").write_bytes(Path(__file__).with_name("version-1.json").read_bytes())
     tonight = binary().replace({"y_true": {0: "no", 1: "yes"}})
-    assert len(reportgen.evaluate(tonight, history=tmp_path).result.trend.runs) == 2
+    assert len(reportgen.evaluate(tonight, label="y_true", score="y_score", history=tmp_path).result.trend.runs) == 2

@@ -87,9 +87,9 @@ def test_at_least_one_group_must_be_judged():
     assert not gate(TEXTBOOK.assign(desk=np.resize(list("abcdefghij"), 100)), "recall >= 0 by desk").passed
 
 
-def test_gates_judge_the_last_model():
-    assert gate(contest(0.5, 2.5), "roc_auc > 0.9").passed
-    assert not gate(contest(2.5, 0.5), "roc_auc > 0.9").passed
+def test_gates_judge_the_candidate():
+    assert gate(contest(0.5, 2.5), "roc_auc > 0.9", candidate="score_b").passed
+    assert not gate(contest(2.5, 0.5), "roc_auc > 0.9", candidate="score_b").passed
 
 
 @pytest.mark.parametrize(("fail_on", "passed"), [("class-imbalance", False), ("note", False), ("warning", True)])
@@ -114,4 +114,4 @@ def test_light_rows_count_towards_a_group_s_size():
 
 def test_a_finding_that_was_not_looked_for_is_not_called_absent():
     details = [each.detail for each in result_of(TEXTBOOK, fail_on=["miscalibrated", "class-imbalance"]).gates]
-    assert details == ["does not apply to this run", "not raised"]
+    assert details[0].startswith("cannot be checked without") and details[1] == "not raised"

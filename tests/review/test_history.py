@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import reportgen
+from reportgen.errors import ReportgenError
 from reportgen.render.charts.trend import trend_charts
 from tests.simulate import binary, codes, from_matrix, probabilities, result_of
 
@@ -84,11 +85,12 @@ def test_a_stray_prediction_does_not_hide_a_drop(tmp_path):
 
 
 def test_a_run_that_nothing_compares_with_says_so(runs):
-    assert "history-set-apart" in codes(
-        result_of(binary(seed=3).assign(sample_weight=np.arange(600) + 1), history=runs)
-    )
     assert "history-set-apart" in codes(night(runs, 4, positive=0))
     assert "history-set-apart" not in codes(night(runs, 5, positive=0))
+    weighted = binary(seed=3).assign(sample_weight=np.arange(600) + 1)
+    assert "history-set-apart" in codes(result_of(weighted, history=runs))
+    with pytest.raises(ReportgenError, match="column that is gone"):
+        night(runs, 6)
 
 
 def test_a_line_up_keeps_its_trend_when_the_leader_s_scale_changes(tmp_path, without_probes):

@@ -60,7 +60,7 @@ def test_a_difference_that_is_certain_and_tiny_is_judged_once():
 
 def test_a_collapse_of_recall_fails_the_job_although_the_ranking_holds():
     table = contest(2.0, rows=3000).assign(score_b=lambda rows: rows.score_a**8)
-    result = result_of(table, fail_on="candidate-worse")
+    result = result_of(table, candidate="score_b", fail_on="candidate-worse")
     assert comparison(result, "roc_auc").judgement == "equivalent"
     assert result.verdict.outcome == "worse"
     assert not result.gates[0].passed
@@ -112,7 +112,7 @@ def test_gates_on_every_class():
 def test_a_gate_on_a_difference_in_each_group_is_that_groups_own_paired_test():
     table = contest(1.5, 1.6).assign(side=np.where(np.arange(800) % 2, "left", "right"))
     found, value, ks = result_of(
-        table, gate=["roc_auc.diff.low >= -0.01 by side", "roc_auc.diff > 0", "ks.diff > -1"]
+        table, candidate="score_b", gate=["roc_auc.diff.low >= -0.01 by side", "roc_auc.diff > 0", "ks.diff > -1"]
     ).gates
     for group in found.groups:
         alone = result_of(table[table.side == group.value].drop(columns="side"))

@@ -97,8 +97,10 @@ def test_a_better_model_is_not_put_down_to_its_threshold():
 
 def test_the_advised_threshold_moves_the_candidate_alone_and_so_passes_a_gate_on_the_difference():
     table, gate = contest(2.0, 1.2, rows=3000), "recall.diff >= 0"
-    advice = finding(result_of(table, gate=gate), "threshold-suboptimal").advice
-    assert result_of(table, gate=gate, threshold=shlex.split(advice)[2].rstrip(".")).gates[0].passed
+    advice = finding(result_of(table, candidate="score_b", gate=gate), "threshold-suboptimal").advice
+    assert (
+        result_of(table, candidate="score_b", gate=gate, threshold=shlex.split(advice)[2].rstrip(".")).gates[0].passed
+    )
 
 
 def test_scores_that_know_nothing_are_never_better():

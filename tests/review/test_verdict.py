@@ -119,11 +119,14 @@ def test_one_answer_for_every_row_is_called_that():
     ],
 )
 def test_a_failed_gate_leads_the_headline_with_its_shortfall(options, headline):
-    assert result_of(from_matrix([[50, 5], [14, 31]], ["stay", "churn"]), **options).verdict.headline == headline
+    assert (
+        result_of(from_matrix([[50, 5], [14, 31]], ["stay", "churn"]), positive="churn", **options).verdict.headline
+        == headline
+    )
 
 
 def test_a_finding_that_fails_a_job_leads_the_headline():
-    assert result_of(contest(2.0, 1.0), fail_on="candidate-worse").verdict.headline.startswith(
+    assert result_of(contest(2.0, 1.0), candidate="score_b", fail_on="candidate-worse").verdict.headline.startswith(
         "Gate failed. Do not switch"
     )
     assert (

@@ -29,7 +29,7 @@ def timeline(figures: Figures, model: int, watched: Sequence[str]) -> Timeline |
     index, column, calendar = found[0]
     rows, groups, dated = figures.tallies.group_rows[index].sum(axis=1), figures.groups(index), len(calendar.unlabelled)
     usual, incomplete = lacking_labels(np.array(calendar.unlabelled, float), rows[:dated])
-    classes = [1] if figures.description.task == "binary" else figures.largest_classes()[:_MOST_CLASSES]
+    classes = [1] if figures.description.task == "binary" else figures.largest_classes()[:_MOST_CLASSES] or [0]
     periods = []
     complete: _Periods = {}
     for at, name in enumerate(column.values[:dated]):

@@ -18,7 +18,7 @@ Kind = tuple[str, int | None]  # of mistake, and the class whose misses these ar
 
 def count_mistakes(answers: Answers, positions: np.ndarray, counts: np.ndarray | None) -> dict[Kind, TopRows]:
     """Each row's details are its true class (or its label), its predicted class, its score or NaN, and its count."""
-    truth, predicted, mistakes = answers.truth, answers.predicted, {}
+    truth, predicted, mistakes = answers.truth, answers.predicted, dict[Kind, TopRows]()
     counts = np.broadcast_to(np.nan, len(truth)) if counts is None else counts
     kinds = [("false-positive", 1, predicted > truth), ("false-negative", -1, truth > predicted)]
     kinds = [("confusion", 1, ~answers.correct)] if answers.task == "multiclass" else kinds

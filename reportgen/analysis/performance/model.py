@@ -102,7 +102,12 @@ def _with_thresholds(
     own = figures.of(at)
     points = {
         "in_use": point(
-            own.amounts.at(1), threshold, text, decision, (of_fp, of_fn), padded=own.padded and own.padded.amounts.at(1)
+            own.amounts.at(1),
+            threshold,
+            text,
+            decision,
+            (of_fp, of_fn),
+            padded=own.padded.amounts.at(1) if own.padded else None,
         )
     }
     points |= found.alternatives() if found else {}

@@ -88,7 +88,7 @@ def class_peak(ranked: Ranked, nearby: Counts | None, validate: bool) -> Operati
         threshold,
         text,
         nearby=nearby,
-        padded=ranked.padded and ranked.padded.amounts_at(index),
+        padded=ranked.padded_amounts_at(index),
     )
     return _with_expectation(peak, ranked) if validate else peak
 
@@ -130,7 +130,7 @@ class Thresholds:
         """`index` is a bin of the rows that choose."""
         threshold, ranked = float(self.chooser.ranked.lowest[index]), self.judged.ranked
         text, own = thresholds.threshold_text_at(threshold, ranked, self.chooser.ranked), ranked.last_flagged(threshold)
-        costs, padded = self.judged.costs.totals(own), ranked.padded and ranked.padded.amounts_at(own)
+        costs, padded = self.judged.costs.totals(own), ranked.padded_amounts_at(own)
         return point(ranked.amounts_at(own), threshold, text, self.decision, costs, self.nearby(index), padded)
 
     def nearby(self, index: int) -> Counts | None:

@@ -56,7 +56,7 @@ class Sample:
     def with_unseen(self) -> "Sample":
         """Means over rows stay as they are, since all rows' weights already set their sample size."""
         weights = self.unseen
-        sides = [weights] if self.confusion.is_binary else [(0, each) for each in weights]
+        sides = [tuple(weights)] if self.confusion.is_binary else [(0, each) for each in weights]
         return replace(
             self,
             confusion=self.confusion.with_unseen(weights),
