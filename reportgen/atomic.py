@@ -4,14 +4,17 @@ import os
 import secrets
 import shutil
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from reportgen.errors import ReportgenError
 
+Content = bytes | Callable[[IO[bytes]], None]  # or what streams it into a file
 
-def write_files(contents: Mapping[Path, bytes]) -> None:
+
+def write_files(contents: Mapping[Path, Content]) -> None:
     """Stage every file beside its target, and move them into place only when all are on disk."""
     staged: dict[Path, Path] = {}
     try:
@@ -46,10 +49,13 @@ def replaced_file(path: Path) -> os.stat_result | None:
     return found
 
 
-def _write_draft(draft: Path, content: bytes, earlier: os.stat_result | None) -> None:
+def _write_draft(draft: Path, content: Content, earlier: os.stat_result | None) -> None:
     """Who may read a report stays as it was, and no one else can open the draft in the meantime."""
     with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if earlier else 0o666)) as file:
-        file.write(content)
+        if callable(content):
+            content(file)
+        else:
+            file.write(content)
         file.flush()
         os.fsync(file.fileno())
     if earlier is None:

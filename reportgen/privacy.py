@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from reportgen.result.document import Result
+from reportgen.result.document import D
 from reportgen.result.input import RowReference
 
 FEWEST_TO_NAME = 30  # rows of a scanned group. A smaller one is too small to judge, and may be one person's
@@ -28,7 +28,7 @@ def recorded(path: str) -> str:
     return (kind(path).name or ".") if kind(path).is_absolute() or path.startswith("~") else path
 
 
-def without_private_cells(result: Result) -> Result:
+def without_private_cells(result: D) -> D:
     """With each cited row as its place and the cells that --show asks for, whichever stage cited it."""
     ids = result.input.columns.get("id", ())
 

@@ -35,6 +35,13 @@ def number(value: float | None) -> str:
     return MINUS + digits if value < 0 else digits
 
 
+def measured(value: float | None) -> str:
+    """An amount in the user's unit, which may be tiny in every row, as a price for one call is."""
+    if value is None or not 1e-9 < abs(value) < 0.1:
+        return number(value)
+    return f"{value:.{2 - math.floor(math.log10(abs(value)))}f}".replace("-", MINUS)
+
+
 def signed(value: float | None) -> str:
     """A difference. A tiny one keeps its first digit, because its sign is the point."""
     if not value:
@@ -68,6 +75,11 @@ def probability(share: float | None, trim: bool = True) -> str:
         return "<0.000001%" if share < 0.5 else ">99.999999%"
     digits = f"{100 * share:.{decimals}f}"
     return (digits.rstrip("0").rstrip(".") if trim else digits) + "%"
+
+
+def exact(value: float) -> str:
+    """A number to be typed, with all its digits."""
+    return repr(value).removesuffix(".0")
 
 
 def count(amount: float) -> str:

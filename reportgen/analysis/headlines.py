@@ -62,9 +62,11 @@ def _usual(task: Task, model: ModelResult, metrics: dict[str, Metric]) -> tuple[
     """What decides, and what the user brought, come first."""
     has_one_class = task == "binary" and not all(each.support for each in model.per_class.values())
     built_in = {each.name for each in BUILT_IN}
-    leading = [name for name, each in metrics.items() if each.decides or name not in built_in][:3]
+    leading = [name for name, each in metrics.items() if each.decides or each.is_measure or name not in built_in][:3]
     usual = _OF_ONE_CLASS if has_one_class else _HEADLINES[task]
     leading += ["mean_absolute_error"] if model.grading else []
-    present = [name for name in (*leading, *usual) if name in model.metrics]
+    if any(metrics[name].is_measure for name in leading):  # a price means little before the figure that it buys
+        leading.insert(sum(metrics[name].decides for name in leading), usual[0])
+    present = [name for name in dict.fromkeys((*leading, *usual)) if name in model.metrics]
     defined = [name for name in present if model.metrics[name].value is not None]
     return tuple(defined[:6] if len(defined) >= 3 else present[:4])

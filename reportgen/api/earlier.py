@@ -7,7 +7,7 @@ from typing import Any
 from reportgen.errors import ReportgenError
 from reportgen.options import Options
 from reportgen.options.parse import given_options
-from reportgen.result.document import Result
+from reportgen.result.document import Document
 from reportgen.table.names import UnknownColumn, cited_list, matching
 
 _TRUTH = "label", "multilabel", "relabel", "ordinal"
@@ -17,7 +17,7 @@ _ROWS = "weight", "count", "id", "cluster"
 
 
 def inherited(
-    options: Options, earlier: Result | None, columns: Sequence[str], *, is_same_export: bool
+    options: Options, earlier: Document | None, columns: Sequence[str], *, is_same_export: bool
 ) -> dict[str, Any]:
     """The earlier run's options for what this run's own leave open.
 
@@ -42,7 +42,7 @@ def _are_there(typed: Any, columns: Sequence[str]) -> bool:
     return all(matching(each, columns) or all(matching(part, columns) for part in each.split("+")) for each in named)
 
 
-def _of_a_release(earlier: Result) -> dict[str, Any]:
+def _of_a_release(earlier: Document) -> dict[str, Any]:
     """The releases stored only which columns had which role. That is enough for one model with one score."""
     roles = {role: columns[0] for role, columns in earlier.input.columns.items() if len(columns) == 1}
     is_simple = len(earlier.models) == 1 and len(earlier.input.columns.get("score", ())) < 2
@@ -51,7 +51,7 @@ def _of_a_release(earlier: Result) -> dict[str, Any]:
     return {role: roles[role] for role in wanted if role in roles}
 
 
-def inherited_roles(options: Options, earlier: Result | None, models: Collection[str]) -> dict[str, Any]:
+def inherited_roles(options: Options, earlier: Document | None, models: Collection[str]) -> dict[str, Any]:
     """The reference and the candidate, while the models are the same."""
     own = options.decision
     if not earlier or own.reference or own.candidate or {model.name for model in earlier.models} != set(models):

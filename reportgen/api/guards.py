@@ -5,12 +5,14 @@ from itertools import permutations
 
 import numpy as np
 
-from reportgen.analysis.analyse import named_roles
+from reportgen.analysis.comparison.roles import named_roles
+from reportgen.analysis.counting.plan import Plan
+from reportgen.analysis.rules.rule import Rule
+from reportgen.analysis.unlabelled import with_stand_in_truth
 from reportgen.infer.questions import pasted, question
 from reportgen.options import Options
-from reportgen.result.model import ModelResult
 from reportgen.rows.dataset import Dataset
-from reportgen.rows.predictions import Batch, Description, turned
+from reportgen.rows.predictions import Batch, Description
 from reportgen.table.names import cited, cited_list
 from reportgen.wording import counted, percent
 
@@ -48,43 +50,40 @@ def ask_for_roles(description: Description, options: Options) -> None:
     )
 
 
-def refuse_chosen_labels(dataset: Dataset, model: ModelResult) -> None:
+def refuse_chosen_labels(dataset: Dataset, plan: Plan, model: int) -> None:
     """Rows that were labelled because they were flagged say little of recall, unless weights make up for that."""
-    description, unlabelled = dataset.description, dataset.beside("unlabelled")
-    if not unlabelled or description.positive is None or dataset.reading.weight or not dataset.reading.truth:
+    unlabelled = dataset.beside("unlabelled")
+    if not unlabelled or plan.description.task != "binary" or not dataset.reading.truth:
         return
-    index = [each.name for each in description.models].index(model.name)
-    count = partial(_flagged_by_period, description, index, model)
-    with_label, without = dataset.reduce(count), unlabelled.reduce(count)
+    count = partial(_flagged_by_period, dataset.description, plan.models[model].rule)
+    with_label, without = dataset.reduce(count), with_stand_in_truth(unlabelled).reduce(count)
     # A period without any label is only waiting for them.
-    (unflagged, flagged), others = with_label.sum(axis=0), without[with_label.any(axis=1)].sum(axis=0)
+    own, others = with_label.sum(axis=1), without[:, with_label[0].any(axis=1)].sum(axis=1)
     if not others.any():
         return
-    share, overall = flagged / (flagged + unflagged), (flagged + others[1]) / (flagged + unflagged + others.sum())
-    error = np.sqrt(overall * (1 - overall) * (1 / (flagged + unflagged) + 1 / others.sum()))
-    if abs(share - overall) > _MOVED * overall and abs(share - others[1] / others.sum()) > _BEYOND_NOISE * error:
+    share, overall = own[1, 1] / own[1].sum(), (own + others)[:2, 1] / (own + others)[:2].sum(axis=1)
+    spread = overall[1] * (1 - overall[1]) * sum(each[2].sum() / each[1].sum() ** 2 for each in (own, others))
+    is_clear = abs(share - others[1, 1] / others[1].sum()) > _BEYOND_NOISE * np.sqrt(spread)
+    # Weights may make the labelled rows stand for all that are there, or make all that are there stand for more.
+    if is_clear and (np.abs(share - overall) > _MOVED * overall).all():
         column = dataset.reading.truth.column
+        remedy = (
+            "Label the rest."
+            if dataset.reading.weight
+            else "If you know each row's chance of being labelled, give its inverse with --weight."
+        )
         raise question(
-            f"{counted(others.sum(), 'row')} have no label in {cited(column)}. The model flags {percent(overall)} of "
-            f"all rows but {percent(share)} of the labelled ones, so those were chosen and not drawn, and their "
-            "figures would not be the model's. If you know each row's chance of being labelled, give its inverse with "
-            "--weight.",
+            f"{counted(others[0].sum(), 'row')} have no label in {cited(column)}. The model flags "
+            f"{percent(overall[1])} of all rows but {percent(share)} of the labelled ones, so those were chosen and "
+            f"not drawn, and their figures would not be the model's. {remedy}",
             [(pasted("--where", f"{column} != ''"), "to judge the labelled rows alone, knowing that")],
         )
 
 
-def _flagged_by_period(description: Description, index: int, model: ModelResult, batch: Batch) -> np.ndarray:
-    """Rows of shape (periods, 2): those that are not flagged, and those that are."""
-    outputs, info = batch.outputs[index], description.models[index]
-    if (
-        outputs.scores is not None
-        and model.threshold is not None
-        and model.decided_by not in ("prediction", "largest-score")
-    ):
-        threshold = turned(np.array(model.threshold), info.scale) if info.is_turned else model.threshold
-        is_flagged = outputs.scores >= threshold
-    else:
-        is_flagged = np.broadcast_to(outputs.predicted == description.positive, len(batch.positions))
+def _flagged_by_period(description: Description, rule: Rule, batch: Batch) -> np.ndarray:
+    """Returns the rows, their weights and their squared weights, by period and by whether they are flagged."""
     timed = [(batch.groups[at], len(each.values)) for at, each in enumerate(description.slice_columns) if each.calendar]
     periods, size = timed[0] if timed else (0, 1)
-    return np.bincount(2 * periods + is_flagged, batch.count, 2 * size).reshape(size, 2)
+    keys, ones = 2 * periods + rule.answers(description, batch).predicted, np.ones(len(batch.positions))
+    weight, count = (ones if each is None else each for each in (batch.weight, batch.count))
+    return np.stack([np.bincount(keys, count * weight**power, 2 * size).reshape(size, 2) for power in range(3)])

@@ -20,7 +20,7 @@ def as_table(source: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]
     """Arrays become columns of the source, and the options those columns' names."""
     source = _by_column(source)
     given = {role: options[role] for role in _ROLES if _holds_arrays(role, options.get(role), source is None)}
-    if source is None and "label" not in given:
+    if source is None and "label" not in given and not (given and (options.get("no_labels") or options.get("sample"))):
         raise ReportgenError("Give a source, or the arrays themselves, as in evaluate(label=y_true, score=y_score).")
     if not given:
         return source, options

@@ -3,23 +3,23 @@
 import json
 import os
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from reportgen.api.destinations import dated, refuse_overwriting
+from reportgen.api.destinations import dated, holds_rows, refuse_overwriting
 from reportgen.api.keywords import as_table, named_metrics
-from reportgen.api.pipeline import config_files, run
+from reportgen.api.monitoring import read_result
+from reportgen.api.pipeline import config_files, evaluated, rows_files, run
 from reportgen.api.sources import Progress
 from reportgen.api.tables import table_of
-from reportgen.atomic import write_files
+from reportgen.atomic import Content, write_files
 from reportgen.errors import ReportgenError
 from reportgen.options import Options
-from reportgen.options.parse import parse_options, typed_path
-from reportgen.render.context import template_context
+from reportgen.options.parse import parse_options, with_options
 from reportgen.render.formats import check_outputs, notebook_view, render_files
-from reportgen.result.document import Result, to_json
-from reportgen.result.stored import from_json, suspecting
+from reportgen.result.document import Document, to_json
+from reportgen.result.stored import suspecting
 from reportgen.table.arrays import plain_option
 
 if TYPE_CHECKING:
@@ -34,18 +34,20 @@ class Report:
 
     def __init__(
         self,
-        result: Result,
+        result: Document,
         template: StrPath | None = None,
         inputs: Sequence[Path] = (),
         *,
         loaded_from: StrPath | None = None,
         options: Options | None = None,
+        sources: Sequence[object] = (),
     ) -> None:
         self.result = result
         self._template = template
         self._inputs = inputs
         self._loaded_from = loaded_from
         self._options = options
+        self._sources = sources
 
     @property
     def passed(self) -> bool:
@@ -69,15 +71,28 @@ class Report:
             return draw_figure(self.result, name)
 
     def save(self, path: StrPath, *more: StrPath, template: StrPath | None = None) -> list[Path]:
-        """Write each path in the format of its extension (.html, .pdf, .json, .md, .xml, .toml), all or none."""
+        """Write each path in the format of its extension, all or none. For the rows, the data is read again."""
         outputs = dated([path, *more], self.result.provenance.created)
-        folder = self._folder(template)
-        check_outputs(outputs, folder)
+        folder, reports = self._folder(template), [each for each in outputs if not holds_rows(each)]
+        check_outputs(reports, folder)
         refuse_overwriting(outputs, self._inputs)
         with self._suspecting_the_file():
-            contents = render_files(self.result, outputs, folder)
-        write_files(contents | (config_files(self.result, self._options, outputs) if self._options else {}))
+            contents = render_files(self.result, reports, folder)
+        contents |= config_files(self.result, self._options, outputs) if self._options else {}
+        with ExitStack() as cleanup:
+            write_files({**contents, **(self._rows_files(outputs, cleanup) if reports != outputs else {})})
         return outputs
+
+    def _rows_files(self, outputs: Sequence[Path], cleanup: ExitStack) -> dict[Path, Content]:
+        if not self._options:
+            raise ReportgenError(
+                "A saved result holds no rows. Write them from the data: reportgen build DATA -o rows.csv"
+            )
+        options = with_options(self._options, {"output": [each for each in outputs if holds_rows(each)]})
+        again = cleanup.enter_context(evaluated(self._sources, options, Progress()))
+        if (again.result.input.sha256, again.result.models) != (self.result.input.sha256, self.result.models):
+            raise ReportgenError("The data has changed since it was evaluated, so its rows would not be this report's.")
+        return rows_files(again, outputs)
 
     def _folder(self, template: StrPath | None = None) -> Path | None:
         chosen = template or self._template
@@ -111,16 +126,9 @@ def evaluate(source: Any = None, **options: Any) -> Report:
     sources = list(source) if isinstance(source, list | tuple) else [source]
     parsed = parse_options({name: plain_option(value) for name, value in options.items()})
     finished = run(sources, parsed, Progress())
-    return Report(finished.result, parsed.output.template, finished.inputs, options=parsed)
+    return Report(finished.result, parsed.output.template, finished.inputs, options=parsed, sources=sources)
 
 
 def load(path: StrPath) -> Report:
     """Read a saved JSON result, of this or any earlier release."""
-    try:
-        content = typed_path(path).read_bytes()
-    except OSError as error:
-        raise ReportgenError(f"Cannot read {path}: {error.strerror}.") from error
-    result = from_json(content, os.fspath(path))
-    with suspecting(os.fspath(path)):
-        template_context(result, {})  # a result is damaged if using it fails
-    return Report(result, loaded_from=path)
+    return Report(read_result(os.fspath(path)), loaded_from=path)

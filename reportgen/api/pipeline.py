@@ -1,41 +1,46 @@
 """One run, from sources to written files."""
 
 import os
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, Any, NamedTuple
 
+import pyarrow as pa
 from msgspec.structs import replace
 
-from reportgen.analysis.analyse import Questions, analyse
-from reportgen.analysis.headlines import chosen_headlines
-from reportgen.api.destinations import dated, refuse_overwriting
+from reportgen.analysis.analyse import Analysis, Questions, analyse
+from reportgen.analysis.export.judged import judged_rows
+from reportgen.analysis.export.sample import sample_to_label
+from reportgen.analysis.unlabelled import analyse_unlabelled
+from reportgen.api.destinations import check_rows_outputs, dated, holds_rows, refuse_overwriting
 from reportgen.api.earlier import inherited, inherited_note, inherited_roles, naming_the_earlier_run
 from reportgen.api.guards import ask_for_roles, refuse_chosen_labels
-from reportgen.api.preload import preloading
+from reportgen.api.monitoring import earlier_runs, monitored
 from reportgen.api.provenance import created_now, provenance
-from reportgen.api.sources import Progress, open_source, predictions_of
-from reportgen.atomic import write_files
-from reportgen.options import Options
+from reportgen.api.questions import questions_of
+from reportgen.api.sources import Progress, Scored, Source, as_own_rows, open_source, predictions_of, request_of
+from reportgen.atomic import Content, write_files
 from reportgen.options.config import config_text
 from reportgen.options.decision import check_decision
+from reportgen.options.groups import Options
 from reportgen.options.parse import stored_options, with_options
 from reportgen.privacy import without_private_cells
 from reportgen.render.formats import check_outputs, render_files
-from reportgen.result.document import Result
+from reportgen.result.document import Document, Provenance, Result
 from reportgen.review.about import about
-from reportgen.review.gates.parse import parse_gates
-from reportgen.review.history import read_history
+from reportgen.review.history import History
 from reportgen.review.judge import judge
-from reportgen.stats.metrics.catalogue import BUILT_IN, OF_ORDERED_CLASSES
-from reportgen.stats.metrics.custom import user_metrics
+from reportgen.table.writing import write_rows
 
 
-class Finished(NamedTuple):
-    result: Result
+class Evaluated(NamedTuple):
+    result: Document
     inputs: Sequence[Path]
     outputs: Sequence[Path]
+    history: History | None
+    rows: Callable[[], Iterator[pa.Table]]  # only while the sources are open
 
 
 def run(
@@ -45,74 +50,120 @@ def run(
     *,
     default_output: bool = False,
     renderer: Callable[..., dict[Path, bytes]] | None = None,
-) -> Finished:
+) -> Evaluated:
     """Nothing is written unless all can be. A `renderer` stands in for `render_files`."""
+    with evaluated(sources, options, progress, default_output=default_output) as found:
+        result, template = found.result, Path(options.output.template) if options.output.template else None
+        reports = (renderer or render_files)(result, [path for path in found.outputs if not holds_rows(path)], template)
+        stored = found.history.new_file(result) if found.history else {}
+        write_files(
+            {**reports, **config_files(result, options, found.outputs), **rows_files(found, found.outputs), **stored}
+        )
+    return found
+
+
+@contextmanager
+def evaluated(
+    sources: Sequence[object], options: Options, progress: Progress, *, default_output: bool = False
+) -> Iterator[Evaluated]:
     created = created_now()
     outputs = dated(options.output.output, created)
-    template = Path(options.output.template) if options.output.template else None
-    check_outputs(outputs, template)
+    if options.output.sample:
+        options = with_options(options, {"no_labels": True})
+    check_outputs(
+        [path for path in outputs if not holds_rows(path)],
+        Path(options.output.template) if options.output.template else None,
+    )
     check_decision(options.decision)
-    if not options.jobs.history:  # whose reading may bring metrics
-        _questions(options)
-    stated = about(options.review)
-    history = read_history(Path(options.jobs.history)) if options.jobs.history else None
-    earlier = history.latest if history else None
-
+    stated, history = about(options.review), earlier_runs(options.jobs)
+    if not history:  # whose reading may bring metrics
+        questions_of(options)
     with ExitStack() as cleanup:
         source = open_source(sources, options, cleanup)
+        check_rows_outputs(outputs, options, source, from_command=default_output)
         if default_output and not outputs:
             outputs = [Path(f"{source.table.stem}.report.html")]
-        inputs = [*source.table.paths, *map(Path, filter(None, [options.config]))]
+        inputs = [*source.table.paths, *map(Path, filter(None, [options.config, options.jobs.against]))]
         refuse_overwriting(outputs, inputs)
-        taken = inherited(options, earlier, source.table.columns, is_same_export=not options.columns.no_labels)
-        questions = _questions(with_options(options, taken))
-        with naming_the_earlier_run(taken):
-            scored = predictions_of(source, with_options(options, taken), questions.gates, earlier, cleanup, progress)
-        description = scored.judged.description
-        if "scale" in taken or description.in_file_order:
-            taken |= inherited_roles(options, earlier, [model.name for model in description.models])
-        settled = with_options(options, taken)
-        if scored.supplied:
-            ask_for_roles(description, settled)
+        scored, settled, notes = _read(source, options, history, cleanup, progress)
         names = [os.fspath(each) if isinstance(each, str | os.PathLike) else "TABLE" for each in sources]
-        origin = provenance(created, names, options, bool(scored.fitted))
-        with preloading(() if renderer else outputs):
-            result = analyse(scored.judged, _questions(settled), scored.fitted, origin, scored.others)
-        if scored.supplied:
-            refuse_chosen_labels(scored.supplied, result.model())
+        questions, origin = questions_of(settled), provenance(created, names, options, bool(scored.fitted))
+        analysis = _analysed(scored, questions, origin, history, settled)
+        result, rows = _with_rows(analysis, scored, options)
+        result = replace(
+            without_private_cells(result),
+            title=options.output.title or (f"Evaluation of {stated.model_name}" if stated.model_name else result.title),
+            about=stated,
+            assumptions=(*result.assumptions, *notes),
+            reading=scored.stated | _roles(result),
+        )
+        result = monitored(result, analysis, scored.supplied, history, questions.metrics, source.table.columns)
+        result = judge(result, questions.gates, options.jobs.fail_on, options.review.mute)
+        yield Evaluated(result, inputs, outputs, history, rows)
 
-    roles = (
-        {"reference": result.reference, "candidate": result.candidate}
-        if result.reference and not result.is_line_up
-        else {}
+
+def _read(
+    source: Source, options: Options, history: History | None, cleanup: ExitStack, progress: Progress
+) -> tuple[Scored, Options, list[str]]:
+    """Returns the predictions, the options with what the file or an earlier run adds to them, and a note on that."""
+    source, options = as_own_rows(source, options)
+    earlier = history.source_of_reading(labelled=not options.columns.no_labels) if history else None
+    is_same_export = not (options.columns.no_labels or options.jobs.against) and isinstance(earlier, Result)
+    taken = inherited(options, earlier, source.table.columns, is_same_export=is_same_export)
+    settled = with_options(options, taken)
+    request = partial(
+        request_of, gates=questions_of(settled).gates, earlier=earlier, profiles=history.profiles if history else ()
     )
-    result = replace(
-        without_private_cells(result),
-        title=options.output.title or (f"Evaluation of {stated.model_name}" if stated.model_name else result.title),
-        about=stated,
-        assumptions=(*result.assumptions, *inherited_note(taken)),
-        reading=scored.stated | roles,
-    )
-    result = judge(result, history, questions.gates, questions.metrics, options.jobs.fail_on, options.review.mute)
-    contents = (renderer or render_files)(result, outputs, template) | config_files(result, options, outputs)
-    write_files(contents | (history.new_file(result) if history else {}))
-    return Finished(result, inputs, outputs)
+    with naming_the_earlier_run(taken):
+        scored = predictions_of(source, settled, request, cleanup, progress)
+    description = scored.judged.description
+    if "scale" in taken or description.in_file_order:
+        taken |= inherited_roles(options, earlier, [model.name for model in description.models])
+    settled = with_options(options, taken)
+    if scored.supplied:
+        ask_for_roles(description, settled)
+    return scored, settled, inherited_note(taken)
 
 
-def config_files(result: Result, options: Options, outputs: Sequence[Path]) -> dict[Path, bytes]:
+def _analysed(
+    scored: Scored, questions: Questions, origin: Provenance, history: History | None, options: Options
+) -> Analysis:
+    if options.columns.no_labels:
+        return analyse_unlabelled(
+            scored.judged, questions, origin, history.source_of_reading(labelled=False) if history else None
+        )
+    analysis = analyse(scored.judged, questions, scored.fitted, origin, scored.others)
+    if scored.supplied:
+        refuse_chosen_labels(scored.supplied, analysis.plan, analysis.candidate)
+    return analysis
+
+
+def _with_rows(
+    analysis: Analysis, scored: Scored, options: Options
+) -> tuple[Document, Callable[[], Iterator[pa.Table]]]:
+    if options.output.sample and scored.supplied:
+        table, sample = sample_to_label(scored.supplied, analysis, options.output.sample, options.fitting.seed or 0)
+        return replace(analysis.result, sample=sample), lambda: iter([table])
+    assert scored.in_order
+    return analysis.result, partial(judged_rows, analysis, scored.in_order)
+
+
+def _roles(result: Document) -> dict[str, Any]:
+    is_line_up = isinstance(result, Result) and result.is_line_up
+    return {"reference": result.reference, "candidate": result.candidate} if result.reference and not is_line_up else {}
+
+
+def rows_files(found: Evaluated, outputs: Sequence[Path]) -> dict[Path, Content]:
+    def write(extension: str, file: IO[bytes]) -> None:
+        write_rows(found.rows(), extension, file)
+
+    return {path: partial(write, path.suffix.lower()) for path in outputs if holds_rows(path)}
+
+
+def config_files(result: Document, options: Options, outputs: Sequence[Path]) -> dict[Path, bytes]:
     """With the run's own paths, which a result does not hold."""
     configs = [path for path in outputs if path.suffix.lower() == ".toml"]
     return {
         path: config_text(result.reading, stored_options(options), path.parent).encode(errors="replace")
         for path in configs
     }
-
-
-def _questions(options: Options) -> Questions:
-    metrics = BUILT_IN.including(*user_metrics(options.review.metric, BUILT_IN))
-    if options.reading.free_text or options.reading.answer_pattern is not None:
-        metrics = metrics.including(*(each for each in BUILT_IN if each.name == "no_answer_rate"))
-    if options.columns.ordinal:
-        metrics = metrics.including(*OF_ORDERED_CLASSES)
-    headline, metrics = chosen_headlines(options.review.headline, metrics)
-    return Questions(options.decision, metrics, parse_gates(options, metrics), headline)

@@ -1,25 +1,28 @@
 """The two ways to predictions: they are in the table, or models are fitted to it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from msgspec import structs
 
+from reportgen.api.questions import questions_of
 from reportgen.errors import ReportgenError
 from reportgen.infer.questions import FIT, NoPredictions, question
 from reportgen.infer.request import Request
 from reportgen.options import Options
 from reportgen.options.decision import GateRule, costs_of
-from reportgen.options.parse import flags_given, with_options
+from reportgen.options.parse import flags_given, given_options, with_options
 from reportgen.result.dataset import Dataset as FittedDataset
-from reportgen.result.document import Result, Setting
+from reportgen.result.document import Document, Setting
+from reportgen.result.drift import Profile
 from reportgen.rows.builtin import DATASETS, BuiltinDataset
 from reportgen.rows.dataset import Dataset
 from reportgen.rows.examples import read_examples
-from reportgen.rows.predictions import OtherRows, Predictions
+from reportgen.rows.own_rows import is_own, own_options, without_derived
+from reportgen.rows.predictions import InOrder, OtherRows, Predictions
 from reportgen.rows.reading import read
 from reportgen.rows.source import open_table
 from reportgen.table.arrays import library_of
@@ -48,6 +51,7 @@ class Source:
 class Scored:
     judged: Predictions
     stated: dict[str, Setting]  # the reading, as options
+    in_order: InOrder | None  # the judged rows, for a file of them
     others: OtherRows = field(default_factory=OtherRows)
     supplied: Dataset | None = None  # where the table had the predictions
     fitted: FittedDataset | None = None  # where the models were fitted here
@@ -65,11 +69,14 @@ def open_source(sources: Sequence[object], options: Options, cleanup: ExitStack)
 def predictions_of(
     source: Source,
     options: Options,
-    gates: Sequence[GateRule],
-    earlier: Result | None,
+    request_for: Callable[[Options], Request],
     cleanup: ExitStack,
     progress: Progress,
 ) -> Scored:
+    if options.columns.no_labels and options.columns.multilabel:
+        raise ReportgenError(
+            "--no-labels and --sample take one class a row. Check each label's score by itself (--score)."
+        )
     if source.builtin and not options.columns.label:
         options = with_options(options, {"label": source.builtin.label})
     if are_by_class(source.table, counts := options.columns.count):
@@ -79,11 +86,11 @@ def predictions_of(
             )
         table, label, count = with_a_row_for_each_class(source.table, counts)
         options = with_options(options, {"label": label, "count": count})
-        scored = predictions_of(replace(source, table=table), options, gates, earlier, cleanup, progress)
+        scored = predictions_of(replace(source, table=table), options, request_for, cleanup, progress)
         return replace(scored, stated={k: v for k, v in scored.stated.items() if k != "label"} | {"count": counts})
     if options.review.estimator is not None:
         source, options = _with_estimators(source, options)
-    request = _request(options, gates, earlier)
+    request = request_for(options)
     is_unscored = source.builtin and not (options.columns.join or options.review.estimator is not None)
     if options.fitting.model or is_unscored:
         return _fitted(source, options, request, progress)
@@ -97,7 +104,21 @@ def predictions_of(
         return _fitted(source, options, request, progress)
 
 
-def _request(options: Options, gates: Sequence[GateRule], earlier: Result | None) -> Request:
+def as_own_rows(source: Source, options: Options) -> tuple[Source, Options]:
+    """A file of rows that a run wrote says what its columns are, unless options name other outputs."""
+    given = given_options(options)
+    if given.keys() & {"prediction", "score", "class_score", "model", "estimator"} or not is_own(source.table):
+        return source, options
+    own = {name: value for name, value in own_options(source.table).items() if name not in given}
+    asked = request_of(options, questions_of(options).gates, None, ()).named_among(source.table.columns)
+    table = without_derived(source.table, {*asked, *options.breakdown.show})
+    own = {name: value for name, value in own.items() if name != "cluster" or not options.study.no_cluster}
+    return replace(source, table=table), with_options(options, own)
+
+
+def request_of(
+    options: Options, gates: Sequence[GateRule], earlier: Document | None, profiles: Sequence[Profile]
+) -> Request:
     # Naming slices replaces the scan. A gate's column only joins it, or other weak groups would go unseen.
     breakdown = structs.replace(
         options.breakdown,
@@ -121,6 +142,7 @@ def _request(options: Options, gates: Sequence[GateRule], earlier: Result | None
         scales=dict(options.review.scale),
         earlier_positive=earlier.positive_class if earlier else None,
         earlier_classes=tuple(name for name in earlier.classes if name != no_answer) if earlier else (),
+        watched={each.column: each.is_numeric for own in profiles for each in own.columns},
         is_job=options.jobs.is_job,
     )
 
@@ -138,7 +160,8 @@ def _with_estimators(source: Source, options: Options) -> tuple[Source, Options]
 
 
 def _fitting_flags(source: Source, options: Options) -> list[str]:
-    return [flag for flag in flags_given(options.fitting) if not (source.builtin and flag in ("--noise", "--seed"))]
+    in_use = ["--noise", "--seed"] if source.builtin else ["--seed"] if options.output.sample else []
+    return [flag for flag in flags_given(options.fitting) if flag not in in_use]
 
 
 def _supplied(source: Source, options: Options, request: Request, cleanup: ExitStack, progress: Progress) -> Scored:
@@ -157,7 +180,7 @@ def _supplied(source: Source, options: Options, request: Request, cleanup: ExitS
         for k, v in dataset.stated.items()
         if not (is_scored and k in ("prediction", "score", "class_score", "scale"))
     }
-    return Scored(dataset, stated, dataset.others, supplied=dataset)
+    return Scored(dataset, stated, dataset.in_order, dataset.others, supplied=dataset)
 
 
 def _fitted(source: Source, options: Options, request: Request, progress: Progress) -> Scored:
@@ -179,4 +202,6 @@ def _fitted(source: Source, options: Options, request: Request, progress: Progre
             examples, fitting, split=options.study.split, builtin=source.builtin, progress=progress.fits
         )
     models = {} if fitting.model else {"model": tuple(model.name for model in dataset.models)}
-    return Scored(predictions, examples.stated | models, OtherRows(repeated=repeated), fitted=dataset)
+    return Scored(
+        predictions, examples.stated | models, predictions.in_order, OtherRows(repeated=repeated), fitted=dataset
+    )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from reportgen.errors import ReportgenError, did_you_mean
 from reportgen.result.base import Estimate, Record
-from reportgen.result.document import Result
+from reportgen.result.document import Document, Result
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,13 +19,15 @@ _RATES = ("precision", "recall", "f1", "fpr")
 _OF_A_POINT = ("threshold", "tp", "fp", "fn", "tn", "flagged_share", "cost_per_row")
 _OF_A_FINDING = ("code", "severity", "title", "message", "advice", "model", "column", "value")
 _OF_A_GRADE = ("score", "rows", "positives", "expected")
+_OF_A_DRIFT = ("share", "earlier_share", "stability_index", "p_adjusted")
 _OF_A_GATE = ("rule", "passed", "observed", "detail")
 
 
 @dataclass(frozen=True)
 class Table:
-    rows: Callable[[Result], Rows]
+    rows: Callable[[Any], Rows]  # of a Result or, if it needs no labels, of any Document
     columns: tuple[str, ...]
+    needs_labels: bool = True
 
 
 def _numbers(*values: float | None) -> tuple[float, ...]:
@@ -41,7 +43,7 @@ def _fields(record: Record, names: tuple[str, ...]) -> tuple[Any, ...]:
     return tuple(getattr(record, name) for name in names)
 
 
-def _metrics(result: Result) -> Rows:
+def _metrics(result: Document) -> Rows:
     for model in result.models:
         for metric, estimate in model.metrics.items():
             yield model.name, metric, *_estimate(estimate)
@@ -93,18 +95,39 @@ def _fairness(result: Result) -> Rows:
         yield *where, *figures, *_numbers(gap.p_value, gap.p_adjusted), gap.judged, gap.flagged
 
 
-def _findings(result: Result) -> Rows:
+def _mistakes(result: Result) -> Rows:
+    """The ones that the report cites, with the cells of --show last."""
+    for model in result.models:
+        groups = [("most confident", model.mistakes), *((each.of, each.mistakes) for each in model.examples)]
+        for why, each in ((why, each) for why, own in groups for each in own):
+            said = each.kind, each.label, each.true, each.predicted, *_numbers(each.score)
+            yield (
+                model.name,
+                why,
+                each.row.place,
+                each.row.id,
+                *said,
+                *(each.row.shown.get(name) for name in result.input.shown),
+            )
+
+
+def _drift(result: Document) -> Rows:
+    for each in result.all_drift:
+        yield each.column, each.of, each.period, each.change, each.group, *_numbers(*_fields(each, _OF_A_DRIFT))
+
+
+def _findings(result: Document) -> Rows:
     for finding in result.findings:
         yield _fields(finding, _OF_A_FINDING)
 
 
-def _gates(result: Result) -> Rows:
+def _gates(result: Document) -> Rows:
     for gate in result.gates:
         yield gate.rule, gate.passed, *_numbers(gate.observed), gate.detail
 
 
 TABLES = {
-    "metrics": Table(_metrics, ("model", "metric", *_ESTIMATE)),
+    "metrics": Table(_metrics, ("model", "metric", *_ESTIMATE), needs_labels=False),
     "classes": Table(_classes, ("model", "class", "support", "metric", *_ESTIMATE)),
     "comparisons": Table(
         _comparisons, ("reference", "candidate", "metric", "difference", "low", "high", "p_value", "p_adjusted")
@@ -123,16 +146,22 @@ TABLES = {
             *("p_value", "p_adjusted", "judged", "flagged"),
         ),
     ),
-    "findings": Table(_findings, _OF_A_FINDING),
-    "gates": Table(_gates, _OF_A_GATE),
+    "mistakes": Table(_mistakes, ("model", "example_of", "row", "id", "kind", "label", "true", "predicted", "score")),
+    "findings": Table(_findings, _OF_A_FINDING, needs_labels=False),
+    "drift": Table(_drift, ("column", "of", "period", "change", "group", *_OF_A_DRIFT), needs_labels=False),
+    "gates": Table(_gates, _OF_A_GATE, needs_labels=False),
 }
 
 
-def table_of(result: Result, name: str) -> "pd.DataFrame":
+def table_of(result: Document, name: str) -> "pd.DataFrame":
     if name not in TABLES:
         raise ReportgenError(
             f"There is no table '{name}'.{did_you_mean(name, TABLES)} The tables are: {', '.join(TABLES)}."
         )
+    if TABLES[name].needs_labels and not isinstance(result, Result):
+        raise ReportgenError(f"The table '{name}' needs labels, and this run had none.")
     import pandas as pd
 
-    return pd.DataFrame(list(TABLES[name].rows(result)), columns=list(TABLES[name].columns))
+    columns = list(TABLES[name].columns)
+    columns += [f"{each} (input)" if each in columns else each for each in result.input.shown if name == "mistakes"]
+    return pd.DataFrame(list(TABLES[name].rows(result)), columns=columns)

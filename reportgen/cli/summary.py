@@ -3,18 +3,21 @@
 import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
+from reportgen.render import text
 from reportgen.render.text import gate_outcome
-from reportgen.render.views.summary import finding_entries, first_page_figures
-from reportgen.result.document import Result
-from reportgen.wording import counted, number, percent, printable
+from reportgen.render.views.changes import watched_figures
+from reportgen.render.views.summary import finding_entries, first_page_figures, stated_rule
+from reportgen.result.document import Document, Result
+from reportgen.wording import counted, printable
 
 _WIDEST = 100
 _GATE_LABELS = {"passed": "PASS  ", "failed": "FAIL  ", "skipped": "SKIP  "}
 
 
-def summary(result: Result, written: Sequence[Path]) -> str:
+def summary(result: Document, written: Sequence[Path]) -> str:
     fitted, assumed = (result.assumptions[:1], result.assumptions[1:]) if result.dataset else ((), result.assumptions)
     clusters = f" in {counted(result.input.clusters, 'cluster')}" if result.input.clusters else ""
     data = f"{counted(result.input.rows, 'row')}{clusters}, {result.task}"
@@ -24,8 +27,12 @@ def summary(result: Result, written: Sequence[Path]) -> str:
         [
             _wrapped(f"{result.title} ({data})"),
             _wrapped(f"{result.verdict.headline}. {' '.join(result.verdict.sentences)}"),
+            *[
+                _wrapped(rule, "Rule: ")
+                for rule in filter(None, [stated_rule(result) if isinstance(result, Result) else None])
+            ],
         ],
-        list(_figures(result)),
+        list(_figures(result) if isinstance(result, Result) else _watched(result)),
         list(_findings(result)),
         [_wrapped(each, "assumed   ") for each in assumed],
         [printable(f"Wrote {path}") for path in written],
@@ -37,23 +44,33 @@ def _figures(result: Result) -> Iterator[str]:
     rows = first_page_figures(result)
     width = max(len(row.info.title) for row in rows)
     for row in rows:
-        shown, figure = percent if row.info.is_share else number, row.estimate
+        shown, figure = partial(text.figure, share=row.info.style), row.estimate
         interval = figure.reason or ("" if figure.low is None else f"{shown(figure.low)} to {shown(figure.high)}")
         no_skill = "" if row.no_skill is None else f"no skill: {shown(row.no_skill)}"
         yield printable(f"  {row.info.title:<{width}}  {shown(figure.value):>6}   {interval:<18} {no_skill}".rstrip())
 
 
-def _findings(result: Result) -> Iterator[str]:
+def _watched(result: Document) -> Iterator[str]:
+    rows = watched_figures(result)
+    width = max(len(row.title) for row in rows)
+    for row in rows:
+        earlier = f"earlier: {row.earlier}" * bool(row.earlier)
+        yield printable(
+            f"  {row.title:<{width}}  {row.value:>9}   {earlier:<18} {'changed' * row.has_changed}".rstrip()
+        )
+
+
+def _findings(result: Document) -> Iterator[str]:
     for entry in finding_entries(result.findings):
         more = f", and {len(entry.alike)} more" if entry.alike else ""
         codes = ", ".join(dict.fromkeys(finding.code for finding in (entry.lead, *entry.consequences)))
         yield _wrapped(f"{entry.lead.title}{more} [{codes}]", f"{entry.severity:<10}")
 
 
-def _wrapped(text: str, label: str = "") -> str:
+def _wrapped(words: str, label: str = "") -> str:
     width = max(min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST), 40)
     return textwrap.fill(
-        printable(text),
+        printable(words),
         width,
         initial_indent=label,
         subsequent_indent=" " * len(label),

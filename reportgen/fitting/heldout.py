@@ -1,6 +1,6 @@
 """The models' answers for held-out rows, in the form that any other predictions have."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -14,7 +14,7 @@ from reportgen.fitting.training import Fit, Fits, Predicted, TrainingData, poole
 from reportgen.result.dataset import FittedModel, Spread
 from reportgen.result.input import RowReference
 from reportgen.rows.examples import Examples
-from reportgen.rows.predictions import MOST_FOLDS, Batch, InMemory, ModelInfo, Outputs, Resampling
+from reportgen.rows.predictions import MOST_FOLDS, Batch, InMemory, Located, ModelInfo, Outputs, Resampling
 from reportgen.wording import quoted
 
 
@@ -70,9 +70,15 @@ def held_out_predictions(examples: Examples, sources: Rows, plan: Plan, fits: Fi
     def cite(positions: Sequence[int]) -> list[RowReference]:
         return examples.cite(whole.positions[rows[list(positions)]].tolist())
 
+    def in_order(columns: Sequence[str], model: int) -> Iterator[Located]:
+        positions = whole.positions[rows]
+        yield Located(batch, examples.table.place_cells(positions), examples.table.take(positions, columns))
+
     over: Literal["folds", "repeats"] = "folds" if plan.validation == "cv" else "repeats"
     resampling = Resampling(over, len(splits)) if 1 < len(splits) <= MOST_FOLDS else None
-    return InMemory(replace(description, models=models, input=evaluated, resampling=resampling), [batch], cite)
+    return InMemory(
+        replace(description, models=models, input=evaluated, resampling=resampling), [batch], cite, in_order
+    )
 
 
 def summarise_model(model: Model, fits: Sequence[Fit], table: TrainingData, plan: Plan) -> FittedModel:

@@ -24,7 +24,7 @@ from reportgen.options import FittingOptions
 from reportgen.result.dataset import Dataset
 from reportgen.rows.builtin import BuiltinDataset
 from reportgen.rows.examples import Examples
-from reportgen.rows.predictions import MOST_FOLDS, Predictions
+from reportgen.rows.predictions import MOST_FOLDS, InMemory, Predictions
 from reportgen.wording import quoted
 
 _CASES_TO_PROFILE = 200
@@ -37,7 +37,7 @@ def fit_lineup(
     split: str | None = None,
     builtin: BuiltinDataset | None,
     progress: Callable[[int, int], None] | None = None,
-) -> tuple[Predictions, Dataset, Predictions | None]:
+) -> tuple[InMemory, Dataset, Predictions | None]:
     """Each model's outputs for the rows that it was not fitted to; and last, those of all repeats.
 
     `progress(done, total)` counts fits.

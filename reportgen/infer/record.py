@@ -93,6 +93,8 @@ class Slicing:
     are_places: bool = False  # such as hospitals, which nobody works out from a score
     alone: bool = True  # false: it was named only together with others
     is_gated: bool = False  # every group that is large enough must then stand by itself
+    advances: bool = False  # it moves by its nature, as a date or a counter does
+    is_only_watched: bool = False  # for drift, and makes no slices
     crossings: tuple[Crossing, ...] = ()
     fairness: Fairness | None = None
     timing: Timing | None = None

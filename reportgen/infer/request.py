@@ -19,6 +19,7 @@ class Request:
     scales: dict[str, str] = field(default_factory=dict)  # by model, where a config or an earlier run states them
     earlier_positive: str | None = None
     earlier_classes: tuple[str, ...] = ()
+    watched: dict[str, bool] = field(default_factory=dict)  # columns of an earlier profile: whether each is numeric
     is_job: bool = False  # it has a gate, so it asks where a first look would assume
     fits_models: bool = False
 

@@ -27,6 +27,7 @@ from reportgen.infer.split_words import is_called_a_split
 from reportgen.infer.splits import find_split, split_marks
 from reportgen.infer.strength import Strength
 from reportgen.infer.truth import truth_column, with_one_class
+from reportgen.infer.watched import advances, still_watched
 from reportgen.table import amounts, cells, names
 from reportgen.table.labels import PADDING, gaps_are_missing, is_padded, ordered
 from reportgen.table.names import cited, cited_list
@@ -143,8 +144,11 @@ class Inference:
             spare = [column for column in spare if not (column.is_numeric or column in self.marks)]
         spare = [] if self.request.breakdown.no_slices else spare
         scanned, notes = scanned_slices(spare, self.truth, self.roles.models, self.by_name)
-        found = (*self.named.slices.values(), *scanned)
-        return tuple(replace(each, position=self.by_name[each.field.column].order) for each in found), notes
+        found = {each.field.column: each for each in (*self.named.slices.values(), *scanned)}
+        if not (self.request.breakdown.no_slices or self.request.fits_models):
+            found |= still_watched(self.request.watched, found, self.by_name)
+        columns = ((self.by_name[name], each) for name, each in found.items())
+        return tuple(replace(each, position=own.order, advances=advances(own, each)) for own, each in columns), notes
 
     def _doubts(self, spare: Sequence[Column]) -> list[str]:
         if self.request.fits_models or self.request.columns.multilabel:

@@ -7,11 +7,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from reportgen.errors import ReportgenError, did_you_mean
 from reportgen.options.groups import DecisionOptions
 
 FLOORS = "min_precision", "min_recall", "min_specificity"
-OPERATING_POINTS = "best_f1", "youden", "min_cost", *FLOORS, "budget"
+OPERATING_POINTS = "best_f1", "youden", "min_cost", "expected_cost", *FLOORS, "budget"
 OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "==": operator.eq}
 # The fourth power of a cost must stay finite, with room for weights.
 LARGEST_COST = 1e30
@@ -103,11 +105,35 @@ def thresholds_of(options: DecisionOptions) -> list[tuple[str | None, float | st
     return [_threshold(text, "--threshold") for text in options.threshold]
 
 
+def for_thresholds(options: DecisionOptions) -> DecisionOptions:
+    """Returns what bears on a single threshold: with --cost-review, the budget is for the rows reviewed."""
+    return options if options.cost_review is None else replace(options, budget=None)
+
+
+def has_targets(options: DecisionOptions) -> bool:
+    return any(getattr(options, name) for name in (*FLOORS, "budget"))
+
+
 def check_decision(options: DecisionOptions) -> None:
     """That the options suit one another."""
     if list(costs_of(options).values()) == [0, 0]:
         raise ReportgenError("--cost-fp and --cost-fn are both 0, so no threshold is cheaper than another.")
+    if options.cost_review is not None and len(costs_of(options)) < 2:
+        raise ReportgenError("--cost-review weighs a review against both kinds of error. Add --cost-fp and --cost-fn.")
+    others = ("cost_fp", "cost_fn", *FLOORS, "budget", "prevalence")
+    if options.min_accuracy and (other := next((name for name in others if getattr(options, name)), None)):
+        raise ReportgenError(
+            f"--min-accuracy and --{other.replace('_', '-')} ask for different rules. Keep one. To weigh a person's "
+            "review against the errors, use --cost-review."
+        )
     for _, point in thresholds_of(options):
+        if point == "expected_cost" and not any(isinstance(cost, str) for cost in costs_of(options).values()):
+            raise ReportgenError(
+                "--threshold expected_cost needs a column of costs, as in --cost-fn amount. Where all rows cost the "
+                "same, use min_cost."
+            )
+        if point == "budget" and options.cost_review is not None:
+            raise ReportgenError("With --cost-review, --budget bounds the share reviewed, and so gives no threshold.")
         if point == "min_cost" and not costs_of(options):
             raise ReportgenError("--threshold min_cost needs costs. Add --cost-fp and --cost-fn.")
         if isinstance(point, str) and getattr(options, point, True) is None:

@@ -21,7 +21,8 @@ class OutputOptions(Struct, frozen=True):
     output: Annotated[
         tuple[str, ...],
         Help(
-            "Write .html, .pdf, .json, .md, .xml (JUnit) or .toml (a config); may hold {date}.",
+            "Write .html, .pdf, .json, .md, .xml (JUnit), .toml (a config), or the rows as .csv or .parquet; "
+            "may hold {date}.",
             "PATH",
             short="-o",
             is_path=True,
@@ -30,6 +31,9 @@ class OutputOptions(Struct, frozen=True):
     title: Annotated[str | None, Help("Title of the report.", "TEXT")] = None
     template: Annotated[str | None, Help("Folder of templates that override ours.", "DIR", is_path=True)] = None
     quiet: Annotated[bool, Help("Print no summary and no progress.")] = False
+    sample: Annotated[
+        Annotated[int, Meta(ge=1, le=100_000)] | None, Help("Write only this many rows, drawn to be labelled.", "N")
+    ] = None
 
 
 class ColumnOptions(Struct, frozen=True):
@@ -79,14 +83,19 @@ class DecisionOptions(Struct, frozen=True):
     reference: Annotated[str | None, Help("The model to measure against.", "NAME")] = None
     candidate: Annotated[str | None, Help("The model to judge.", "NAME")] = None
     threshold: Annotated[
-        tuple[str, ...], Help("Predict positive from this score upwards, or from a point such as min_cost.", "[NAME=]X")
+        tuple[str, ...],
+        Help("Predict positive from this score or a point such as min_cost; NAME is a model or a label.", "[NAME=]X"),
     ] = ()
     cost_fp: Annotated[str | None, Help("Cost of one false positive: a number or a column.", "X|COL")] = None
     cost_fn: Annotated[str | None, Help("Cost of one false negative: a number or a column.", "X|COL")] = None
     min_precision: Annotated[Share | None, Help("Find the most recall at this precision or more.", "X")] = None
     min_recall: Annotated[Share | None, Help("Find the most precision at this recall or more.", "X")] = None
     min_specificity: Annotated[Share | None, Help("Find the most recall at this specificity or more.", "X")] = None
-    budget: Annotated[Share | None, Help("Find the threshold that flags at most this share of rows.", "SHARE")] = None
+    min_accuracy: Annotated[Share | None, Help("Answer only where sure enough for this accuracy.", "X")] = None
+    cost_review: Annotated[
+        Annotated[float, Meta(ge=0)] | None, Help("Cost of having a person decide one row.", "X")
+    ] = None
+    budget: Annotated[Share | None, Help("Flag, or else send to review, at most this share of rows.", "SHARE")] = None
     prevalence: Annotated[Fraction | None, Help("Share of positives in production.", "X")] = None
 
 
@@ -96,7 +105,9 @@ class BreakdownOptions(Struct, frozen=True):
         tuple[str, ...], Help("Compare this column's groups with one of them, or the largest.", "COL[=REFERENCE]")
     ] = ()
     no_slices: Annotated[bool, Help("Do not scan the other columns for weak groups.")] = False
-    show: Annotated[tuple[str, ...], Help("Show this column beside the worst mistakes.", "COL")] = ()
+    show: Annotated[
+        tuple[str, ...], Help("Show this column beside the worst mistakes, and in a file of rows.", "COL")
+    ] = ()
 
 
 class FittingOptions(Struct, frozen=True):
@@ -126,6 +137,7 @@ class JobOptions(Struct, frozen=True):
     gate: Annotated[tuple[str, ...], Help("Exit with 3 unless this holds, such as 'recall >= 0.8'.", "EXPR")] = ()
     fail_on: Annotated[tuple[str, ...], Help("Exit with 3 on this finding code or severity.", "CODE")] = ()
     history: Annotated[str | None, Help("Keep runs here and compare with them.", "DIR", is_path=True)] = None
+    against: Annotated[str | None, Help("Compare with this saved result.", "RESULT.json", is_path=True)] = None
 
     @property
     def is_job(self) -> bool:

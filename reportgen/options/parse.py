@@ -111,7 +111,9 @@ def given_options(options: Options, only: str | None = None) -> dict[str, Any]:
 
 def stored_options(options: Options) -> dict[str, Any]:
     """The given ones that a file can hold. Where the reports went is left out, as it changes nothing in them."""
-    found = {k: v for k, v in given_options(options).items() if k not in ("output", "quiet", "estimator", "metric")}
+    found = {
+        k: v for k, v in given_options(options).items() if k not in ("output", "quiet", "sample", "estimator", "metric")
+    }
     return {
         name: value for name, value in found.items() if name != "model" or all(isinstance(each, str) for each in value)
     }

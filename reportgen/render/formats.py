@@ -12,7 +12,7 @@ from reportgen.options.config import config_text
 from reportgen.render.context import template_context
 from reportgen.render.junit import junit_xml
 from reportgen.render.pdf.typeset import require_pango, typeset
-from reportgen.result.document import Result, to_json
+from reportgen.result.document import Document, Result, to_json
 from reportgen.turns import ONE_AT_A_TIME
 
 if TYPE_CHECKING:
@@ -28,9 +28,10 @@ def _templates(house: Path | None, *, markdown: bool = False) -> "Templates":
 class _Report:
     """One result on its way into any number of formats, with the work that they share done once."""
 
-    def __init__(self, result: Result, house: Path | None) -> None:
+    def __init__(self, result: Document, house: Path | None) -> None:
         self.result = result
         self.house = house
+        self._kind = "report" if isinstance(result, Result) else "unlabelled"
 
     @cached_property
     def _page_templates(self) -> "Templates":
@@ -44,7 +45,7 @@ class _Report:
         return template_context(self.result, draw_charts(self.result))
 
     def page(self, **layout: Any) -> str:
-        return self._page_templates.render("report.html.j2", self._page_context | layout)
+        return self._page_templates.render(f"{self._kind}.html.j2", self._page_context | layout)
 
     def pdf(self) -> bytes:
         from reportgen.render.charts.catalogue import as_images
@@ -54,7 +55,7 @@ class _Report:
             return typeset(self.result, page, len(self._page_context["findings"]))
 
     def markdown(self) -> str:
-        return _templates(self.house, markdown=True).render("report.md.j2", template_context(self.result, {}))
+        return _templates(self.house, markdown=True).render(f"{self._kind}.md.j2", template_context(self.result, {}))
 
 
 _FORMATS: dict[str, Callable[[_Report], bytes]] = {
@@ -74,7 +75,7 @@ def check_outputs(paths: Sequence[Path], template: Path | None) -> None:
         if path.suffix.lower() not in _FORMATS:
             raise ReportgenError(
                 f"Cannot tell the format of '{path}' from its extension. "
-                f"End it in one of: {', '.join(_FORMATS)}.{did_you_mean(path.suffix, _FORMATS)}"
+                f"End it in one of: {', '.join(_FORMATS)}, .csv, .parquet.{did_you_mean(path.suffix, _FORMATS)}"
             )
     extensions = {path.suffix.lower() for path in paths}
     if template and not os.path.isdir(template):  # noqa: PTH112 (Path's raises where the name is too long)
@@ -86,14 +87,14 @@ def check_outputs(paths: Sequence[Path], template: Path | None) -> None:
         require_pango()
 
 
-def render_files(result: Result, paths: Sequence[Path], template: Path | None) -> dict[Path, bytes]:
+def render_files(result: Document, paths: Sequence[Path], template: Path | None) -> dict[Path, bytes]:
     """The content of each path, in the format that its extension names. The paths have passed `check_outputs`."""
     report = _Report(result, template)
     contents = {extension: _FORMATS[extension](report) for extension in {path.suffix.lower() for path in paths}}
     return {path: contents[path.suffix.lower()] for path in paths}
 
 
-def notebook_view(result: Result, template: Path | None) -> str:
+def notebook_view(result: Document, template: Path | None) -> str:
     """The HTML report in a frame of its own, so that its styles and scripts cannot touch the notebook."""
     # Without a base of its own, a link to a section would load the notebook's address into the frame.
     page = _Report(result, template).page().replace("<head>", '<head><base href="about:srcdoc">', 1)

@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from reportgen.render.text import gate_outcome
-from reportgen.result.document import Result
+from reportgen.result.document import Document
 from reportgen.result.review import Gate
 from reportgen.wording import printable
 
@@ -11,7 +11,7 @@ from reportgen.wording import printable
 _NO_TIME = "0.000"
 
 
-def junit_xml(result: Result) -> bytes:
+def junit_xml(result: Document) -> bytes:
     outcomes = [gate_outcome(gate) for gate in result.gates] or ["skipped"]
     totals = {"tests": str(len(outcomes)), "failures": str(outcomes.count("failed")), "errors": "0", "time": _NO_TIME}
     root = Element("testsuites", totals, name="reportgen")

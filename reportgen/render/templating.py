@@ -59,6 +59,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "counted": wording.counted,
     "day": wording.day,
     "decimals": lambda figure: len(figure.partition(".")[2]),
+    "exact": wording.exact,
     "figure": text.figure,
     "folding": folding,
     "gate_outcome": text.gate_outcome,

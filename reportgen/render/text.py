@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from reportgen.result.base import Estimate
-from reportgen.result.document import Result
+from reportgen.result.document import Document
 from reportgen.result.fairness import BASE_RATE
 from reportgen.result.review import Gate
-from reportgen.wording import MINUS, model_names, number, percent, points, printable, signed
+from reportgen.wording import MINUS, measured, model_names, number, percent, points, printable, signed
 
+Style = bool | str  # see `MetricInfo.style`
 GATE_OUTCOMES = "failed", "skipped", "passed"
 _RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 RIGHT_TO_LEFT = re.compile(f"[{_RTL}]+(?:[ _-]+[{_RTL}]+)*")
@@ -31,17 +32,17 @@ _TITLES = {
 }
 
 
-def figure(value: float | None, share: bool = False) -> str:
+def figure(value: float | None, share: Style = False) -> str:
     """A share reads as a percentage, as it does in the verdict."""
-    return percent(value) if share else number(value)
+    return measured(value) if share == "measure" else percent(value) if share else number(value)
 
 
-def interval(estimate: Estimate | None, share: bool = False) -> str:
+def interval(estimate: Estimate | None, share: Style = False) -> str:
     if estimate is None or estimate.low is None or estimate.high is None:
         return ""
     low, high = figure(estimate.low, share), figure(estimate.high, share)
     if low == high:
-        return _within(estimate.low, estimate.high, share)
+        return _within(estimate.low, estimate.high, share is True)
     return f"{low.removesuffix('%')}–{high}" if low[0].isdigit() and high[0].isdigit() else f"{low} to {high}"
 
 
@@ -52,21 +53,23 @@ def _within(low: float, high: float, share: bool) -> str:
     return "±0.1% at most" if share else f"±{10.0 ** max(-3, math.floor(math.log10(abs(high) or 1e-3)) - 2):,g} at most"
 
 
-def with_interval(estimate: Estimate, share: bool = False) -> str:
+def with_interval(estimate: Estimate, share: Style = False) -> str:
     value, bounds = figure(estimate.value, share), interval(estimate, share)
     return f"{value} ({bounds})" if bounds else value
 
 
-def change(value: float | None, share: bool = False) -> str:
+def change(value: float | None, share: Style = False) -> str:
     """A difference. Between shares it is in percentage points."""
+    if share == "measure":
+        return "+" * bool(value and value > 0) + measured(value)
     return f"{points(value)}\u00a0points" if share and value is not None else signed(value)
 
 
-def change_interval(estimate: Estimate, share: bool = False, unit: bool = True) -> str:
+def change_interval(estimate: Estimate, share: Style = False, unit: bool = True) -> str:
     """Beside its difference, it can do without the unit."""
     if estimate.low is None or estimate.high is None:
         return ""
-    low, high = map(points if share else signed, (estimate.low, estimate.high))
+    low, high = (points(end) if share is True else change(end, share) for end in (estimate.low, estimate.high))
     return f"{low} to {change(estimate.high, share) if unit else high}"
 
 
@@ -93,18 +96,18 @@ def aligned(text: str, decimals: int = 3) -> str:
     return text + "\u2007" * (decimals - len(fraction)) if point else text
 
 
-def share_metrics(result: Result) -> set[str]:
+def share_metrics(result: Document) -> set[str]:
     """Those that read as percentages."""
     return {name for name, info in result.glossary.items() if info.is_share} | _SHARES_OF_A_CLASS
 
 
-def metric_titles(result: Result) -> dict[str, str]:
+def metric_titles(result: Document) -> dict[str, str]:
     """The one name of each figure in this report. A cost's carries its currency."""
     titles = _TITLES | {name: info.title for name, info in result.glossary.items()}
     return titles | {"cost": f"{titles['cost']} ({result.input.currency})"} if result.input.currency else titles
 
 
-def model_labels(result: Result) -> dict[str, str]:
+def model_labels(result: Document) -> dict[str, str]:
     """What a reader calls each model."""
     return model_names(model.name for model in result.models)
 
@@ -131,7 +134,7 @@ def worst_first(gates: Sequence[Gate]) -> list[Gate]:
     return sorted(gates, key=lambda gate: GATE_OUTCOMES.index(gate_outcome(gate)))
 
 
-def row_noun(result: Result) -> str:
+def row_noun(result: Document) -> str:
     """What the counts of a confusion matrix or a curve count."""
     return "weighted row" if result.input.effective_rows else "row"
 

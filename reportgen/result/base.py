@@ -38,6 +38,12 @@ class MetricInfo(Record, frozen=True):
     better: Better
     is_share: bool  # reads naturally as a percentage
     target: float | None = None  # where nearer is better
+    is_measure: bool = False  # the mean of a column, in the user's unit
+
+    @property
+    def style(self) -> bool | str:
+        """What the filters for figures take: true for a share, or "measure"."""
+        return "measure" if self.is_measure else self.is_share
 
     def gain(self, new: float, old: float) -> float:
         """Above 0 where `new` is the better value."""

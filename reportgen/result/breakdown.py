@@ -28,6 +28,14 @@ class Leader(Record, frozen=True):
     tied: tuple[str, ...]  # not judged worse
 
 
+class Cheaper(Record, frozen=True):
+    """A model that is not behind the leader, and clearly lower on a --measure."""
+
+    model: str
+    than: str
+    metric: str
+
+
 class Ranking(Record, frozen=True):
     metric: str  # what the order is by
     order: tuple[str, ...]  # best first
@@ -37,6 +45,7 @@ class Ranking(Record, frozen=True):
     decides: bool = False  # gains on other metrics do not make up for a loss on this one
     settled_by: float | None = None  # where it is unclear: how many times this sample would probably settle it
     by_order: bool = False  # only their order made the models reference and candidate
+    cheaper: Cheaper | None = None
 
 
 class Slice(Record, frozen=True):

@@ -5,6 +5,7 @@ from typing import Literal
 from reportgen.result.base import Count, Estimate, Record, Scale, SliceTest
 from reportgen.result.charts import Calibration, ConfusionExcerpt, Coverage, Curves, NetBenefit
 from reportgen.result.input import RowReference
+from reportgen.result.rules import Abstention, ReviewBand
 
 Aim = Literal["cost", "f1", "recall", "precision"]
 DecidedBy = Literal["default", "option", "operating-point", "f1-peak", "prediction", "largest-score"]
@@ -43,6 +44,9 @@ class OperatingPoint(Record, frozen=True):
     cost_of_fn: float | None = None
     safe_threshold: float | None = None  # floors only: meets the floor on new data nine times in ten
     safe: "OperatingPoint | None" = None  # what that threshold does; all null, with the reason, where none is safe
+    least_saving: float | None = None  # expected_cost only: flags where p · cost_fn − (1 − p) · cost_fp reaches this
+    saving: Estimate | None = None  # per row, of that against the cheapest threshold, where it may matter
+    saves: bool = False  # beyond noise, and by enough to matter
 
     def merit(self, aim: Aim) -> float:
         """Higher is better. Cost and precision are at the prevalence, if there is one."""
@@ -118,6 +122,15 @@ class Mistake(Record, frozen=True):
     count: Count | None = None  # with --count: the cases that the row stands for
 
 
+class Examples(Record, frozen=True):
+    """The most confident mistakes of one kind."""
+
+    of: Literal["pair", "class", "broken"]  # "broken" are rows that only the reference gets right
+    mistakes: tuple[Mistake, ...]
+    true: str | None = None
+    predicted: str | None = None
+
+
 class BaselineTest(Record, frozen=True):
     """Accuracy minus that of always guessing the majority, on the same rows."""
 
@@ -150,6 +163,7 @@ class Training(Record, frozen=True):
     rows: int
     metric: str  # roc_auc or accuracy
     estimate: Estimate
+    metrics: dict[str, Estimate] = {}
 
 
 class MetricSpread(Record, frozen=True):
@@ -179,33 +193,42 @@ class Grading(Record, frozen=True):
     too_high: Misgraded
 
 
-class ModelResult(Record, frozen=True):
+class ModelOutputs(Record, frozen=True, kw_only=True):
+    """What is known of a model without the truth."""
+
     name: str
     threshold: float | None  # null without scores, with several classes, or where no threshold gives the predictions
     decided_by: DecidedBy
     metrics: dict[str, Estimate]
-    per_class: dict[str, ClassResult]
-    baseline_test: BaselineTest
     scale: Scale | None = None  # null without scores
     threshold_text: str | None = None
     threshold_point: str | None = None  # the operating point that gave the threshold in use
+    lower_is_positive: bool = False  # a row is then flagged at or below a threshold
+    scores: ScoreProfile | None = None
+
+
+class ModelResult(ModelOutputs, frozen=True, kw_only=True):
+    per_class: dict[str, ClassResult]
+    baseline_test: BaselineTest
     confusion: tuple[tuple[Count, ...], ...] | None = None  # up to 100 classes; not for multilabel
     confusion_cells: tuple[tuple[int, int, Count], ...] | None = None  # above that: true, predicted, count
     confusion_excerpt: ConfusionExcerpt | None = None  # from 15 classes on
     confused_pairs: tuple[ConfusedPair, ...] = ()  # most frequent first
     worst_classes: tuple[str, ...] = ()  # worst first, by the upper end of recall (of F1 for labels)
-    # in_use, best_f1, youden, min_cost, min_precision, min_recall, min_specificity, budget; binary only
+    # in_use, best_f1, youden, min_cost, expected_cost, min_precision, min_recall, min_specificity, budget; binary only
     operating_points: dict[str, OperatingPoint] = {}
     curves: dict[str, Curves] = {}  # the positive class; or each class, below 15
     net_benefit: NetBenefit | None = None
     calibration: Calibration | None = None
     coverage: Coverage | None = None
     mistakes: tuple[Mistake, ...] = ()  # most confident first
-    scores: ScoreProfile | None = None
+    examples: tuple[Examples, ...] = ()
     binning: Binning | None = None
     clipped_rows: int = 0  # rows whose probability log loss had to clip
     unnormalised_rows: int = 0  # rows whose per-class probabilities miss a sum of 1
-    lower_is_positive: bool = False  # a row is then flagged at or below a threshold
     grading: Grading | None = None  # with ordered classes
     training: Training | None = None
     spread: FoldSpread | None = None
+    thresholds: dict[str, float] = {}  # where each label has its own
+    abstention: Abstention | None = None
+    review_band: ReviewBand | None = None

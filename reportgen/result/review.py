@@ -121,6 +121,7 @@ class TrendRun(Record, frozen=True):
     score_quantiles: tuple[float, ...] = ()  # at 5%, 25%, 50%, 75% and 95%
     alerts: tuple[str, ...] = ()  # codes that this run raised against its history
     gates: tuple[GateOutcome, ...] = ()  # as that run judged them
+    labelled: bool = True
 
 
 class SetApart(Record, frozen=True):
@@ -132,13 +133,15 @@ class SetApart(Record, frozen=True):
 class Shift(Record, frozen=True):
     """This run against the reference runs, on one watched quantity."""
 
-    code: Literal["metric-drop", "score-drift", "class-mix-shift"]
-    subject: str  # a metric's name, a class, or "scores"
+    code: Literal["metric-drop", "score-drift", "class-mix-shift", "volume-shift"]
+    subject: str  # a metric's name, a class, "scores" or "rows"
     value: float  # for scores: the largest gap between the two cumulative distributions
     reference: float
     p_adjusted: float
     flagged: bool
     stability_index: float | None = None  # for scores: the population stability index, which decides nothing
+    reference_error: float | None = None  # for a metric: the standard error of `reference`
+    groups: tuple[KeyFigure, ...] | None = None  # for a drop: where it lies; empty if in no group more than in the rest
     streak: Streak | None = None
 
 

@@ -9,21 +9,22 @@ from msgspec.structs import replace
 
 from reportgen.errors import ReportgenError
 from reportgen.result.breakdown import Comparison
-from reportgen.result.document import SCHEMA_VERSION, Result
+from reportgen.result.document import SCHEMA_VERSION, Document, Result, UnlabelledResult
 
 
 class _Versioned(msgspec.Struct):
     schema_version: int
+    no_labels: bool = False
 
 
-def from_json(content: bytes, name: str) -> Result:
+def from_json(content: bytes, name: str) -> Document:
     try:
-        version = msgspec.json.decode(content, type=_Versioned).schema_version
-        if version > SCHEMA_VERSION:
+        kind = msgspec.json.decode(content, type=_Versioned)
+        if (version := kind.schema_version) > SCHEMA_VERSION:
             raise ReportgenError(
                 f"{name} has format version {version}, and this reportgen reads up to {SCHEMA_VERSION}. Upgrade it."
             )
-        result = msgspec.json.decode(content, type=Result)
+        result: Document = msgspec.json.decode(content, type=UnlabelledResult if kind.no_labels else Result)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise ReportgenError(
             f"{name} is not a reportgen result ({error}). Write one with: reportgen build DATA -o result.json"
@@ -33,7 +34,7 @@ def from_json(content: bytes, name: str) -> Result:
         if result.candidate not in [model.name for model in result.models]:
             raise LookupError(f"there is no model {result.candidate!r}")
         datetime.fromisoformat(result.provenance.created)
-        return _migrated(result)
+        return _migrated(result) if isinstance(result, Result) else result
 
 
 @contextmanager

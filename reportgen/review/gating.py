@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from reportgen.errors import ReportgenError
 from reportgen.options.decision import GateRule
-from reportgen.result.document import Result
+from reportgen.result.document import D, Document, Result
 from reportgen.result.review import Finding, Gate, TrendRun
 from reportgen.review.findings import CHECKS, SEVERITIES
 from reportgen.review.findings.trend import is_history_useless
@@ -17,15 +17,12 @@ from reportgen.review.gates.parse import parse_rule
 from reportgen.review.history import streak
 from reportgen.review.phrases import since
 from reportgen.review.trend import gate_outcome
-from reportgen.stats.metrics.metric import MetricSet
 from reportgen.wording import in_sentence, listing
 
 
-def with_gates(
-    result: Result, rules: Sequence[GateRule], metrics: MetricSet, fail_on: Sequence[str], unchecked: Collection[str]
-) -> Result:
+def with_gates(result: D, rules: Sequence[GateRule], fail_on: Sequence[str], unchecked: Collection[str]) -> D:
     """`unchecked` has the codes that this input cannot show."""
-    gates = [*check_rules(result, rules, metrics), *(_without_finding(result, code, unchecked) for code in fail_on)]
+    gates = [*check_rules(result, rules), *(_without_finding(result, code, unchecked) for code in fail_on)]
     if not result.trend:
         return replace(result, gates=tuple(gates))
     earlier = [_respelt(run, rules) for run in result.trend.runs[:-1]]
@@ -56,26 +53,38 @@ def _with_streak(gate: Gate, earlier: Sequence[TrendRun]) -> Gate:
     return replace(gate, streak=found, detail=f"{gate.detail}; has failed {since(found)}")
 
 
-def tripping(result: Result, code: str) -> list[Finding]:
+def tripping(result: Document, code: str) -> list[Finding]:
     """The findings that --fail-on with this code or severity forbids, worst first."""
     severities = SEVERITIES[: SEVERITIES.index(code) + 1] if code in SEVERITIES else ()
     return [each for each in result.findings if each.code == code or each.severity in severities]
 
 
-def why_unchecked(result: Result, code: str) -> str:
+def why_unchecked(result: Document, code: str) -> str:
     if is_history_useless(result) and (code in SEVERITIES or CHECKS[code].is_early):
         return "cannot be checked, as no run in the history can be read and compared"
-    return f"cannot be checked without {CHECKS[code].needs}"
+    if code in SEVERITIES:
+        return "cannot be checked without labels or earlier runs"
+    return f"cannot be checked without {'labels' if _lacks_labels(result, code) else CHECKS[code].needs}"
 
 
-def _without_finding(result: Result, code: str, unchecked: Collection[str]) -> Gate:
+def _lacks_labels(result: Document, code: str) -> bool:
+    return not isinstance(result, Result) and CHECKS[code].needs_labels
+
+
+def _without_finding(result: Document, code: str, unchecked: Collection[str]) -> Gate:
     rule, is_severity = f"fail-on {code}", code in SEVERITIES
     if raised := tripping(result, code):
         names = [*dict.fromkeys(each.code if is_severity else in_sentence(each.title) for each in raised)]
         return Gate(rule, False, f"raised: {listing(names, 3 if is_severity else 1)}")
-    # Every severity takes in a drop against the history.
-    if not (is_history_useless(result) if is_severity else code in unchecked):
+    # Every severity takes in a drop against the history. Without labels, it takes in little else.
+    is_blind = not isinstance(result, Result) and "score-drift" in unchecked and "feature-drift" in unchecked
+    if not (is_history_useless(result) or is_blind if is_severity else code in unchecked):
         return Gate(rule, True, "none raised" if is_severity else "not raised")
-    if not is_history_useless(result) and (is_early := CHECKS[code].is_early) and is_early(result):
+    own = "score-drift" if is_severity else code
+    if (
+        not (is_history_useless(result) or _lacks_labels(result, own))
+        and (is_early := CHECKS[own].is_early)
+        and is_early(result)
+    ):
         return Gate(rule, True, "the history is still too short to check it", applies=False, skipped=True)
     return Gate(rule, False, why_unchecked(result, code))

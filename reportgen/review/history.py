@@ -13,13 +13,15 @@ from msgspec.structs import replace
 
 from reportgen.errors import ReportgenError
 from reportgen.result.base import Estimate, Scale, Task
-from reportgen.result.document import ClassShare, Decision, Provenance, Result, to_json
+from reportgen.result.document import ClassShare, Decision, Document, Provenance, Result, to_json
+from reportgen.result.drift import Profile
 from reportgen.result.model import ScoreProfile
 from reportgen.result.review import Gate, Shift, Streak
 from reportgen.result.stored import from_json, suspecting
 from reportgen.wording import printable
 
-_NEWEST_FILES = 500
+REFERENCE_RUNS = 28
+_NEWEST_FILES, _IN_DETAIL = 500, 100
 _TELLING = "accuracy", "macro_f1", "mcc", "roc_auc", "average_precision", "log_loss", "brier", "cost"
 
 
@@ -43,11 +45,26 @@ class _Model(msgspec.Struct):
     scores: ScoreProfile | None = None
     lower_is_positive: bool = False
     threshold_point: str | None = None
+    thresholds: dict[str, float] = {}
+    abstention: _Point | None = None
     operating_points: dict[str, _Point] = {}
 
 
 class _Trend(msgspec.Struct):
     shifts: tuple[Shift, ...] = ()
+
+
+class _Drift(msgspec.Struct):
+    column: str
+    change: str | None = None
+
+
+class _Slice(msgspec.Struct):
+    column: str
+    value: str
+    model: str
+    judged: bool
+    metrics: dict[str, Estimate]
 
 
 class Run(msgspec.Struct, dict=True):
@@ -56,17 +73,23 @@ class Run(msgspec.Struct, dict=True):
     task: Task
     positive_class: str | None
     input: _Input
-    class_balance: dict[str, ClassShare]
+    classes: tuple[str, ...]
     candidate: str
     models: tuple[_Model, ...]
     provenance: Provenance
+    class_balance: dict[str, ClassShare] = {}
+    no_labels: bool = False
+    profile: Profile | None = None
+    drift: tuple[_Drift, ...] = ()
+    output_drift: tuple[_Drift, ...] = ()
+    slices: tuple[_Slice, ...] = ()
     trend: _Trend | None = None
     gates: tuple[Gate, ...] = ()
     decision: Decision | None = None
     file: str = ""  # its name in the history
 
     @classmethod
-    def of(cls, result: Result) -> "Run":
+    def of(cls, result: Document) -> "Run":
         return msgspec.convert(result, cls, from_attributes=True)
 
     @cached_property
@@ -91,7 +114,9 @@ class Run(msgspec.Struct, dict=True):
 
     @property
     def alerts(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(shift.code for shift in (self.trend.shifts if self.trend else ()) if shift.flagged))
+        codes: list[str] = [shift.code for shift in (self.trend.shifts if self.trend else ()) if shift.flagged]
+        codes += ["score-drift" for each in self.output_drift if each.change]
+        return tuple(dict.fromkeys([*codes, *("feature-drift" for each in self.drift if each.change)]))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -108,28 +133,40 @@ class Run(msgspec.Struct, dict=True):
         )
         if self.prevalence:  # calibration is judged there
             facts += (self.prevalence,)
+        if self.no_labels:
+            facts += (self.model.scores,)
         return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:12]
 
 
 @dataclass(frozen=True)
 class History:
-    folder: Path
-    runs: tuple[Run, ...]  # oldest first, without retries
-    unreadable: tuple[str, ...]
-    latest: Result | None = None  # the last run, whole
+    """The earlier runs: those in a folder, the saved result of --against, or both."""
+
+    folder: Path | None
+    runs: tuple[Run, ...] = ()  # oldest first, without retries
+    unreadable: tuple[str, ...] = ()
+    newest: tuple[Document, ...] = ()  # whole: the last run, and before it the last of the other kind
+    saved: Document | None = None
+
+    def source_of_reading(self, *, labelled: bool) -> Document | None:
+        """Rows without labels lack the weights and blocks that a labelled run must keep."""
+        alike = [each for each in self.newest if isinstance(each, Result) or not labelled]
+        return self.saved or next(reversed(alike or self.newest), None)
 
     @property
-    def positive_class(self) -> str | None:
-        return self.runs[-1].positive_class if self.runs else None
+    def profiles(self) -> list[Profile]:
+        """Oldest first. They lend this run their groups, and say which columns to watch."""
+        runs: Sequence[Run | Document] = [self.saved] if self.saved else self.runs[-REFERENCE_RUNS:]
+        return [each.profile for each in runs if each.profile]
 
     def before(self, run: Run) -> list[Run]:
         """A retry takes the place of its first attempt, and so gets the same answer."""
         earlier = self._until(run)
         return earlier[:-1] if self._is_retry(run) else earlier
 
-    def new_file(self, result: Result) -> dict[Path, bytes]:
+    def new_file(self, result: Document) -> dict[Path, bytes]:
         """What to write for this run: nothing for a retry."""
-        if self._is_retry(run := Run.of(result)):
+        if not self.folder or self._is_retry(run := Run.of(result)):
             return {}
         return {self.folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}-{run.fingerprint}.json": to_json(result)}
 
@@ -156,18 +193,19 @@ def read_history(folder: Path) -> History:
         raise ReportgenError(
             f"Cannot read the history in {folder}: {error.strerror}. --history takes a folder."
         ) from error
-    runs, unreadable, latest = [], [], None
-    for path in paths[-_NEWEST_FILES:]:
+    runs, unreadable, latest = [], [], dict[bool, Document]()
+    for age, path in reversed(list(enumerate(paths[::-1][:_NEWEST_FILES]))):
         try:
             result = from_json(path.read_bytes(), path.name)
             with suspecting(path.name):
                 run = replace(Run.of(result), file=printable(path.name))
-                runs.append((run.fingerprint, run))
+                runs.append((run.fingerprint, run if age < _IN_DETAIL else replace(run, slices=(), profile=None)))
         except (OSError, ReportgenError):
             unreadable.append(printable(path.name))
             continue
-        if latest is None or result.provenance.created >= latest.provenance.created:
-            latest = result
+        known = latest.pop(run.no_labels, result)
+        latest[run.no_labels] = result if result.provenance.created >= known.provenance.created else known
     runs.sort(key=lambda each: each[1].provenance.created)
     first_attempts = tuple(next(attempts)[1] for _, attempts in groupby(runs, key=lambda each: each[0]))
-    return History(folder, first_attempts, tuple(unreadable), latest)
+    newest = tuple(sorted(latest.values(), key=lambda each: each.provenance.created))
+    return History(folder, first_attempts, tuple(unreadable), newest)

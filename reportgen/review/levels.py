@@ -8,6 +8,7 @@ each metric's own: see `Metric.least_change`.
 # Levels
 ALARM = 0.01  # of a finding's test, over all that its code watches
 EARLIER_TREND = 0.1  # at which the runs before the last must show a trend too
+NAMED_GROUP = 0.05  # to name a group once a figure is known to have fallen
 NAMED_GRADE = 0.05  # of Jeffreys' test, to name a grade once the probabilities are known to be off
 
 # Too little data
@@ -49,4 +50,5 @@ GAP_LEFT = 0.25  # of the gap at the thresholds in use, once each model has its 
 IMPROVEMENT = 0.02  # from which the runs before it are no longer the norm
 SCORE_DRIFT = 0.05  # the largest gap between two cumulative distributions
 MIX_SHIFT, MIX_SHIFT_OF_RATE, LEAST_MIX_SHIFT = 0.05, 0.3, 0.002  # this much, or this share of a rare class's rate
+VOLUME, EARLY_VOLUME = 2, 4  # times the usual range of rows; the latter until a history has seen a whole week
 FEWEST_TREND_RUNS = 5

@@ -6,18 +6,21 @@ from functools import lru_cache
 from reportgen import wording
 from reportgen.result.base import Estimate, SliceTest
 from reportgen.result.breakdown import Slice
-from reportgen.result.document import Result
+from reportgen.result.document import Document, Result
+from reportgen.result.drift import Drift
 from reportgen.result.review import KeyFigure, Streak
 from reportgen.review import levels
 from reportgen.review.standing import has_tiny_class, is_under, prevalence
 from reportgen.wording import counted, day, in_sentence, number, percent, points, quoted, shortened, signed
 
 
-def metric_name(result: Result, name: str) -> str:
+def metric_name(result: Document, name: str) -> str:
+    if result.info(name).is_measure:
+        return shortened(name)
     return "AUC" if name == "roc_auc" else in_sentence(result.info(name).title)
 
 
-def named(result: Result, name: str | None) -> str:
+def named(result: Document, name: str | None) -> str:
     """A class or a model in quotes, kept distinct from the others where long names must be cut."""
     if name not in result.classes and name in (models := wording.model_names(model.name for model in result.models)):
         return quoted(models[name])
@@ -29,7 +32,9 @@ def named(result: Result, name: str | None) -> str:
 _short_names = lru_cache(1)(wording.short_names)
 
 
-def metric_value(result: Result, name: str, value: float | None) -> str:
+def metric_value(result: Document, name: str, value: float | None) -> str:
+    if result.info(name).is_measure:
+        return wording.measured(value)
     if name == "cost":
         return wording.money(value, result.input.currency)
     return percent(value) if result.info(name).is_share else number(value)
@@ -50,7 +55,7 @@ def change(result: Result, name: str, difference: Estimate) -> str:
     return f"{metric_name(result, name)} {value}{' points' * is_share}, interval {low} to {high}"
 
 
-def side_by_side(result: Result, figure: KeyFigure) -> str:
+def side_by_side(result: Document, figure: KeyFigure) -> str:
     """'AUC 0.730 against 0.883'."""
     value, against = (metric_value(result, figure.metric, each) for each in (figure.observed, figure.against))
     return f"{metric_name(result, figure.metric)} {value} against {against}"
@@ -61,7 +66,7 @@ def saving(ratio: float) -> str:
     return "over 99%" if 0 < ratio < 0.01 else f"{1 - ratio:.0%}"
 
 
-def group_name(result: Result, column: str | None, value: str | None) -> str:
+def group_name(result: Document, column: str | None, value: str | None) -> str:
     """'region west', or of a pair 'region west and plan pro'."""
     crossed = (each.parts for each in result.slices if (each.column, each.value) == (column, value) and each.parts)
     parts = next(crossed, [(column or "", value or "")])
@@ -77,6 +82,11 @@ def other_groups(flagged: Sequence[tuple[Slice, SliceTest]]) -> str:
 def at_prevalence(result: Result) -> str:
     share = prevalence(result)
     return f" where {100 * share:g}% are positive" if share else ""
+
+
+def as_earlier(result: Document, figure: str) -> str:
+    """'the usual 0.899', or '0.899 in “test.csv”'."""
+    return f"{figure} in {quoted(result.against.name)}" if result.against else f"the usual {figure}"
 
 
 def since(found: Streak) -> str:
@@ -111,3 +121,17 @@ def cannot_settle(result: Result) -> str:
     elif result.input.effective_rows and not has_tiny_class(result):
         have += " under these weights"
     return f"With {have}, this data cannot settle"
+
+
+def in_period(found: Drift) -> str:
+    return f"in {found.period}, " if found.period else ""
+
+
+def share_against(result: Document, found: Drift) -> str:
+    """'4.1% of rows, against the usual 0.2%'."""
+    earlier = percent(found.earlier_share)
+    if found.is_bound:
+        return f"{percent(found.share)} of rows, against at most {earlier} before"
+    return f"{percent(found.share)} of rows, against " + (
+        f"{earlier} before" if found.period else as_earlier(result, earlier)
+    )

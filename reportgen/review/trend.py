@@ -1,5 +1,6 @@
 """This run against recent ones."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -10,12 +11,15 @@ from typing import Literal
 import numpy as np
 from msgspec.structs import replace
 
+from reportgen.privacy import recorded
 from reportgen.result.base import Estimate, MetricInfo
-from reportgen.result.document import Result
+from reportgen.result.document import D, Document
+from reportgen.result.drift import Against
 from reportgen.result.review import Gate, GateOutcome, SetApart, Shift, Trend, TrendRun
 from reportgen.result.timeline import Course
 from reportgen.review import levels
-from reportgen.review.history import History, Run, streak
+from reportgen.review.drift import fallen_groups, volume_shift, with_drift
+from reportgen.review.history import REFERENCE_RUNS, History, Run, streak
 from reportgen.stats import course, drift
 from reportgen.stats.intervals import wilson
 from reportgen.stats.metrics.metric import Metric, MetricSet
@@ -23,8 +27,8 @@ from reportgen.stats.significance import holm
 from reportgen.wording import probability, quoted
 
 Code = Literal["metric-drop", "score-drift", "class-mix-shift"]
-
-_REFERENCE_RUNS, _TREND_RUNS, _SHOWN_RUNS, _SHOWN_CLASSES = 28, 60, 90, 6
+_TREND_RUNS, _SHOWN_RUNS, _SHOWN_CLASSES = 60, 90, 6
+_SIDE_BY_SIDE = "gini", "ks", "oe_ratio"
 
 
 @dataclass(frozen=True)
@@ -35,13 +39,18 @@ class _Change:
     p_value: float
     matters: bool
     stability_index: float | None = None
+    reference_error: float | None = None
 
 
-def trend(result: Result, history: History, metrics: MetricSet) -> Trend:
-    """A stored run whose parts disagree shows only when it is used. It is then skipped like an unreadable one."""
+def compared(result: D, history: History, metrics: MetricSet, columns: Collection[str]) -> D:
+    """Returns the result with its trend and its drift. `columns` are the table's.
 
-    def against(runs: Sequence[Run], damaged: Sequence[str] = ()) -> Trend:
-        return _trend(result, History(history.folder, tuple(runs), (*history.unreadable, *damaged)), metrics)
+    A stored run whose parts disagree shows only when it is used. It is then skipped like an unreadable one.
+    """
+
+    def against(runs: Sequence[Run], damaged: Sequence[str] = ()) -> D:
+        own = dataclasses.replace(history, runs=tuple(runs), unreadable=(*history.unreadable, *damaged))
+        return _compared(result, own, metrics, columns)
 
     def is_sound(run: Run) -> bool:
         with suppress(Exception):
@@ -54,47 +63,89 @@ def trend(result: Result, history: History, metrics: MetricSet) -> Trend:
     return against([run for run in history.runs if run.file not in damaged], damaged)  # a bug of ours raises again
 
 
-def _trend(result: Result, history: History, metrics: MetricSet) -> Trend:
+def _compared(result: D, history: History, metrics: MetricSet, columns: Collection[str]) -> D:
     run, is_fitted = Run.of(result), result.dataset is not None
-    reasons = [(each, _why_apart(each, run)) for each in history.before(run)]
-    comparable = [(each, _other_settings(each, run, metrics, is_fitted)) for each, reason in reasons if reason is None]
-    earlier = [_without(each, set().union(*settings.values())) for each, settings in comparable]
-    in_part = [(each, reason) for each, settings in comparable for reason in settings]
-    watched = {name: result.glossary[name] for name in result.headline_metrics}
-    shifts = (
-        _shifts(run, earlier, [next(e for e in metrics if e.name == name) for name in watched], is_fitted)
-        if earlier
-        else ()
-    )
-    alerts = tuple(dict.fromkeys(shift.code for shift in shifts if shift.flagged))
+    saved, apart = _comparable([Run.of(history.saved)] if history.saved else [], run, metrics, is_fitted)
+    stored, also_apart = _comparable(history.before(run), run, metrics, is_fitted)
+    earlier = saved if history.saved else stored
+    result = with_drift(result, run, earlier, stored, columns)
+    watched = [next(each for each in metrics if each.name == name) for name in result.headline_metrics]
+    shifts = (*_shifts(run, earlier, stored, watched, is_fitted), *volume_shift(run, stored))
+    run = Run.of(result)
+    alerts = tuple(dict.fromkeys([*(shift.code for shift in shifts if shift.flagged), *run.alerts]))
     classes = sorted(run.class_balance, key=lambda name: -run.class_balance[name].share)[:_SHOWN_CLASSES]
-    points = [(each, each.alerts) for each in earlier[1 - _SHOWN_RUNS :]]
-    return Trend(
-        runs=tuple(_point(each, raised, list(watched), classes) for each, raised in [*points, (run, alerts)]),
-        reference_runs=len(_reference(earlier, "metric-drop")),
+    points = [
+        *((each, ()) for each in saved),
+        *((each, each.alerts) for each in stored[1 - _SHOWN_RUNS :]),
+        (run, alerts),
+    ]
+    labelled = [each for each in (*stored, run) if not (each.no_labels or run.no_labels)][-_TREND_RUNS:]
+    trend = Trend(
+        runs=tuple(_point(each, raised, result.headline_metrics, classes) for each, raised in points),
+        reference_runs=len(_reference(earlier if run.no_labels else _labelled(earlier) or earlier, "metric-drop")),
         shifts=shifts,
-        set_apart=(*_set_apart(reasons, partly=False), *_set_apart(in_part, partly=True)),
+        set_apart=(*apart, *also_apart),
         courses=_courses(
-            [*earlier[1 - _TREND_RUNS :], run], watched, [run.positive_class] if run.positive_class else classes
+            labelled,
+            {each.name: each.info for each in watched},
+            [run.positive_class] if run.positive_class else classes,
         ),
         unreadable=history.unreadable,
     )
+    return replace(result, trend=trend, against=history.saved and _against(history.saved, result))
 
 
-def _shifts(run: Run, earlier: Sequence[Run], watched: Sequence[Metric], is_fitted: bool) -> tuple[Shift, ...]:
+def _comparable(runs: Sequence[Run], run: Run, metrics: MetricSet, is_fitted: bool) -> tuple[list[Run], list[SetApart]]:
+    """Returns those that are like this run, without the figures that a setting makes unlike; and what was set apart."""
+    reasons = [(each, _why_apart(each, run)) for each in runs]
+    alike = [(each, _other_settings(each, run, metrics, is_fitted)) for each, reason in reasons if reason is None]
+    in_part = [(each, reason) for each, settings in alike for reason in settings]
+    kept = [_without(each, set().union(*settings.values())) for each, settings in alike]
+    return kept, [*_set_apart(reasons, partly=False), *_set_apart(in_part, partly=True)]
+
+
+def _against(saved: Document, result: Document) -> Against:
+    source, figures = saved.input, saved.model().metrics
+    names = dict.fromkeys([*result.headline_metrics, *_SIDE_BY_SIDE])
+    shared = {name: figures[name] for name in names if name in figures and name in result.model().metrics}
+    file = str(result.provenance.options.get("against", ""))
+    return Against(
+        file, recorded(source.name), source.rows, saved.provenance.created, shared, bool(saved.profile), source.period
+    )
+
+
+def _labelled(runs: Sequence[Run]) -> list[Run]:
+    return [each for each in runs if not each.no_labels]
+
+
+def _shifts(
+    run: Run, earlier: Sequence[Run], stored: Sequence[Run], watched: Sequence[Metric], is_fitted: bool
+) -> Iterator[Shift]:
+    labelled = [] if run.no_labels else _labelled(earlier)
     families: dict[Code, list[_Change]] = {
-        "metric-drop": list(_drops(run, earlier, watched)),
+        "metric-drop": list(_drops(run, labelled, watched)),
         "score-drift": list(_drift(run, _reference(earlier, "score-drift"), is_fitted)),
-        "class-mix-shift": list(_mix_changes(run, _reference(earlier, "class-mix-shift"))),
+        "class-mix-shift": list(_mix_changes(run, _reference(labelled, "class-mix-shift"))) if labelled else [],
     }
-    shifts = []
     for code, family in families.items():
-        lasting = streak([(each.provenance.created, code in each.alerts) for each in earlier])
+        tested = stored if code == "score-drift" else _labelled(stored)
+        lasting = streak([(each.provenance.created, code in each.alerts) for each in tested])
         for each, adjusted in zip(family, holm([each.p_value for each in family]), strict=True):
             flagged = each.matters and adjusted < levels.ALARM
-            shift = Shift(code, each.subject, each.value, each.reference, adjusted, flagged, each.stability_index)
-            shifts.append(replace(shift, streak=lasting) if flagged else shift)
-    return tuple(shifts)
+            shift = Shift(
+                code,
+                each.subject,
+                each.value,
+                each.reference,
+                adjusted,
+                flagged,
+                each.stability_index,
+                each.reference_error,
+            )
+            if flagged and code == "metric-drop":
+                metric = next(metric for metric in watched if metric.name == each.subject)
+                shift = replace(shift, groups=fallen_groups(run, _reference(labelled, code)[-1], metric))
+            yield replace(shift, streak=lasting) if flagged else shift
 
 
 def _set_apart(reasons: Sequence[tuple[Run, str | None]], *, partly: bool) -> list[SetApart]:
@@ -150,7 +201,10 @@ def _why_apart(earlier: Run, run: Run) -> str | None:
         return f"had another positive class ({quoted(earlier.positive_class or '')})"
     if earlier.model.lower_is_positive != run.model.lower_is_positive:
         return "read the scores the other way up"
-    if (earlier.input.effective_rows is None) != (run.input.effective_rows is None):
+    # A sample that was labelled stands, with its weights, for rows that have none.
+    if earlier.no_labels == run.no_labels and (earlier.input.effective_rows is None) != (
+        run.input.effective_rows is None
+    ):
         return "had no weights" if run.input.effective_rows else "had weights"
     return None
 
@@ -161,11 +215,15 @@ def _other_settings(earlier: Run, run: Run, metrics: MetricSet, is_fitted: bool)
     of_threshold = {each.name for each in metrics if not each.scales} | {"cost"}
     of_cost = of_threshold if run.model.threshold_point == "min_cost" else {"cost"}
     found = {}
+    if earlier.no_labels != run.no_labels:  # one may have taken its threshold from the other
+        return {} if earlier.model.threshold == run.model.threshold else {"used another threshold": of_threshold}
     if reason := _other_threshold(earlier, run, is_fitted):
         found[reason] = of_threshold
     if earlier.costs and run.costs and earlier.costs != run.costs:
         fp, fn = (quoted(each) if isinstance(each, str) else f"{each:g}" for each in earlier.costs)
         found[f"had another pair of costs ({fp} and {fn})"] = of_cost
+    if (asked := earlier.model.abstention) and run.model.abstention not in (None, asked):
+        found[f"asked for another accuracy ({probability(asked.target)})"] = {"coverage"}
     if earlier.prevalence != run.prevalence:
         reason = f"had another prevalence ({probability(earlier.prevalence)})"
         of_calibration = {each.name for each in metrics if each.formula.tally in ("calibration", "forecasts")}
@@ -178,6 +236,8 @@ def _other_threshold(earlier: Run, run: Run, is_fitted: bool) -> str | None:
     is_default = earlier.model.decided_by == run.model.decided_by == "default"
     if (setting := _fixed_threshold(earlier)) != _fixed_threshold(run) and not (is_fitted and is_default):
         return "had no fixed threshold" if setting is None else f"used another threshold ({setting:g})"
+    if run.model.decided_by == "option" and earlier.model.thresholds != run.model.thresholds:
+        return "gave the labels other thresholds"
     if (aim := _aim(earlier)) != _aim(run):
         return f"chose the threshold another way ({aim or 'predicted labels'})"
     return None
@@ -192,6 +252,8 @@ def _aim(run: Run) -> str | None:
 
 def _differ_in_classes(*runs: Run) -> bool:
     """A rare class is missing on some days, and a stray prediction adds one. Neither makes another task."""
+    if any(run.no_labels for run in runs):
+        return set(runs[0].classes).isdisjoint(runs[1].classes)
     old, new = (run.class_balance.keys() for run in runs)
     shares = (sum(run.class_balance[name].share for name in run.class_balance.keys() - (old & new)) for run in runs)
     return len(old & new) <= 0.95 * len(old | new) and max(shares) >= 0.01
@@ -203,7 +265,7 @@ def _fixed_threshold(run: Run) -> float | None:
 
 def _reference(earlier: Sequence[Run], code: Code) -> Sequence[Run]:
     """A run that raised the alarm never becomes the norm, unless only such runs are left."""
-    return ([run for run in earlier if code not in run.alerts] or earlier)[-_REFERENCE_RUNS:]
+    return ([run for run in earlier if code not in run.alerts] or earlier)[-REFERENCE_RUNS:]
 
 
 def _drops(run: Run, earlier: Sequence[Run], watched: Sequence[Metric]) -> Iterator[_Change]:
@@ -215,11 +277,10 @@ def _drops(run: Run, earlier: Sequence[Run], watched: Sequence[Metric]) -> Itera
         if figure.value is None or figure.low is None or not known or info.better == "neither":
             continue
         is_rise_worse = info.better == "lower" if info.target is None else figure.value > info.target
-        found = drift.figure_change(
-            figure, drift.since_improvement(known, info, levels.IMPROVEMENT), rise=is_rise_worse
-        )
-        least = metric.least_change("runs", found.usual)
-        yield _Change(name, *found, -info.gain(found.value, found.usual) >= least)
+        known = list(drift.since_improvement(known, info, levels.IMPROVEMENT))
+        found, error = drift.figure_change(figure, known, rise=is_rise_worse), drift.usual_error(known, is_rise_worse)
+        matters = -info.gain(found.value, found.usual) >= metric.least_change("runs", found.usual)
+        yield _Change(name, *found, matters, reference_error=error)
 
 
 def _drift(run: Run, reference: Sequence[Run], is_fitted: bool) -> Iterator[_Change]:
@@ -257,4 +318,5 @@ def _point(run: Run, alerts: tuple[str, ...], metrics: Sequence[str], classes: S
         score_quantiles=quantiles,
         alerts=alerts,
         gates=tuple(map(gate_outcome, run.gates)),
+        labelled=not run.no_labels,
     )

@@ -162,10 +162,12 @@ class CellReader:
 
     def costs(self, kind: str, truth: LabelCells | None, positives: frozenset[str] | None) -> np.ndarray | None:
         """A positive row cannot be a false positive, so it needs no cost for that."""
-        if not ((field := self.reading.costs.get(kind)) and isinstance(truth, Coded)):
+        if not (field := self.reading.costs.get(kind)) or isinstance(truth, np.ndarray):
             return None
         values = amounts.amounts(self.column(field.column), field.decimal_comma)
         is_sound = (values >= 0) & (values <= LARGEST_COST)
+        if truth is None:
+            return np.where(is_sound, values, 0)
         if positives is None:
             self.unpriced.update({(kind, label): int(n) for label, n in truth[~is_sound & self.valid].totals().items()})
         else:

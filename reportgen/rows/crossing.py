@@ -65,6 +65,11 @@ def with_columns(predictions: Predictions, crossed: Sequence[SliceColumn]) -> Pr
     return _Regrouped(description, predictions, partial(_with_crossed, columns)) if crossed else predictions
 
 
+def with_batches(predictions: Predictions, change: Callable[[Batch], Batch]) -> Predictions:
+    """`change` can be pickled."""
+    return _Regrouped(predictions.description, predictions, change)
+
+
 def _by_fold(batch: Batch) -> Batch:
     assert batch.fold is not None
     return replace(batch, groups=(batch.fold,), cluster=None)

@@ -1,11 +1,9 @@
 """A table whose every row has been checked against its reading."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
-import pyarrow as pa
 from msgspec import structs
 
 from reportgen.errors import ReportgenError
@@ -15,13 +13,12 @@ from reportgen.result.input import RowReference
 from reportgen.rows.decode import Subset, batches
 from reportgen.rows.describe import validation_chooses
 from reportgen.rows.encoding import Encoding
-from reportgen.rows.passes import Passes
-from reportgen.rows.predictions import Batch, Description, OtherRows, T
+from reportgen.rows.groups import Grouping
+from reportgen.rows.passes import Passes, read_ahead
+from reportgen.rows.predictions import Batch, Description, Located, OtherRows, T
 from reportgen.rows.survey import Surveys
 from reportgen.table import cells
 from reportgen.table.table import Table
-
-R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -43,24 +40,38 @@ class Dataset:
             raise ReportgenError(f"{self.table.name} changed while it was being read. Run again.")
         return total
 
-    def map(self, make: Callable[[Batch, pa.Table], R], columns: Sequence[str] = ()) -> Iterator[R]:
-        """What a function makes of each batch and its cells in these columns, in the input's order. It parses anew."""
+    def in_order(self, columns: Sequence[str], model: int) -> Iterator[Located]:
+        """Yields the batches in the input's order, parsed anew, with that model's rows as they stand in the table."""
         decoder = self.encoding.decoder
-        for chunk in batches(
-            self.wide.chunks(list(dict.fromkeys([*decoder.reading.columns, *columns]))), decoder.reading
-        ):
+        if self.positions:  # stacked, and so in memory already
+            own = self.table.take(self.positions[model], columns)
+        wanted = dict.fromkeys([*decoder.reading.columns, *(() if self.positions else columns)])
+        for chunk in read_ahead(batches(self.wide.chunks(list(wanted)), decoder.reading)):
             for _, checked in decoder.subsets(chunk, self.subset):
                 for batch in self.encoding.batches(checked.rows, self.subset):
-                    rows = cells.to_arrow(np.searchsorted(chunk.rows, batch.positions))
-                    yield make(batch, chunk.cells.select(list(columns)).take(rows))
+                    if self.positions:
+                        rows = np.searchsorted(self.positions[0], batch.positions)
+                        positions, shown = self.positions[model][rows], own
+                    else:
+                        rows = np.searchsorted(chunk.rows, batch.positions)
+                        positions, shown = batch.positions, chunk.cells.select(list(columns))
+                    yield Located(
+                        batch, self.table.place_cells(positions), shown.take(cells.to_arrow(rows)) if columns else shown
+                    )
 
     def cite(self, positions: Sequence[int], *, with_ids: bool = False) -> list[RowReference]:
         show, ids = self.reading.show, self.reading.roles.get("id", ())
         rows = self.table.texts(positions, list(dict.fromkeys([*ids[:with_ids], *show])))
         return [
-            RowReference(place, (row.get(ids[0]) if ids else None) or None, {name: row.get(name, "") for name in show})
+            RowReference(place, (row.get(ids[0]) if ids else None) or None, {name: row[name] for name in show})
             for place, row in zip(self.table.places(positions), rows, strict=True)
         ]
+
+    def grouped(self, groupings: Mapping[str, Grouping]) -> "Dataset":
+        """Returns the rows with these groups of these columns, in the reading's order, in place of their slices."""
+        own = tuple(groupings.get(each.field.column) for each in self.reading.slices)
+        description = replace(self.description, slice_columns=tuple(each.column for each in own if each))
+        return replace(self, description=description, encoding=replace(self.encoding, groupings=own))
 
     def own_position(self, model: int, position: int) -> int:
         return int(self.positions[model][np.searchsorted(self.positions[0], position)]) if self.positions else position

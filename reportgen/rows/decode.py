@@ -89,7 +89,7 @@ class Decoder:
         """With only the columns that are needed of those rows."""
         reading = self.reading
         if subset == "unlabelled":
-            return replace(reading, truth=None, costs={}, id=None)
+            return replace(reading, truth=None, id=None)
         design = replace(reading.design, repeat=None, fold=None)
         return reading if subset == "judged" else replace(reading, id=None, slices=(), clusterings=(), design=design)
 

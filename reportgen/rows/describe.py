@@ -49,7 +49,6 @@ def describe(
         clusters.size if clusters else 0,
         folds.resampling if folds else None,
         in_file_order=reading.design.models is not None or named < len(reading.models),
-        measures=tuple(field.column for model in reading.models[:1] for field in model.measures),
     )
 
 
@@ -146,7 +145,8 @@ def _inferred_roles(reading: Reading, request: Request, table: Table) -> Iterato
 
 def _row_notes(encoding: Encoding, survey: Survey) -> Iterator[str]:
     if scanned := [found.column.name for found in encoding.groupings if found and not found.column.named]:
-        yield f"Scanned {cited_list(scanned, 4)} for weak groups (--slice, --no-slices)."
+        aim = "weak groups" if encoding.reading.truth else "changes"
+        yield f"Scanned {cited_list(scanned, 4)} for {aim} (--slice, --no-slices)."
     if survey.weightless:
         yield f"{counted(survey.weightless, 'row')} with a weight or count of 0 had no effect."
     ids = _id_sketch(encoding.reading, survey)

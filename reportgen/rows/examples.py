@@ -33,6 +33,7 @@ class Examples:
     batch: Batch  # all labelled rows, without outputs
     features: "pd.DataFrame"  # the same rows: float64 with NaN for gaps, or text with None
     cite: Callable[[Sequence[int]], list[RowReference]]
+    table: Table
     cluster_keys: np.ndarray | None = None  # one value for each cluster, however many they are
     stated: dict[str, Setting] = field(default_factory=dict)  # the reading, as options
 
@@ -83,7 +84,13 @@ def read_examples(table: Table, request: Request, features: Sequence[str] = ()) 
         keys = cluster_keys(ids, found.reading.clusterings[clusters.candidate].has_gap_words, batch.positions)
     cite = partial(found.cite, with_ids=True)  # rows that share one stay on one side of a split
     return Examples(
-        found.description, batch, pd.DataFrame(frame, pd.RangeIndex(len(batch.truth))), cite, keys, found.stated
+        found.description,
+        batch,
+        pd.DataFrame(frame, pd.RangeIndex(len(batch.truth))),
+        cite,
+        found.table,
+        keys,
+        found.stated,
     )
 
 

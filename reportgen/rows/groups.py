@@ -67,10 +67,14 @@ class Grouping:
         found = np.zeros(len(values), np.uint8)
         for edge in self.edges:
             found += values >= edge
-        for name, test in ((OTHER, np.isinf), (MISSING, np.isnan)):
+        for name, test in ((MISSING, _is_no_number), (OTHER, np.isinf)):
             if name in self.column.values:
                 found[test(values)] = self.column.values.index(name)
         return found.astype(np.intp)
+
+
+def _is_no_number(values: np.ndarray) -> np.ndarray:
+    return ~np.isfinite(values)
 
 
 def group_values(column: pa.Array, slicing: Slicing) -> GroupValues:
@@ -130,6 +134,8 @@ def value_counts(values: GroupValues, slicing: Slicing, count: np.ndarray | None
 def grouping(slicing: Slicing, seen: ValueCounts, unlabelled: ValueCounts = None) -> Grouping | None:
     """None where a scanned column turns out to have one group, or too many."""
     name = slicing.field.column
+    if slicing.is_only_watched:
+        return None
     if seen is None:
         if slicing.named:
             raise ReportgenError(
@@ -180,7 +186,7 @@ def _ranges(slicing: Slicing, histogram: Histogram) -> Grouping:
         values = histogram.values.tolist()
         edges, titles = values[1:], [repr(value).removesuffix(".0") for value in values]
     else:
-        edges = histogram.edges(QUANTILES)
+        edges = histogram.edges(np.arange(1, QUANTILES) / QUANTILES)
         ends = list(map(_written, edges))
         titles = [f"< {ends[0]}", *(f"{low} to < {high}" for low, high in pairwise(ends)), f"≥ {ends[-1]}"]
     titles += [OTHER] * histogram.other + [MISSING] * histogram.missing

@@ -1,5 +1,6 @@
 """A mergeable picture of a numeric column, from which come the edges of its groups."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,6 +15,10 @@ def _keys(values: np.ndarray) -> np.ndarray:
     bits = (values + 0.0).view(np.int64)
     bits ^= (bits >> 63) | np.iinfo(np.int64).min
     return bits.view(np.uint64)
+
+
+def _values(keys: np.ndarray) -> np.ndarray:
+    return np.where(keys >= _SIGN, keys ^ _SIGN, ~keys).view(np.float64)
 
 
 @dataclass(frozen=True)
@@ -54,19 +59,24 @@ class Histogram:
     @property
     def values(self) -> np.ndarray:
         """The lower end of each bin."""
-        return np.where(self.keys >= _SIGN, self.keys ^ _SIGN, ~self.keys).view(np.float64)
+        return _values(self.keys)
 
-    def edges(self, groups: int) -> list[float]:
-        """Near the quantiles, with as few digits as keep each within two points of its share."""
+    @property
+    def ends(self) -> np.ndarray:
+        """The first number past each bin."""
+        return _values(self.keys + (np.uint64(1) << np.uint64(self.lost_bits)))
+
+    def edges(self, shares: Iterable[float]) -> list[float]:
+        """Near the quantiles, with as few digits as keep each within two points of its share, and in a tail less."""
         values = self.values
         below = np.append(0, self.rows.cumsum()) / self.rows.sum()
         found: dict[int, float] = {}
-        for share in np.arange(1, groups) / groups:
+        for share in shares:
             at = 1 + int(np.abs(below[1:-1] - share).argmin())
             for digits in range(1, 18):
                 edge = float(f"{values[at]:.{digits}g}")
                 moved = int(np.searchsorted(values, edge))
-                if 0 < moved < len(values) and abs(below[moved] - below[at]) <= 0.02:
+                if 0 < moved < len(values) and abs(below[moved] - below[at]) <= min(0.02, share / 4, (1 - share) / 4):
                     found.setdefault(moved, edge)
                     break
         return sorted(found.values())

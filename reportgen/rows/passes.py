@@ -49,7 +49,7 @@ def scanned(table: Table, columns: Sequence[str], count: Callable[[Chunk], T]) -
     return added(count(chunk) for chunk in table.chunks(columns) if len(chunk.rows))
 
 
-def _read_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+def read_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
     """Parses the next batch on another core while this one is decoded."""
     with ThreadPoolExecutor(1) as reader:
         coming = reader.submit(next, chunks, None)
@@ -83,7 +83,7 @@ class LocalPasses:
 
     def survey(self, table: Table, decoder: Decoder) -> Surveys | None:
         self._kept, total, size = [], None, 0
-        for chunk in _read_ahead(batches(table.chunks(decoder.reading.columns), decoder.reading)):
+        for chunk in read_ahead(batches(table.chunks(decoder.reading.columns), decoder.reading)):
             for subset, checked in decoder.subsets(chunk):
                 total = added([total, Surveys({subset: survey(checked, decoder.reading_of(subset))})])
                 size += checked.rows.nbytes

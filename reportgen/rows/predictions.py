@@ -2,11 +2,12 @@
 
 import functools
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from reportgen.infer.record import Crossing, Fairness
@@ -27,7 +28,7 @@ class Outputs:
     # Shape (rows, classes) otherwise, fastest with each column contiguous.
     scores: NDArray[np.float64] | None
     unanswered: NDArray[np.bool_] | None = None  # with raw answers. `predicted` is wrong in these rows
-    measures: tuple[NDArray[np.float64], ...] = ()  # finite, by Description.measures
+    measures: tuple[NDArray[np.float64], ...] = ()  # finite, in the order of --measure
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class ModelInfo:
     # Two per-class columns that are not complementary: `predicted` is the larger, not a column of the input.
     predicted_by_largest_score: bool = False
     is_turned: bool = False  # the user's scores are lower for the positive class, and the batches hold them `turned`
+    score_classes: tuple[str, ...] = ()  # of per-class scores, in the order of their columns
 
 
 def turned(scores: np.ndarray, scale: Scale | None) -> np.ndarray:
@@ -111,7 +113,17 @@ class Description:
     clusters: int = 0
     resampling: Resampling | None = None
     in_file_order: bool = False  # the models' order is that of a file's columns or rows, and not of the options
-    measures: tuple[str, ...] = ()  # the columns of --measure
+
+
+class Located(NamedTuple):
+    """A batch, with where each row stands and its cells in some columns."""
+
+    batch: Batch
+    places: pa.Array
+    cells: pa.Table
+
+
+InOrder = Callable[[Sequence[str], int], Iterator[Located]]  # of the columns, and the model whose rows are meant
 
 
 class Tally(Protocol):
@@ -150,6 +162,7 @@ class InMemory:
     description: Description
     batches: Sequence[Batch]
     cite: Callable[[Sequence[int]], list[RowReference]]
+    in_order: InOrder | None = None
 
     def reduce(self, count: Callable[[Batch], T]) -> T:
         return functools.reduce(operator.add, map(count, self.batches))

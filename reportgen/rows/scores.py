@@ -174,7 +174,15 @@ def _per_class(model: Model, seen: ScoreSurvey, classes: Classes) -> Scoring:
     if by_largest:
         note = f"The two scores of {cited(model.name)} do not sum to 1, so the larger one decides (--threshold)."
     off_sum = seen.off_sum if scale == "probability" else 0
-    info = ModelInfo(model.name, scale, by_largest or model.prediction is not None, span, off_sum, by_largest)
+    info = ModelInfo(
+        model.name,
+        scale,
+        by_largest or model.prediction is not None,
+        span,
+        off_sum,
+        by_largest,
+        score_classes=model.classes,
+    )
     return Scoring(info, fields, note=note)
 
 

@@ -21,6 +21,8 @@ class Answers:
     given_scores: np.ndarray | None
     costs: np.ndarray | None = None  # of getting each row wrong
     unanswered: np.ndarray | None = None  # where a raw answer matched no class
+    deferred: np.ndarray | None = None  # where a rule passes the row to a person
+    measures: tuple[np.ndarray, ...] = ()
 
     @property
     def scores(self) -> np.ndarray:
@@ -49,10 +51,26 @@ class Answers:
             return self.scores[np.arange(len(self.truth)), self.truth]
         return np.where(self.truth, self.scores, 1 - self.scores)
 
+    @property
+    def is_answered(self) -> np.ndarray:
+        return np.ones(len(self.truth), bool) if self.deferred is None else ~self.deferred
+
     @cached_property
     def confidence(self) -> np.ndarray:
-        """Multiclass: the score of the predicted class."""
-        return self.scores if self.scores.ndim == 1 else self.scores[np.arange(len(self.truth)), self.predicted]
+        """The score of the predicted class. Without scores, a model is as sure of every row."""
+        if self.given_scores is None:
+            return np.ones(len(self.predicted))
+        if self.task == "binary":  # rounded, so that 1 − 0.3 ties with 0.7
+            return np.where(self.predicted, self.scores, 1 - self.scores).round(12)
+        return self.scores if self.scores.ndim == 1 else self.scores[np.arange(len(self.scores)), self.predicted]
+
+    @property
+    def label_margin(self) -> np.ndarray:
+        """The given label's probability less the best other's. With many labels a row, the lowest of them."""
+        if self.task != "multiclass":
+            return 2 * self.score_of_truth.reshape(len(self.truth), -1).min(axis=1) - 1
+        is_own = np.arange(self.classes) == self.truth[:, np.newaxis]
+        return self.score_of_truth - self.scores.max(axis=1, where=~is_own, initial=-np.inf)
 
     @cached_property
     def classes_ahead(self) -> np.ndarray:

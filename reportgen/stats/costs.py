@@ -52,6 +52,11 @@ class CostCurve:
         at = slice(1, None) if index is None else index + 1
         return (self._totals[0][at] * self.factors[0] + self._totals[1][at] * self.factors[1]) / self.rows
 
+    @property
+    def by_cut(self) -> tuple[np.ndarray, np.ndarray]:
+        """Per row and at the prevalence, of the false flags and of the misses, from flagging no bin to all."""
+        return self._totals[0] * self.factors[0] / self.rows, self._totals[1] * self.factors[1] / self.rows
+
     def standard_errors(self, inflation: float = 1) -> np.ndarray:
         """Of `per_row` at every threshold, taking the errors as a compound Poisson sum: √Σ (w · cost)² / rows."""
         missed = np.append(np.cumsum(self.if_missed[-1, :0:-1])[::-1], 0)

@@ -6,6 +6,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from reportgen.result.base import Estimate, MetricInfo
 from reportgen.result.model import ScoreProfile
@@ -50,6 +51,13 @@ def figure_change(figure: Estimate, earlier: Sequence[Estimate], rise: bool) -> 
     return Change(figure.value, usual, below_zero((usual - figure.value) * (1 if rise else -1), variance))
 
 
+def usual_error(earlier: Sequence[Estimate], rise: bool) -> float:
+    """The standard error of the usual figure, as `figure_change` takes it."""
+    return math.sqrt(
+        _usual([each.value or 0 for each in earlier], [(margins(each)[rise] / Z) ** 2 for each in earlier])[1]
+    )
+
+
 def since_improvement(earlier: Sequence[Estimate], info: MetricInfo, least: float) -> Sequence[Estimate]:
     """The latest three or more, if each one's whole interval is better than all before: the new level."""
     for start in range(len(earlier) - 3, 1, -1):
@@ -70,18 +78,19 @@ def score_change(profile: ScoreProfile, size: float, earlier: Sequence[tuple[Sco
 
 
 def population_stability(profile: ScoreProfile, earlier: Sequence[tuple[ScoreProfile, float]]) -> float:
-    """The index Σ (now − usual) · ln(now / usual), over the shares of rows in the earlier runs' ten deciles.
-
-    Where those have ten scores or fewer, each is a bin. An empty bin counts as 0.01%, to keep the index finite.
-    """
+    """The stability index over the earlier runs' ten deciles. Where those have ten scores or fewer, each is a bin."""
     profiles, sizes = zip(*earlier, strict=True)
     grid = np.unique(np.concatenate([each.quantiles for each in profiles]))
     usual = np.average([_interpolated(each, grid) for each in profiles], axis=0, weights=sizes)
     cuts = np.unique(np.searchsorted(usual, np.arange(1, 10) / 10 - 1e-9)) if len(grid) > 10 else np.arange(len(grid))
-    then, now = (
-        np.maximum(np.diff(each[cuts], prepend=0, append=1), 1e-4) for each in (usual, _interpolated(profile, grid))
-    )
-    return float((now - then) @ np.log(now / then))
+    then, now = (np.diff(each[cuts], prepend=0, append=1) for each in (usual, _interpolated(profile, grid)))
+    return stability_index(now, then)
+
+
+def stability_index(now: ArrayLike, usual: ArrayLike) -> float:
+    """The population stability index Σ (now − usual) · ln(now / usual). An empty group counts as 0.01%."""
+    now, usual = np.maximum(now, 1e-4), np.maximum(usual, 1e-4)
+    return float((now - usual) @ np.log(now / usual))
 
 
 def _interpolated(profile: ScoreProfile, grid: np.ndarray) -> np.ndarray:

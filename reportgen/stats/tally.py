@@ -216,22 +216,31 @@ def bessel(size: Any) -> Any:
 
 @dataclass(frozen=True)
 class TopRows:
-    """The few rows with the largest keys, the earliest on a tie, each with some numbers that describe it."""
+    """In each group the few rows with the largest keys, the earliest on a tie, with some numbers that describe them."""
 
-    keys: np.ndarray
+    keys: np.ndarray  # descending
     positions: np.ndarray
     details: np.ndarray  # one row each
     keep: int
+    groups: np.ndarray | None = None
 
     @classmethod
-    def count(cls, keys: np.ndarray, positions: np.ndarray, details: np.ndarray, keep: int) -> Self:
+    def count(
+        cls, keys: np.ndarray, positions: np.ndarray, details: np.ndarray, keep: int, groups: np.ndarray | None = None
+    ) -> Self:
         near = np.arange(len(keys))
-        if len(keys) > keep:
+        if groups is None and len(keys) > keep:
             near = np.flatnonzero(keys >= np.partition(keys, -keep)[-keep])
-        top = near[np.lexsort((positions[near], -keys[near]))[:keep]]
-        return cls(keys[top], positions[top], details[top], keep)
+        top = near[np.lexsort((positions[near], -keys[near]))]
+        if groups is None:
+            return cls(keys[top[:keep]], positions[top[:keep]], details[top[:keep]], keep)
+        by_group = np.argsort(groups[top], kind="stable")
+        ranks = np.arange(len(top)) - np.searchsorted(groups[top][by_group], groups[top][by_group])
+        top = top[np.sort(by_group[ranks < keep])]
+        return cls(keys[top], positions[top], details[top], keep, groups[top])
 
     def __add__(self, other: Self) -> Self:
         pairs = (self.keys, other.keys), (self.positions, other.positions), (self.details, other.details)
         keys, positions, details = map(np.concatenate, pairs)
-        return self.count(keys, positions, details, self.keep)
+        groups = None if self.groups is None or other.groups is None else np.append(self.groups, other.groups)
+        return self.count(keys, positions, details, self.keep, groups)

@@ -20,8 +20,8 @@ class _Melted(Frame):
     source: Table
     positions: np.ndarray  # of each row in the source
 
-    def places(self, rows: Sequence[int]) -> list[str]:
-        return self.source.places(self.positions[list(rows)].tolist())
+    def places(self, rows: np.ndarray) -> pa.Array:
+        return self.source.place_cells(self.positions[rows])
 
     def digest(self) -> str:
         digests = [member.part.digest() for member in self.source.all_members]

@@ -15,7 +15,7 @@ from reportgen.errors import ReportgenError
 from reportgen.table.arrow_types import normalised
 from reportgen.table.cells import plain, to_arrow
 from reportgen.table.names import cited
-from reportgen.table.part import UNNAMED_INDEX, Chunk, Part, block_rows, column_names
+from reportgen.table.part import UNNAMED_INDEX, Chunk, Part, block_rows, column_names, prefixed
 from reportgen.table.stored import FilePart, SourceFile, reading
 
 if TYPE_CHECKING:
@@ -37,8 +37,8 @@ class Columnar(FilePart):
     def columns(self) -> tuple[str, ...]:
         return (*self.fields, *self.index)
 
-    def places(self, rows: Sequence[int]) -> list[str]:
-        return [f"row {row + 1}" for row in rows]
+    def places(self, rows: np.ndarray) -> pa.Array:
+        return prefixed("row ", rows + 1)
 
     def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
         stored = [name for name in columns if name in self.fields] or list(self.fields)[:1]

@@ -18,7 +18,7 @@ import pyarrow.csv
 from reportgen.errors import ReportgenError
 from reportgen.table.dialect import MAX_CELL_BYTES, Dialect, csv_rows, sniff, stray_quote
 from reportgen.table.header import without_strays
-from reportgen.table.part import Chunk, block_rows, column_names
+from reportgen.table.part import Chunk, block_rows, column_names, prefixed
 from reportgen.table.stored import FilePart, SourceFile, reading
 from reportgen.wording import counted, shortened
 
@@ -48,17 +48,14 @@ class Delimited(FilePart):
             if self.has_breaks and not self.quotes_are_closed:
                 self._refuse_stray_quote()
 
-    def places(self, rows: Sequence[int]) -> list[str]:
-        lines = {row: row + self.dialect.header_lines + 1 for row in rows}
-        last = max(rows, default=0)
+    def places(self, rows: np.ndarray) -> pa.Array:
+        lines = rows + self.dialect.header_lines + 1
         with reading(self.name):
-            if last > self.one_line_rows and any(b'"' in block for block in self.stored.blocks()):
-                for row, line, _ in self._records(self.one_line_rows):
-                    if row in lines:
-                        lines[row] = line
-                    if row == last:
-                        break
-        return [f"line {lines[row]}" for row in rows]
+            if rows[-1] > self.one_line_rows and any(b'"' in block for block in self.stored.blocks()):
+                records = islice(self._records(self.one_line_rows), rows[-1] - self.one_line_rows + 1)
+                found, later = np.fromiter((line for _, line, _ in records), np.int64), rows >= self.one_line_rows
+                lines[later] = found[rows[later] - self.one_line_rows]
+        return prefixed("line ", lines)
 
     def _by_arrow(self) -> Iterator[Chunk]:
         read = pyarrow.csv.ReadOptions(

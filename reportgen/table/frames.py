@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError
 from reportgen.table.arrays import library_of
 from reportgen.table.cells import cell_text
 from reportgen.table.columnar import range_index
-from reportgen.table.part import Chunk, Frame, Part, table_of
+from reportgen.table.part import Chunk, Frame, Part, prefixed, table_of
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class Partition:
     def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
         return self._computed().chunks(columns, keep_blank)
 
-    def places(self, rows: Sequence[int]) -> list[str]:
-        return [f"row {row + 1}" for row in rows]
+    def places(self, rows: np.ndarray) -> pa.Array:
+        return prefixed("row ", rows + 1)
 
     def digest(self) -> str:
         return self._computed().digest()

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from reportgen.errors import ReportgenError
 from reportgen.table.eval_logs import HARNESS_KEYS, harness_log, inspect_log, is_inspect_log
-from reportgen.table.part import Chunk, block_rows, column_names
+from reportgen.table.part import Chunk, block_rows, column_names, prefixed
 from reportgen.table.stored import FilePart, LoadedFile, SourceFile
 from reportgen.wording import shortened
 
@@ -32,8 +32,8 @@ class JsonLines(FilePart):
     keys: tuple[str, ...]  # of those columns
     untyped = "json"
 
-    def places(self, rows: Sequence[int]) -> list[str]:
-        return [f"line {row}" for row in rows]
+    def places(self, rows: np.ndarray) -> pa.Array:
+        return prefixed("line ", rows)
 
     def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
         keys = dict(zip(self.columns, self.keys, strict=True))

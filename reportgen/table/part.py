@@ -8,11 +8,12 @@ from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reportgen.errors import ReportgenError
 from reportgen.table.arrays import to_column
 from reportgen.table.arrow_types import normalised
-from reportgen.table.cells import cell_text
+from reportgen.table.cells import cell_text, to_arrow
 from reportgen.table.names import cited, cited_list
 
 MAX_COLUMNS = 50_000
@@ -38,8 +39,8 @@ class Part(Protocol):
     def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
         """The rows in order. `keep_blank` keeps rows whose cells are all empty."""
 
-    def places(self, rows: Sequence[int]) -> list[str]:
-        """Such as 'line 17'."""
+    def places(self, rows: np.ndarray) -> pa.Array:
+        """Such as 'line 17', for ascending rows."""
 
     def digest(self) -> str:
         """SHA-256."""
@@ -77,6 +78,11 @@ def table_of(header: Iterable[object], columns: Iterable[Any], where: str) -> pa
     return pa.table(arrays, names=names)
 
 
+def prefixed(prefix: str, values: np.ndarray | pa.Array) -> pa.Array:
+    texts = to_arrow(values).cast(pa.string()) if isinstance(values, np.ndarray) else values
+    return pc.binary_replace_slice(texts, 0, 0, prefix)
+
+
 def block_rows(columns: int, row_bytes: float = 1) -> int:
     """How many rows to read at a time."""
     return max(256, min(1 << 17, BLOCK_CELLS // max(1, columns), int(BLOCK_BYTES / max(1, row_bytes))))
@@ -101,8 +107,8 @@ class Frame:
         cells, step = self.cells.select(columns), block_rows(len(columns))
         return ((start, cells.slice(start, step)) for start in range(0, len(cells), step))
 
-    def places(self, rows: Sequence[int]) -> list[str]:
-        return [f"row {row + 1}" for row in rows]
+    def places(self, rows: np.ndarray) -> pa.Array:
+        return prefixed("row ", rows + 1)
 
     def digest(self) -> str:
         digest = hashlib.sha256(repr(self.columns).encode())

@@ -19,7 +19,7 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError
-from reportgen.table.part import Chunk, Frame, table_of
+from reportgen.table.part import Chunk, Frame, prefixed, table_of
 
 _STREAMED = {b"\x1f\x8b": "gzip", b"BZh[1-9]1AY": "bz2", b"[(]\xb5/\xfd": "zstd", b'\x04"M\x18': "lz4"}
 
@@ -108,8 +108,8 @@ class LoadedFile(FilePart):
     def columns(self) -> tuple[str, ...]:
         return tuple(self.content.cells.column_names)
 
-    def places(self, rows: Sequence[int]) -> list[str]:
-        return [f"{self.unit} {row}" for row in rows]
+    def places(self, rows: np.ndarray) -> pa.Array:
+        return prefixed(f"{self.unit} ", rows)
 
     def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
         for chunk in Frame(self.name, self.content.cells).chunks(columns, keep_blank):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
 from pathlib import Path
 from typing import Protocol
 
@@ -14,7 +13,7 @@ from reportgen.result.input import DroppedRows
 from reportgen.table.cells import as_text, cell_text, plain, to_arrow
 from reportgen.table.files import OpenFile
 from reportgen.table.names import cited_list, folded, is_row_number
-from reportgen.table.part import Chunk, Part
+from reportgen.table.part import Chunk, Part, prefixed
 
 # A position is a part's number, then this many bits for the row's number within the part.
 ROW_BITS = 40
@@ -135,29 +134,40 @@ class Table:
         if self.added and (origin := self.added.origins.get(column or "")):
             there = origin.positions[np.searchsorted(self.added.positions, positions)].tolist()
             return origin.table.places(there, name_file=True) if origin.table else self.places(there)
-        found: dict[int, str] = {}
-        for member, wanted in self._by_member(positions):
-            places = member.part.places([position % (1 << ROW_BITS) for position in wanted])
-            prefix = f"{member.part.name}, " if name_file or len(self.members) > 1 else ""
-            found |= {position: prefix + place for position, place in zip(wanted, places, strict=True)}
-        return [found[position] for position in positions]
+        return (
+            self.place_cells(np.array(positions, np.int64), name_file=name_file).to_pylist() if len(positions) else []
+        )
+
+    def place_cells(self, positions: np.ndarray, *, name_file: bool = False) -> pa.Array:
+        wanted, back = np.unique(positions, return_inverse=True)
+        found = []
+        for member, own in self._by_member(wanted):
+            places = member.part.places(own % (1 << ROW_BITS))
+            found.append(prefixed(f"{member.part.name}, ", places) if name_file or len(self.members) > 1 else places)
+        return pa.concat_arrays(found).take(to_arrow(back))
+
+    def take(self, positions: np.ndarray, columns: Sequence[str]) -> pa.Table:
+        """The cells of these rows, in the order asked. Each part is read only as far as it must be."""
+        if not columns:
+            return pa.table({})
+        found = []
+        for member, wanted in self._by_member(np.unique(positions)):
+            for chunk in self.chunks(columns, [member]):
+                kept = np.isin(chunk.rows, wanted)
+                found.append(Chunk(chunk.cells.filter(to_arrow(kept)), chunk.rows[kept]))
+                if len(chunk.rows) and chunk.rows[-1] >= wanted[-1]:
+                    break
+        whole = concatenated(found)
+        return whole.cells.take(to_arrow(np.searchsorted(whole.rows, positions)))
 
     def texts(self, positions: Sequence[int], columns: Sequence[str]) -> list[dict[str, str]]:
         """The cells of a few rows."""
-        found: dict[int, dict[str, str]] = {position: {} for position in positions}
-        for member, wanted in self._by_member(positions) if columns else ():
-            for chunk in self.chunks(columns, [member]):
-                indices = np.searchsorted(chunk.rows, wanted)
-                for position, index in zip(wanted, indices.tolist(), strict=True):
-                    if index < len(chunk.rows) and chunk.rows[index] == position:
-                        found[position] = {name: cell_text(chunk.cells[name][index].as_py()) for name in columns}
-                if indices[-1] < len(chunk.rows):
-                    break
-        return [found[position] for position in positions]
+        rows = self.take(np.array(positions), columns).to_pylist() if columns else [{}] * len(positions)
+        return [{name: cell_text(cell) for name, cell in row.items()} for row in rows]
 
-    def _by_member(self, positions: Sequence[int]) -> Iterator[tuple[Member, list[int]]]:
-        for number, group in groupby(sorted(set(map(int, positions))), lambda position: position >> ROW_BITS):
-            yield self.members[number], list(group)
+    def _by_member(self, ascending: np.ndarray) -> Iterator[tuple[Member, np.ndarray]]:
+        for own in np.split(ascending, np.flatnonzero(np.diff(ascending >> ROW_BITS)) + 1):
+            yield self.members[own[0] >> ROW_BITS], own
 
 
 def assemble(files: Sequence[OpenFile], name: str, stem: str, *, from_files: bool) -> Table:

@@ -25,7 +25,9 @@ def fit(monkeypatch):
         batch = Batch(truth, (), np.arange(len(frame)) + 2, weight, count)
         features = frame.drop(columns="y")
         features = features.astype(dict.fromkeys(features.select_dtypes("number"), float))
-        examples = Examples(description, batch, features, lambda lines: [RowReference(f"line {n}") for n in lines])
+        examples = Examples(
+            description, batch, features, lambda lines: [RowReference(f"line {n}") for n in lines], None
+        )
         predictions, dataset, _ = lineup.fit_lineup(
             examples, FittingOptions(model=models, **options), split=split, builtin=None, progress=progress
         )

@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from reportgen.analysis.thresholds.flipped_scale import UsersScale
-from reportgen.analysis.thresholds.operating_points import FLOOR_RATES, Thresholds
+from reportgen.analysis.thresholds.operating_points import Thresholds
 from reportgen.analysis.thresholds.recommendation import kept_floors, meeting_all, objective_of
+from reportgen.analysis.thresholds.tradeoff import FLOOR_RATES
 from reportgen.result.model import Aim, OperatingPoint, Retuned
 from reportgen.stats import thresholds as choices
 from reportgen.stats.metrics.rates import CLASS_RATES
@@ -27,7 +28,8 @@ class _Best(NamedTuple):
 
 def at_targets(thresholds: Mapping[int, Thresholds], pair: tuple[int, int] | None) -> Retuned | None:
     usable = {at: own for at, own in thresholds.items() if own.judged.ranked.has_both and own.chooser.ranked.has_both}
-    if not pair or not set(pair) <= usable.keys():
+    # A model that flags by expected cost has no threshold to move.
+    if not pair or not set(pair) <= usable.keys() or any(own.named == "expected_cost" for own in usable.values()):
         return None
     return _retuned({own.info.name: own for own in usable.values()}, *(usable[at].info.name for at in pair))
 

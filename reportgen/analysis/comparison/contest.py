@@ -11,9 +11,9 @@ from reportgen.analysis.counting.census import Census
 from reportgen.analysis.counting.figures import Figures
 from reportgen.analysis.counting.passes import count
 from reportgen.analysis.counting.plan import Plan
-from reportgen.options.decision import FLOORS
+from reportgen.options.decision import has_targets
 from reportgen.result.base import Task
-from reportgen.result.breakdown import Comparison, Judgement, Leader, Ranking
+from reportgen.result.breakdown import Cheaper, Comparison, Judgement, Leader, Ranking
 from reportgen.result.model import ModelResult
 from reportgen.rows.predictions import Predictions
 from reportgen.stats.intervals import margins, standard_error
@@ -85,7 +85,21 @@ class Contest:
             decides=self.metrics[metric].decides,
             settled_by=self._times_to_settle(metric, pair) if pair else None,
             by_order=by_order,
+            cheaper=self._cheaper(metric),
         )
+
+    def _cheaper(self, metric: str) -> Cheaper | None:
+        """By the first measure that parts them: the lowest of the leaders, against the first or else the dearest."""
+        leader = self._leader(metric)
+        best = [at for at in self.order(metric) if self.models[at].name in (leader.model, *leader.tied)]
+        for name in (name for name in self._compared if self.metrics[name].is_measure and best[1:]):
+            lowest, *others = (at for at in self.order(name) if at in best)
+            family = self._family(name, [(other, lowest) for other in others])
+            beaten = {each.reference for each in family if each.judgement == "better"}
+            than = leader.model if leader.model != self.models[lowest].name else family[-1].reference
+            if than in beaten:
+                return Cheaper(self.models[lowest].name, than, name)
+        return None
 
     def comparisons(self) -> tuple[Comparison, ...]:
         """For each metric and each (reference, candidate) that both have it."""
@@ -119,8 +133,9 @@ class Contest:
             checks = [each.calibration.departures for each in self.models if each.calibration]
             are_off = {any(one.flagged and one.metric == "oe_ratio" for one in each) for each in checks}
             names = "average_precision", "oe_ratio" if len(are_off) > 1 else "balanced_accuracy"
-        has_targets = any(getattr(self.figures.plan.options, name) for name in (*FLOORS, "budget"))
-        if has_targets and all(each.decided_by in ("default", "f1-peak", "operating-point") for each in self.models):
+        if has_targets(self.figures.plan.options) and all(
+            each.decided_by in ("default", "f1-peak", "operating-point") for each in self.models
+        ):
             # The targets say what a threshold is for, so the models are compared there, and not on accuracy or F1.
             names = tuple(name for name in names if self.metrics[name].scales)
         return tuple(name for name in names if name in self._compared and name not in self.ranked_by)

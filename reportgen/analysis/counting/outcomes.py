@@ -8,13 +8,14 @@ import numpy as np
 
 from reportgen.analysis.counting.census import truth_of, units_of
 from reportgen.analysis.counting.plan import ModelPlan, Plan, needing
-from reportgen.analysis.performance.mistakes import Kind, count_got_instead, count_mistakes
+from reportgen.analysis.performance.mistakes import MistakeTally, count_got_instead, count_mistakes
+from reportgen.analysis.thresholds.in_use import NATURAL_THRESHOLD
 from reportgen.rows.predictions import Batch
 from reportgen.stats.answers import EPSILON, Answers, one_against_rest
 from reportgen.stats.forecasts import FORECAST_KEYS
 from reportgen.stats.metrics.metric import Metric
 from reportgen.stats.scores import EXACT_SCORES, BinRanges, ScoreTally, locate
-from reportgen.stats.tally import Additive, Cells, Moments, TopRows, amounts_by, row_amounts
+from reportgen.stats.tally import Additive, Cells, Moments, amounts_by, row_amounts
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,14 @@ class ModelTally(Additive):
     overall: Outcomes
     slices: tuple[Outcomes | None, ...]
     bin_ranges: tuple[BinRanges, ...]
-    mistakes: dict[Kind, TopRows]
+    mistakes: MistakeTally
     clipped_rows: float
     confidence: ScoreTally | None  # multiclass: right and wrong rows by the predicted class's score
     scores_by_prediction: BinRanges | None  # binary, where a column holds the predictions
     against_majority: np.ndarray | None  # multilabel: by 2 × the baseline is right + the model is right
     got_instead: Any  # multilabel: see `count_got_instead`
     error_costs: np.ndarray  # in total, of the false positives and of the false negatives
+    deferred: np.ndarray | None  # by true class, the weight of the rows that go to a person
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,10 @@ def _count_model(plan: Plan, model: ModelPlan, batch: Batch, groups: list[np.nda
     if plan.costs.given:
         wasted = plan.costs.of_rows(batch, answers.truth) * ~answers.correct
         error_costs = np.bincount(answers.truth, wasted if rows is None else wasted * rows[0], 2)
+    cut = NATURAL_THRESHOLD.get(model.info.scale or "", 0) if model.rule.threshold is None else model.rule.threshold
+    reference = (
+        plan.answers(plan.models[plan.pair[0]], batch) if plan.pair and plan.pair[1] == model.rule.model else None
+    )
     return ModelTally(
         overall=Outcomes(
             counter.cells(None, 1),
@@ -95,14 +101,19 @@ def _count_model(plan: Plan, model: ModelPlan, batch: Batch, groups: list[np.nda
             for metrics, index, column in zip(model.slices, groups, plan.description.slice_columns, strict=True)
         ),
         bin_ranges=tuple(ranges),
-        mistakes=count_mistakes(answers, batch.positions, batch.count),
+        mistakes=count_mistakes(answers, batch, cut, reference),
         clipped_rows=_clipped_rows(answers, batch.count) if "log_loss" in model.metrics else 0,
         confidence=confidence,
         scores_by_prediction=scores_by_prediction,
         against_majority=against_majority,
         got_instead=count_got_instead(answers, rows) if answers.task == "multilabel" else None,
         error_costs=error_costs,
+        deferred=None if answers.deferred is None else _by_class(answers, answers.deferred, rows),
     )
+
+
+def _by_class(answers: Answers, among: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+    return np.bincount(answers.truth, among * (1.0 if rows is None else rows[0]), answers.classes)
 
 
 def _clipped_rows(answers: Answers, count: np.ndarray | None) -> float:

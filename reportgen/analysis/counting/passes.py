@@ -8,14 +8,14 @@ from reportgen.analysis.counting.figures import Figures
 from reportgen.analysis.counting.outcomes import count_outcomes
 from reportgen.analysis.counting.plan import Plan, make_plan
 from reportgen.analysis.thresholds.costs import Costs, metric_of
-from reportgen.analysis.thresholds.rule import choose_rules
+from reportgen.analysis.thresholds.in_use import choose_rules
 from reportgen.options import DecisionOptions
 from reportgen.rows.predictions import Predictions
 from reportgen.stats.metrics.metric import MetricSet
 
 
 def take_census(predictions: Predictions, options: DecisionOptions) -> Census:
-    return predictions.reduce(partial(count_census, predictions.description, Costs.of(options)))
+    return predictions.reduce(partial(count_census, predictions.description, options))
 
 
 def planned(

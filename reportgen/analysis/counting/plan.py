@@ -8,14 +8,15 @@ import numpy as np
 
 from reportgen.analysis.counting.census import Census, ModelScores
 from reportgen.analysis.performance.curves import CURVE_CLASSES, histogram_edges
+from reportgen.analysis.rules.rule import Rule
 from reportgen.analysis.thresholds.costs import Costs
-from reportgen.analysis.thresholds.rule import Rule
 from reportgen.options import DecisionOptions
 from reportgen.options.decision import GateRule, match_name
 from reportgen.rows.predictions import Batch, Description, ModelInfo
 from reportgen.stats.answers import Answers
 from reportgen.stats.costs import class_factors
 from reportgen.stats.forecasts import LogitGrid, Reweighting
+from reportgen.stats.metrics.catalogue import COVERAGE
 from reportgen.stats.metrics.metric import Metric, Tally
 
 _DENSE_CLASSES = 100
@@ -104,8 +105,19 @@ class Plan:
         answers = model.rule.answers(self.description, batch)
         if not self.costs.given:
             return answers
-        factors = np.where(answers.truth, self.cost_factors[1], self.cost_factors[0])
-        return replace(answers, costs=self.costs.of_rows(batch, answers.truth) * factors)
+        return replace(answers, costs=self.costs.of_rows(batch, answers.truth) * self._factors(answers))
+
+    def row_costs(self, rule: Rule, batch: Batch) -> np.ndarray:
+        """Returns what each row costs under a rule: its review, its error, or nothing."""
+        answers = rule.answers(self.description, batch)
+        of_errors = self.costs.of_rows(batch, answers.truth) * ~answers.correct
+        return np.where(answers.is_answered, of_errors, self.options.cost_review or 0) * self._factors(answers)
+
+    def _factors(self, answers: Answers) -> np.ndarray:
+        return np.where(answers.truth, self.cost_factors[1], self.cost_factors[0])
+
+    def with_rules(self, rules: Sequence[Rule], census: Census) -> "Plan":
+        return replace(self, models=_plan_models(self.description, self.metrics, rules, census))
 
     def beside(self, description: Description, census: Census, names: Collection[str] | None = None) -> "Plan":
         """Returns the plan for other rows or only some metrics, with the rules that were chosen."""
@@ -161,7 +173,7 @@ def _plan_model(info: ModelInfo, offered: dict[str, Metric], rule: Rule, scores:
         if needs_probabilities and info.unnormalised_rows:
             ruled_out[name] = "the per-class scores do not sum to 1"
         elif metric.scales is None or info.scale in metric.scales:
-            metrics[name] = metric
+            metrics[name] = replace(metric, formula=rule.coverage) if name == COVERAGE.name else metric
         elif needs_probabilities and info.scale in ("margin", "other"):
             ruled_out[name] = "the scores are not probabilities"
     class_edges = [members.edges_around_positives() for members in scores.members]

@@ -53,7 +53,7 @@ def _at_thresholds(check: Check, subset: Subset, of_class: int | None, found: Th
     formula, ranked = class_rate(rule.metric, of_class) or own.metrics[rule.metric].formula, own.sample.rankings[0]
     index = ranked.last_flagged(found.chooser.ranked.lowest)
     amounts = Counts(*ranked.amounts(index)[:: -1 if of_class == 0 else 1])
-    is_cost = rule.metric == "cost" and not subset
+    is_cost = rule.metric == "cost" and found.decision.costs_given and not subset
     values = found.judged.costs.per_row(index) if is_cost else formula.at_thresholds(amounts.masses())
     if values is None:
         return None

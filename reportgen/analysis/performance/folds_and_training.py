@@ -36,12 +36,12 @@ def _spread(values: list[float | None]) -> MetricSpread | None:
 
 
 def on_training_rows(plan: Plan, training: Predictions | None) -> Iterator[Training | None]:
-    """Yields each model's AUC, or else its accuracy; None without such rows."""
+    """Yields each model's figures; None without such rows."""
     if not training:
         yield from [None] * len(plan.models)
         return
     census = take_census(training, plan.options)
-    figures = count(training, plan.beside(training.description, census, ("roc_auc", "accuracy")), census)
+    figures = count(training, plan.beside(training.description, census), census)
     for own in map(figures.of, range(len(plan.models))):
         name = "accuracy" if own.value("roc_auc") is None else "roc_auc"
-        yield Training(training.description.input.rows, name, own.estimate(name))
+        yield Training(training.description.input.rows, name, own.estimate(name), own.of_metrics())

@@ -10,8 +10,8 @@ from reportgen.analysis.performance.calibration import calibration_result
 from reportgen.analysis.performance.classes import class_results
 from reportgen.analysis.performance.folds_and_training import on_training_rows, spreads
 from reportgen.analysis.performance.mistakes import with_got_instead, with_mistakes
+from reportgen.analysis.thresholds.in_use import NATURAL_THRESHOLD, exact_text
 from reportgen.analysis.thresholds.operating_points import Thresholds, class_peak, point
-from reportgen.analysis.thresholds.rule import NATURAL_THRESHOLD, exact_text
 from reportgen.result.base import Estimate
 from reportgen.result.document import Decision
 from reportgen.result.model import Binning, ModelResult
@@ -51,6 +51,7 @@ def _model(figures: Figures, at: int) -> ModelResult:
         threshold=plan.rule.threshold,
         threshold_text=plan.rule.threshold_text,
         threshold_point=plan.rule.point,
+        thresholds=dict(zip(figures.plan.class_names, plan.rule.by_label, strict=False)),
         decided_by=plan.rule.by,
         scale=plan.info.scale,
         metrics={name: estimates[name] for name in figures.plan.metrics if name in estimates},

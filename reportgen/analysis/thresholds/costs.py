@@ -1,6 +1,7 @@
 """What errors cost: the same for every row, or by a column."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -30,11 +31,19 @@ class Costs:
     def vary(self) -> bool:
         return isinstance(self.fp, str) or isinstance(self.fn, str)
 
+    def of_errors(self, batch: Batch) -> tuple[Any, Any]:
+        """Returns what a false positive and a false negative would cost in each row."""
+        return self.fp if batch.cost_fp is None else batch.cost_fp, self.fn if batch.cost_fn is None else batch.cost_fn
+
     def of_rows(self, batch: Batch, is_positive: np.ndarray) -> np.ndarray:
-        """Of getting each row wrong."""
-        fp = self.fp if batch.cost_fp is None else batch.cost_fp
-        fn = self.fn if batch.cost_fn is None else batch.cost_fn
+        """Returns the cost of getting each row wrong."""
+        fp, fn = self.of_errors(batch)
         return np.where(is_positive, fn, fp)
+
+    def expected_saving(self, batch: Batch, probabilities: np.ndarray) -> np.ndarray:
+        """Returns what flagging each row is expected to save: p · cost_fn − (1 − p) · cost_fp."""
+        fp, fn = self.of_errors(batch)
+        return probabilities * fn - (1 - probabilities) * fp
 
 
 def metric_of(stakes: np.ndarray, classes: np.ndarray, prevalence: float | None) -> Metric:

@@ -5,15 +5,18 @@ Nothing else in the analysis knows of --lower-is-positive, but for the threshold
 
 from dataclasses import dataclass
 from decimal import Decimal, localcontext
+from typing import TypeVar
 
 import numpy as np
 from msgspec.structs import replace
 
 from reportgen.analysis.performance.curves import score_profile
 from reportgen.result.charts import Curves, Histogram
-from reportgen.result.model import ModelResult, OperatingPoint, Recommendation
+from reportgen.result.model import Mistake, ModelOutputs, ModelResult, OperatingPoint, Recommendation
 from reportgen.rows.predictions import ModelInfo, turned
 from reportgen.stats.scores import ScoreTally
+
+M = TypeVar("M", bound=ModelOutputs)
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,17 @@ class UsersScale:
     def model(self, model: ModelResult, scores: ScoreTally | None) -> ModelResult:
         if not self.info.is_turned or not scores or not model.scores:
             return model
+        return replace(
+            self.outputs(model, scores),
+            operating_points={name: self.point(each) for name, each in model.operating_points.items()},
+            curves={name: self._curves(each) for name, each in model.curves.items()},
+            mistakes=self._mistakes(model.mistakes),
+            examples=tuple(replace(each, mistakes=self._mistakes(each.mistakes)) for each in model.examples),
+        )
+
+    def outputs(self, model: M, scores: ScoreTally | None) -> M:
+        if not self.info.is_turned or not scores or not model.scores:
+            return model
         lowest, highest = (np.array(self._scores(each[::-1])) for each in (scores.highest, scores.lowest))
         mirrored = ScoreTally(lowest, highest, scores.positive[:, ::-1], scores.negative[:, ::-1])
         return replace(
@@ -41,11 +55,11 @@ class UsersScale:
             lower_is_positive=True,
             threshold=self._optional(model.threshold),
             threshold_text=self.text(model.threshold_text),
-            operating_points={name: self.point(each) for name, each in model.operating_points.items()},
-            curves={name: self._curves(each) for name, each in model.curves.items()},
-            mistakes=tuple(replace(each, score=self._optional(each.score)) for each in model.mistakes),
             scores=replace(score_profile(mirrored, None), design_effect=model.scores.design_effect),
         )
+
+    def _mistakes(self, found: tuple[Mistake, ...]) -> tuple[Mistake, ...]:
+        return tuple(replace(each, score=self._optional(each.score)) for each in found)
 
     def recommendation(self, found: Recommendation | None) -> Recommendation | None:
         return replace(found, point=self.point(found.point)) if found and found.point else found

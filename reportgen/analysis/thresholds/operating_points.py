@@ -9,7 +9,7 @@ from reportgen.analysis.counting.census import Census
 from reportgen.analysis.counting.figures import Figures
 from reportgen.analysis.performance.curves import curves
 from reportgen.analysis.thresholds.costs import Costs
-from reportgen.analysis.thresholds.tradeoff import Tradeoff
+from reportgen.analysis.thresholds.tradeoff import FLOOR_RATES, Tradeoff
 from reportgen.options import DecisionOptions
 from reportgen.options.decision import FLOORS
 from reportgen.result.base import Estimate
@@ -27,7 +27,6 @@ from reportgen.stats.tally import as_count, ratio
 from reportgen.stats.unseen import covering
 from reportgen.wording import count
 
-FLOOR_RATES = {"min_precision": PRECISION, "min_recall": RECALL, "min_specificity": SPECIFICITY}
 _RESTS_ON = {"min_precision": "flagged", "min_recall": "positive", "min_specificity": "negative"}
 
 
@@ -113,6 +112,8 @@ class Thresholds:
     ladder: Ladder | None
     decision: Decision
     cost_inflation: float = 1.0  # what clusters divide the cost's sample size by
+    in_use: Counts | None = None  # stands in for the ladder, where rows are not ranked by their score
+    named: str | None = None  # the point that is in use, which the floors and the budget bind
 
     @property
     def options(self) -> DecisionOptions:
@@ -134,13 +135,14 @@ class Thresholds:
         return point(ranked.amounts_at(own), threshold, text, self.decision, costs, self.nearby(index), padded)
 
     def nearby(self, index: int) -> Counts | None:
-        return self.ladder.near(float(self.chooser.ranked.lowest[index])) if self.ladder else None
+        return self.ladder.near(float(self.chooser.ranked.lowest[index])) if self.ladder else self.in_use
 
     def alternatives(self) -> dict[str, OperatingPoint]:
         points: dict[str, OperatingPoint] = {}
         targets = [name for name in (*FLOORS, "budget") if getattr(self.options, name)]
         for name in ("best_f1", "youden", *["min_cost"] * self.decision.costs_given, *targets):
-            index, target = self.chooser.choose(name), getattr(self.options, name, 0.0)
+            choose = self.chooser.choose_within_targets if name == self.named else self.chooser.choose
+            index, target = choose(name), getattr(self.options, name, 0.0)
             if isinstance(index, str):
                 points |= {name: _unmet(target, index)} if target else {}
             elif name == "best_f1":
@@ -196,7 +198,8 @@ def thresholds_of(figures: Figures, decision: Decision) -> dict[int, Thresholds]
             judged = Tradeoff.of(census.models[at], options)
             chooser = Tradeoff.of(census.validation.models[at], options) if census.validation else judged
             inflation = figures.of(at).variance("cost").design.inflation if decision.costs_given else 1.0
-            found[at] = Thresholds(info, judged, chooser, figures.ladders.get(at), decision, inflation)
+            named = rule.point if (rule := figures.plan.models[at].rule).by == "operating-point" else None
+            found[at] = Thresholds(info, judged, chooser, figures.ladders.get(at), decision, inflation, named=named)
     return found
 
 

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from reportgen.analysis.gates.constraints import has_exact_bound, meets
 from reportgen.analysis.gates.evaluate import Check
-from reportgen.analysis.thresholds.operating_points import FLOOR_RATES, Thresholds
+from reportgen.analysis.thresholds.operating_points import Thresholds
+from reportgen.analysis.thresholds.tradeoff import FLOOR_RATES
 from reportgen.result.base import Estimate
 from reportgen.result.model import Aim, ModelResult, OperatingPoint, Recommendation
 from reportgen.stats import thresholds as choices

@@ -10,8 +10,11 @@ from reportgen.options import DecisionOptions
 from reportgen.stats import thresholds
 from reportgen.stats.calibration import on_these_rows
 from reportgen.stats.costs import CostCurve, scaled
+from reportgen.stats.metrics.rates import PRECISION, RECALL, SPECIFICITY
 from reportgen.stats.ranking import Ranked
 from reportgen.wording import percent
+
+FLOOR_RATES = {"min_precision": PRECISION, "min_recall": RECALL, "min_specificity": SPECIFICITY}
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,40 @@ class Tradeoff:
         """Which thresholds keep to it, at the prevalence if there is one."""
         flagged = self.ranked.fp * self.costs.factors[0] + self.ranked.tp * self.costs.factors[1]
         return flagged <= flagged[-1] * budget * (1 + thresholds.ROUNDING)
+
+    def meeting_targets(self, but: str | None = None) -> np.ndarray:
+        """Which thresholds just meet every floor and the budget, `but` that one."""
+        allowed = np.ones(len(self.ranked.lowest), bool)
+        for name, rate in FLOOR_RATES.items():
+            if name != but and getattr(self.options, name):
+                allowed &= rate.at_thresholds(self.ranked.amounts().masses()) >= self.floor(name) - thresholds.ROUNDING
+        return allowed & self.within(self.options.budget) if self.options.budget and but != "budget" else allowed
+
+    def choose_within_targets(self, name: str) -> int | str:
+        """Like `choose`, among the thresholds that meet the floors and the budget."""
+        ranked, found = self.ranked, self.choose(name)
+        if isinstance(found, str) or self.meeting_targets(but=name)[found]:
+            return found
+        if not (allowed := self.meeting_targets()).any():
+            return "no threshold meets the floors and the budget"
+        aims = {
+            "best_f1": thresholds.objectives(ranked, thresholds.f1_objective),
+            "youden": thresholds.objectives(ranked, thresholds.youden_objective),
+            "min_cost": -self.costs.per_row(),
+            "min_recall": ranked.tp / (ranked.tp + ranked.fp),
+            "budget": ranked.tp + ranked.fp,
+        }
+        return thresholds.best(np.where(allowed, aims.get(name, ranked.tp), -np.inf))
+
+    def least_saving(self, allowed: np.ndarray, judged: Ranked) -> float | None:
+        """Of rows that are ranked by their expected saving: 0, or else the nearest cut that is allowed."""
+        natural, options = int(self.ranked.last_flagged(0.0)), np.flatnonzero(allowed)
+        if allowed[natural] if natural >= 0 else not self.options.min_recall:
+            return 0.0
+        if not len(options):
+            return None
+        cut = float(self.ranked.lowest[options[np.abs(options - natural).argmin()]])
+        return float(thresholds.threshold_text_at(cut, self.ranked, judged))
 
     def choose(self, name: str) -> int | str:
         """The bin of the operating point of that name, or the reason why there is none."""

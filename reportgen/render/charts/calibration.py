@@ -10,10 +10,12 @@ from reportgen.render.charts.canvas import Drawing, new_axes, percent_tick, unit
 from reportgen.render.charts.curves import compared, model_key
 from reportgen.render.charts.marks import REFERENCE, band, ends, label_line, mark
 from reportgen.render.palette import ACCENT, ALERT, model_colours
-from reportgen.render.text import model_labels, row_noun
+from reportgen.render.text import given_percent, model_labels, row_noun
 from reportgen.render.views.calibration import has_grades, marked_grades
 from reportgen.result.charts import Calibration, CalibrationBin, Coverage
 from reportgen.result.document import Result
+from reportgen.result.model import ModelResult
+from reportgen.result.rules import Abstention
 from reportgen.wording import count, counted, number, p_value, percent, probability, quoted
 
 _RARE = 0.1  # a mean probability
@@ -32,7 +34,7 @@ def calibration_charts(result: Result) -> list[Drawing]:
     if model.calibration and model.calibration.bins:
         charts.append(_reliability(result, model.calibration))
     if model.coverage and len(model.coverage.answered_share) > 1:
-        charts.append(_coverage(model.coverage))
+        charts.append(_coverage(model.coverage, model))
     return charts
 
 
@@ -142,16 +144,18 @@ def _square_root_ticks(end: float) -> list[float]:
     return [0, *reversed(ticks)]
 
 
-def _coverage(coverage: Coverage) -> Drawing:
+def _coverage(coverage: Coverage, model: ModelResult) -> Drawing:
     shares = coverage.answered_share
     accuracy, lows, highs = np.nan_to_num(ends(coverage.accuracy)).tolist()
     axes = new_axes("Rows answered, most confident first", "Accuracy")
     unit_scale(axes.xaxis, as_percent=True)
-    floor = max(0, math.floor((min(accuracy) - 0.05) * 10) / 10)
+    floor = max(0, math.floor((min([*accuracy, model.abstention.target if model.abstention else 1]) - 0.05) * 10) / 10)
     axes.set_ylim(floor, 1 + 0.012 * (1 - floor))
     axes.yaxis.set_major_formatter(percent_tick)
     band(axes, shares, lows, highs)
     axes.plot(shares, accuracy, color=ACCENT)
+    if found := model.abstention:
+        return Drawing("coverage", axes, "Accuracy against coverage", _mark_abstention(axes, found, model))
     place = min(range(len(shares) - 1), key=lambda index: abs(shares[index] - 0.8))
     mark(axes, shares[place], accuracy[place])
     caption = (
@@ -160,3 +164,17 @@ def _coverage(coverage: Coverage) -> Drawing:
         f" against {percent(accuracy[-1])} of all rows. The band is the 95% interval."
     )
     return Drawing("coverage", axes, "Accuracy against coverage", caption)
+
+
+def _mark_abstention(axes: Axes, found: Abstention, model: ModelResult) -> str:
+    """Returns the caption."""
+    axes.plot([0, 1], [found.target] * 2, **REFERENCE)
+    label_line(axes, [0, 1], [found.target] * 2, f"target {given_percent(found.target)}")
+    share, accuracy = model.metrics["coverage"].value, found.safe_accuracy.value
+    if share is None or accuracy is None:
+        return f"No confidence keeps {given_percent(found.target)} safely. The band is the 95% interval."
+    mark(axes, share, accuracy)
+    return (
+        f"From the safe confidence of {found.safe_threshold_text} (dot), {percent(share)} of rows are answered and "
+        f"{percent(accuracy)} of those are right. The band is the 95% interval."
+    )

@@ -12,6 +12,7 @@ from reportgen.render.charts.canvas import Drawing, house_style
 from reportgen.render.charts.confusion import confusion_charts
 from reportgen.render.charts.cost import cost_charts
 from reportgen.render.charts.dataset import Panels, dataset_charts
+from reportgen.render.charts.drift import drift_charts
 from reportgen.render.charts.fairness import fairness_charts, leading_fairness_charts
 from reportgen.render.charts.intervals import class_difference_charts, difference_charts, model_charts, slice_charts
 from reportgen.render.charts.many_classes import many_class_charts
@@ -24,7 +25,7 @@ from reportgen.render.charts.threshold import net_benefit_charts, threshold_char
 from reportgen.render.charts.timeline import leading_timeline_charts, timeline_charts
 from reportgen.render.charts.trend import leading_trend_charts, trend_charts
 from reportgen.render.views.evidence import evidence
-from reportgen.result.document import Result
+from reportgen.result.document import Document, Result
 
 Draw = Callable[[Result], list[Drawing]]
 
@@ -42,8 +43,10 @@ _SECTIONS: dict[str, Draw] = {
     "fairness": fairness_charts,
     "timeline": timeline_charts,
     "trend": trend_charts,
+    "drift": drift_charts,
     "spread": spread_charts,
 }
+_WITHOUT_LABELS = {"drift": drift_charts, "trend": trend_charts}
 # Drawn only for the summary or on request: the sections show the same as tables or smaller, or have no need of it.
 _ON_REQUEST: dict[str, Draw] = {
     "confusion": confusion_charts,
@@ -59,9 +62,12 @@ _ON_REQUEST: dict[str, Draw] = {
 }
 
 
-def draw_charts(result: Result) -> dict[str, Any]:
+def draw_charts(result: Document) -> dict[str, Any]:
     """The templates' `charts`: a list for each section, the dataset's panels, and the summary's chart or None."""
     with house_style():
+        if not isinstance(result, Result):
+            own = {section: _as_charts(draw(result), section) for section, draw in _WITHOUT_LABELS.items()}
+            return own | {"verdict": _without_labels(result, own)}
         drawn = {section: draw(result) for section, draw in _SECTIONS.items()}
         charts: dict[str, Any] = {section: _as_charts(drawings, section) for section, drawings in drawn.items()}
         charts["dataset"] = {
@@ -70,6 +76,17 @@ def draw_charts(result: Result) -> dict[str, Any]:
         }
         shown = _first_of(evidence(result).charts, result, [one for each in drawn.values() for one in each])
         return charts | {"verdict": shown and as_chart(shown, "verdict")}
+
+
+def _without_labels(result: Document, charts: dict[str, list[Any]]) -> Any:
+    """The chart for the first page. The volume's comes first among the runs' where it has changed."""
+    is_over_runs = result.verdict.rests_on == "volume-shift" or (
+        result.verdict.rests_on == "score-drift"
+        and result.task == "binary"
+        and not result.against
+        and not result.recent_drift
+    )
+    return next(iter(charts["trend"] * is_over_runs + charts["drift"]), None)
 
 
 def as_images(charts: Any) -> Any:
@@ -83,7 +100,7 @@ def as_images(charts: Any) -> Any:
     return charts and [as_images(chart) for chart in charts]
 
 
-def draw_figure(result: Result, name: str) -> Figure:
+def draw_figure(result: Document, name: str) -> Figure:
     with house_style():
         names: dict[str, None] = {}
         for drawing in _drawings(result):
@@ -107,7 +124,10 @@ def _first_of(names: tuple[str, ...], result: Result, drawn: list[Drawing]) -> D
     return None
 
 
-def _drawings(result: Result) -> Iterator[Drawing]:
+def _drawings(result: Document) -> Iterator[Drawing]:
+    if not isinstance(result, Result):
+        yield from (drawing for draw in _WITHOUT_LABELS.values() for drawing in draw(result))
+        return
     for draw in (*_ON_REQUEST.values(), *_SECTIONS.values()):
         yield from draw(result)
     for panels in dataset_charts(result).values():

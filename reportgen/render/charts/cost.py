@@ -4,7 +4,8 @@ from matplotlib.axes import Axes
 
 from reportgen.render.charts.canvas import Drawing
 from reportgen.render.charts.curves import Series, compared, model_key, model_series, plot_by_threshold, threshold_axes
-from reportgen.render.charts.marks import REFERENCE, label_line, mark, rule_in_use
+from reportgen.render.charts.marks import REFERENCE, label, label_line, mark, rule_in_use
+from reportgen.render.palette import INK
 from reportgen.render.text import given_percent, metric_titles
 from reportgen.render.views.threshold import binary_curves, place_of
 from reportgen.result.charts import Curves
@@ -68,7 +69,22 @@ def _mark_cheapest(axes: Axes, result: Result, curves: Curves, decision: Decisio
     against = (
         "" if now is None or money(now, currency) == least else f", against {money(now, currency)} at the one in use"
     )
-    return f", {where} (dot): {least} per row{against}.{_flagging_none(curves, decision, currency)}"
+    beaten = _mark_other_rule(axes, result) or _flagging_none(curves, decision, currency)
+    return f", {where} (dot): {least} per row{against}.{beaten}"
+
+
+def _mark_other_rule(axes: Axes, result: Result) -> str:
+    """A level line for a rule that no single threshold gives. Returns the caption's sentence."""
+    model, kind = result.model(), result.rule and result.rule.kind
+    if kind == "review-band" and model.review_band:
+        name, cost = "with the review band", model.review_band.cost_per_row
+    elif kind == "expected-cost":
+        name, cost = "by expected cost", -model.operating_points["expected_cost"].merit("cost")
+    else:
+        return ""
+    axes.plot(axes.get_xlim(), [cost] * 2, color=INK, linewidth=0.8)
+    label(axes, axes.get_xlim()[1], cost, name, INK, dx=-2, dy=-2)
+    return f" {name.capitalize()} (line), it is {money(cost, result.input.currency)}."
 
 
 def _flagging_none(curves: Curves, decision: Decision, currency: str | None) -> str:

@@ -14,28 +14,31 @@ from reportgen.render.palette import ACCENT, ALERT, INK, SERIES
 from reportgen.render.text import figure, given_percent, share_metrics
 from reportgen.render.views.evidence import deciding_metric
 from reportgen.result.base import MetricInfo
-from reportgen.result.document import Result
+from reportgen.result.document import Document
 from reportgen.result.review import Gate, GateOutcome, Shift, Trend, TrendRun
-from reportgen.wording import MINUS, MONTHS, number, percent, quoted, short_names, shortened, signed
+from reportgen.wording import MINUS, MONTHS, count, number, percent, quoted, short_names, shortened, signed
 
 _MOST_RUNS = 90
 _FEW_RUNS = 20
 _MOST_CLASSES = 5
 
 
-def trend_charts(result: Result) -> list[Drawing]:
+def trend_charts(result: Document) -> list[Drawing]:
     """The watched metrics and the gates, trouble first; then the class mix and the scores."""
     trend = result.trend
     if trend is None or len(trend.runs) < 2:
         return []
     runs = trend.runs[-_MOST_RUNS:]
-    charts = [*(draw(SMALL) for draw in _watched(result, trend)), _class_mix(result, runs, trend)]
-    if runs[-1].score_quantiles:
-        charts.append(_scores(runs, trend))
-    return charts
+    charts = [draw(SMALL) for draw in _watched(result, trend)]
+    charts += [_class_mix(result, runs, trend)] if runs[-1].class_shares else []
+    charts += [_scores(runs, trend)] if runs[-1].score_quantiles else []
+    volume = next((shift for shift in trend.shifts if shift.code == "volume-shift"), None)
+    if volume and volume.flagged:
+        return [_volume(runs, volume), *charts]
+    return [*charts, _volume(runs, volume)] if volume and not runs[-1].labelled else charts
 
 
-def leading_trend_charts(result: Result) -> list[Drawing]:
+def leading_trend_charts(result: Document) -> list[Drawing]:
     """The first of them, large enough to stand alone."""
     if result.trend is None or len(result.trend.runs) < 2:
         return []
@@ -43,7 +46,7 @@ def leading_trend_charts(result: Result) -> list[Drawing]:
     return [replace(one, name="trend", title=f"{one.title}, run by run", enlarges=one.name) for one in drawings]
 
 
-def _watched(result: Result, trend: Trend) -> list[Callable[[tuple[int, int]], Drawing]]:
+def _watched(result: Document, trend: Trend) -> list[Callable[[tuple[int, int]], Drawing]]:
     """How to draw each at a size: first those with a failed gate, then those that dropped."""
     runs = trend.runs[-_MOST_RUNS:]
     drops = {shift.subject: shift for shift in trend.shifts if shift.code == "metric-drop"}
@@ -104,7 +107,7 @@ def _metric(
     return Drawing(f"trend:{name}", axes, info.title, " ".join([caption, *outcomes]))
 
 
-def _gate(result: Result, gate: Gate, runs: Sequence[TrendRun], size: tuple[int, int]) -> Drawing:
+def _gate(result: Document, gate: Gate, runs: Sequence[TrendRun], size: tuple[int, int]) -> Drawing:
     is_share = gate.metric in share_metrics(result) and not gate.contrast
     values = {place: past.observed for place, past in _outcomes(gate, runs).items() if past.observed is not None}
     axes = _run_axes(runs, size, is_share)
@@ -147,7 +150,7 @@ def _plot_gate(axes: Axes, gate: Gate, runs: Sequence[TrendRun], values: Mapping
     )
 
 
-def _class_mix(result: Result, runs: Sequence[TrendRun], trend: Trend) -> Drawing:
+def _class_mix(result: Document, runs: Sequence[TrendRun], trend: Trend) -> Drawing:
     now = runs[-1].class_shares
     shifted = [shift for shift in trend.shifts if shift.code == "class-mix-shift" and shift.flagged]
     order = dict.fromkeys([*(shift.subject for shift in shifted), *sorted(now, key=lambda name: -now[name])])
@@ -184,3 +187,14 @@ def _scores(runs: Sequence[TrendRun], trend: Trend) -> Drawing:
     if any(shift.flagged and shift.code == "score-drift" for shift in trend.shifts):
         caption += " Scores have drifted beyond noise."
     return Drawing("score_drift", axes, "Score distribution", caption)
+
+
+def _volume(runs: Sequence[TrendRun], shift: Shift) -> Drawing:
+    rows = {place: float(run.rows) for place, run in enumerate(runs) if run.labelled == runs[-1].labelled}
+    axes = _run_axes(runs)
+    _plot_runs(axes, rows, [0, *rows.values()])
+    axes.set_ylim(bottom=0)
+    axes.plot(axes.get_xlim(), [shift.reference] * 2, **REFERENCE)
+    mark(axes, len(runs) - 1, shift.value, ALERT if shift.flagged else ACCENT)
+    caption = f"{count(shift.value)} in this run, against the usual {count(round(shift.reference))}"
+    return Drawing("volume", axes, "Rows", caption + (": far off." if shift.flagged else "."))

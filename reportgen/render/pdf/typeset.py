@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from reportgen.errors import ReportgenError
-from reportgen.result.document import Result, to_json
+from reportgen.result.document import Document, to_json
 from reportgen.turns import ONE_AT_A_TIME
 
 Anchors = Mapping[str, tuple[float, float, float, float]]  # a page's elements by id: left, top, right, bottom
@@ -33,7 +33,7 @@ def require_pango() -> None:
         ) from error
 
 
-def typeset(result: Result, page: Callable[..., str], findings: int) -> bytes:
+def typeset(result: Document, page: Callable[..., str], findings: int) -> bytes:
     """`page` gives the HTML, with its keywords laid over the templates' context."""
     from weasyprint import HTML, Attachment
     from weasyprint.text.fonts import FontConfiguration

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from reportgen.render.views.slices import failing_slice
-from reportgen.result.document import Result
+from reportgen.result.document import Document, Result
 from reportgen.result.review import KeyFigure
 
 _RARE = 0.2  # a share of positives below which ROC curves all look good
@@ -11,6 +11,7 @@ _RARE = 0.2  # a share of positives below which ROC curves all look good
 _CHARTS_OF_FINDINGS = {
     "metric-drop": ("trend",),
     "worsens-over-time": ("time", "trend"),
+    "volume-shift": ("volume",),
     "labels-incomplete": ("time",),
     "group-disparity": ("fairness",),
     "pooling-flatters": ("slices",),
@@ -20,6 +21,7 @@ _CHARTS_OF_FINDINGS = {
     "miscalibrated-slice": ("slices", "calibration"),
     "model-does-not-pay": ("cost",),
     "threshold-suboptimal": ("threshold",),
+    "rule-decides": ("cost",),
     "target-not-met": ("threshold",),
     "reversed-scores": ("roc",),
 }
@@ -35,11 +37,17 @@ class Evidence:
 def evidence(result: Result) -> Evidence:
     """The first that applies. The most telling chart stands in for one that this result does not have."""
     usual = _most_telling(result)
-    found = _of_gates(result) or _of_finding(result) or _of_comparison(result) or _of_interest(result)
+    found = (
+        _of_abstention(result)
+        or _of_gates(result)
+        or _of_finding(result)
+        or _of_comparison(result)
+        or _of_interest(result)
+    )
     return replace(found, charts=found.charts + usual.charts) if found else usual
 
 
-def deciding_metric(result: Result) -> str | None:
+def deciding_metric(result: Document) -> str | None:
     return result.verdict.figure.metric if result.verdict.figure else None
 
 
@@ -55,6 +63,11 @@ def _is_of_a_group(result: Result) -> bool:
     """Whether the chart of slices shows the figure that the verdict rests on."""
     key, found = result.verdict.figure, failing_slice(result)
     return bool(key and found and (key.column, key.value, key.metric) == (found[0].column, found[0].value, found[1]))
+
+
+def _of_abstention(result: Result) -> Evidence | None:
+    is_alone = deciding_metric(result) == "coverage" and not result.verdict.outcome
+    return Evidence(("coverage",), "threshold") if is_alone else None
 
 
 def _of_gates(result: Result) -> Evidence | None:
@@ -75,6 +88,8 @@ def _of_finding(result: Result) -> Evidence | None:
     charts = ("cost",) * (_has_costs(result) and found.section == "threshold") + _CHARTS_OF_FINDINGS.get(found.code, ())
     if found.code == "group-disparity" and _is_of_a_group(result) and deciding_metric(result) not in ("fpr", "fnr"):
         charts = ("slices", *charts)
+    if found.code in ("feature-drift", "population-shift", "score-drift"):
+        charts = (f"drift:{found.column}", "drift_of_scores", "drift_of_predictions", "trend")
     is_over_runs = found.code == "worsens-over-time" and found.column is None
     return Evidence(charts[is_over_runs:], found.section)
 

@@ -19,11 +19,19 @@ def sections(result: Result, charts: Mapping[str, Any]) -> dict[str, str]:
         ("comparison", "Comparison", len(result.models) > 1),
         ("classes", class_nouns(result.task)[1].capitalize(), True),
         ("ranking", "Ranking", charts.get("ranking")),
-        ("threshold", "Threshold", charts.get("threshold") or _has_threshold_table(result)),
+        (
+            "threshold",
+            "When to answer" if model.abstention else "Threshold",
+            charts.get("threshold") or _has_threshold_table(result),
+        ),
         ("calibration", "Calibration" if model.calibration else "Confidence", charts.get("calibration")),
         ("slices", "Slices and errors" if has_groups else "Errors", has_groups or model.mistakes),
         ("fairness", "Fairness", result.fairness_columns),
-        ("trend", "Trend", result.trend or result.timeline),
+        (
+            "trend",
+            "Then and now" if result.against and not result.timeline else "Trend",
+            result.trend or result.timeline,
+        ),
         ("appendix", "Appendix", True),
     )
     rests_on = evidence(result)
@@ -37,7 +45,7 @@ def _has_threshold_table(result: Result) -> bool:
     if result.task == "multilabel":
         return any(figures.best_f1 for figures in model.per_class.values())
     asked = decision is not None and (decision.costs_given or decision.prevalence is not None)
-    return asked or any(point.target for point in model.operating_points.values())
+    return asked or bool(model.abstention) or any(point.target for point in model.operating_points.values())
 
 
 def omissions(result: Result, present: Container[str]) -> list[str]:

@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from reportgen.render.text import metric_titles, model_labels
 from reportgen.render.views.comparison import Difference, against_reference
 from reportgen.result.base import Estimate, MetricInfo
-from reportgen.result.document import Result
+from reportgen.result.document import Document, Result
 from reportgen.result.review import Finding, KeyFigure, Severity, Trend
 from reportgen.wording import class_nouns, count, counted, day, in_sentence, percent, quoted, shortened
 
 _RECENT_RUNS = 20
+_NOT_TO_DEPLOY = "check-data", "label-more", "do-not-use", "keep-reference", "choose-another"
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,13 @@ class FindingEntry:
         return "; ".join(first + (f" (and {len(more)} more)" if more else "") for first, *more in titles.values())
 
 
-def data_line(result: Result) -> str:
+def data_line(result: Document) -> str:
     source, positive, threshold = result.input, result.positive_class, result.model().threshold_text
+    share = (
+        f" ({percent(result.class_balance[positive].share)})"
+        if isinstance(result, Result) and positive is not None
+        else ""
+    )
     facts = (
         source.name not in result.title and shortened(source.name, 60),
         counted(source.rows, f"{source.split} row" if source.split else "row")
@@ -63,14 +69,15 @@ def data_line(result: Result) -> str:
         source.rows_dropped and f"{count(source.rows_dropped)} left out",
         counted(len(result.classes) - bool(source.no_answer_class), *class_nouns(result.task))
         if positive is None
-        else f"positive class {quoted(positive)} ({percent(result.class_balance[positive].share)})",
+        else f"positive class {quoted(positive)}{share}",
+        not isinstance(result, Result) and "no labels",
         _models(result),
         threshold and f"threshold\N{NO-BREAK SPACE}{threshold}{' or below' * result.model().lower_is_positive}",
     )
     return " · ".join(str(fact) for fact in facts if fact)
 
 
-def _models(result: Result) -> str:
+def _models(result: Document) -> str:
     """Whose they are, and which plays which role."""
     total = len(result.models)
     if result.dataset:
@@ -81,6 +88,17 @@ def _models(result: Result) -> str:
     roles = (("candidate", result.candidate), ("reference", result.reference))
     said = [role if names[name].casefold() == role else f"{role} {quoted(names[name])}" for role, name in roles]
     return f"{total} models: " * (total > 2) + " against ".join(said)
+
+
+def stated_rule(result: Result) -> str | None:
+    """The rule to deploy, unless the verdict is against the candidate, or its threshold is nobody's concern."""
+    rule, advised = result.rule, result.recommendation
+    if not rule or result.verdict.decision in _NOT_TO_DEPLOY or result.verdict.outcome in ("worse", "trade-off"):
+        return None
+    if (cheaper := result.ranking and result.ranking.cheaper) and cheaper.model != result.candidate:
+        return None
+    is_asked = not advised or advised.changes or advised.floors or advised.objective == "cost"
+    return rule.text if is_asked and result.verdict.reason != "rule-decides" else None
 
 
 def headline_figures(result: Result) -> list[HeadlineFigure]:

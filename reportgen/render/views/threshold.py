@@ -13,6 +13,7 @@ _TITLES = {
     "best_f1": "F1 peak",
     "youden": "Youden’s J",
     "min_cost": "Least cost",
+    "expected_cost": "By expected cost",
     "min_precision": "{precision} ≥ {target}",
     "min_recall": "{recall} ≥ {target}",
     "min_specificity": "Specificity ≥ {target}",
@@ -52,6 +53,9 @@ def operating_rows(result: Result) -> list[OperatingRow]:
             rows.append(OperatingRow(name, title.format_map(metric_titles(result) | {"target": target}), point))
             if point.safe and point.threshold is not None:
                 rows.append(OperatingRow(f"safe_{name}", f"{rows[-1].title}, safely", point.safe))
+    if result.rule and result.rule.kind == "expected-cost" and result.rule.text:
+        is_in_use = not result.rule.changes
+        return [replace(row, recommended=row.name == "expected_cost") for row in rows[is_in_use:]]
     if not recommended:
         return rows
     # Where several flag the same rows, one that was asked for explains the choice best.

@@ -5,7 +5,7 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from reportgen.result.document import Result
+from reportgen.result.document import D, Document, Result
 from reportgen.result.review import MutedFinding, Severity
 from reportgen.review.findings import (
     breakdown,
@@ -13,6 +13,7 @@ from reportgen.review.findings import (
     classes,
     comparison,
     data,
+    drift,
     fairness,
     fitted,
     grades,
@@ -32,6 +33,7 @@ CHECKS = {
         fitted,
         stacked,
         scores,
+        drift,
         comparison,
         calibration,
         trend,
@@ -50,9 +52,12 @@ CHECKS = {
 CHECKS |= {code: check(code, "data")(lambda _: []) for code in ("looks-multilabel", "looks-free-text")}
 
 
-def with_findings(result: Result, mute: Mapping[str, str]) -> tuple[Result, set[str]]:
+def with_findings(result: D, mute: Mapping[str, str]) -> tuple[D, set[str]]:
     """Also the codes of the checks that this input cannot show."""
-    outcomes = {code: each.run(result) for code, each in CHECKS.items()}
+    outcomes = {
+        code: each.run(result) if isinstance(result, Result) or not each.needs_labels else None
+        for code, each in CHECKS.items()
+    }
     unmuted = {code: outcome or () for code, outcome in outcomes.items() if code not in mute}
     findings = [
         CHECKS[code].finding(raised, _cause(result, CHECKS[code], raised, unmuted))
@@ -70,7 +75,7 @@ def with_findings(result: Result, mute: Mapping[str, str]) -> tuple[Result, set[
     return judged, {code for code, outcome in outcomes.items() if outcome is None}
 
 
-def _cause(result: Result, check: Check, effect: Raised, raised: Mapping[str, Sequence[Raised]]) -> str | None:
+def _cause(result: Document, check: Check, effect: Raised, raised: Mapping[str, Sequence[Raised]]) -> str | None:
     """A cause must be about the same model and group, and no milder, or it would hide its effect."""
     for code in filter(None, [*check.causes, effect.cause]):
         if any(

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from reportgen.result.document import Result
+from reportgen.result.document import Document
 from reportgen.result.review import Finding, KeyFigure, Section, Severity
 
 
@@ -32,8 +33,9 @@ class Check:
     passed: str | None  # what the appendix says when nothing was raised
     causes: tuple[str, ...]  # codes that explain this one, where they are raised too
     needs: str  # completes "cannot be checked without"
-    is_early: Callable[[Result], bool] | None  # against a history: whether only more runs are lacking
-    run: Callable[[Result], Outcome]
+    is_early: Callable[[Document], bool] | None  # against a history: whether only more runs are lacking
+    needs_labels: bool
+    run: Callable[[Any], Outcome]  # of a Result or, if it needs no labels, of any Document
 
     def finding(self, raised: Raised, cause: str | None) -> Finding:
         said = {name: value for name, value in vars(raised).items() if name != "cause"}
@@ -47,6 +49,7 @@ def check(
     causes: tuple[str, ...] = (),
     *,
     needs: str = "labelled rows",
-    is_early: Callable[[Result], bool] | None = None,
-) -> Callable[[Callable[[Result], Outcome]], Check]:
-    return lambda run: Check(code, section, passed, causes, needs, is_early, run)
+    is_early: Callable[[Document], bool] | None = None,
+    needs_labels: bool = True,
+) -> Callable[[Callable[[Any], Outcome]], Check]:
+    return lambda run: Check(code, section, passed, causes, needs, is_early, needs_labels, run)

@@ -4,9 +4,10 @@ from reportgen.result.document import Result
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.findings.scores import fault_of_reference
 from reportgen.review.gains import is_large, on_main_metric, with_figures
-from reportgen.review.phrases import named, side_by_side
+from reportgen.review.phrases import capitalised, metric_value, named, side_by_side
 from reportgen.review.retuned import at_best, held_back, pair_of, threshold_option
-from reportgen.review.standing import BROKEN, has_tiny_class, regressed_classes, tested_figure
+from reportgen.review.rule import least_cost
+from reportgen.review.standing import BROKEN, has_costs, has_tiny_class, regressed_classes, tested_figure
 from reportgen.wording import class_nouns, p_value
 
 
@@ -70,6 +71,24 @@ def thresholds_decide(result: Result) -> Outcome:
         options = " ".join(threshold_option(result, name, point.threshold_text) for name, point in pairs)
     title = "The thresholds in use decide this comparison"
     return [Raised("warning", title, f"{at_best(result)}.", f"Compare them there, with {options}.", result.candidate)]
+
+
+@check("rule-decides", "comparison", causes=BROKEN, needs="two models and costs")
+def rule_decides(result: Result) -> Outcome:
+    if not result.reference or not result.verdict.outcome or not has_costs(result):
+        return None
+    (old, of_old), (new, of_new) = (least_cost(result.model(name)) for name in (result.reference, result.candidate))
+    cheaper, how, turned = (result.candidate, of_new, "worse") if new < old else (result.reference, of_old, "better")
+    if result.verdict.outcome != turned or not how or old == new:
+        return []
+    low, high = (metric_value(result, "cost", each) for each in sorted((old, new)))
+    message = f"{capitalised(how)}, {named(result, cheaper)} costs {low} a row, and the other at its best {high}."
+    advice = "Choose the rule first, and compare the models under it (--threshold)."
+    return [
+        Raised(
+            "warning", f"{capitalised(how)}, {named(result, cheaper)} is the cheaper", message, advice, result.candidate
+        )
+    ]
 
 
 @check(

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from reportgen.result.document import Result
+from reportgen.result.document import Document, Result
 from reportgen.review import levels
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.phrases import any_of, metric_name, named
@@ -127,8 +127,8 @@ def missing_like_labels(result: Result) -> Outcome:
     ]
 
 
-@check("rows-dropped", "data", "No row was left out.")
-def rows_dropped(result: Result) -> Outcome:
+@check("rows-dropped", "data", "No row was left out.", needs_labels=False)
+def rows_dropped(result: Document) -> Outcome:
     dropped = result.input.rows_dropped
     if not dropped:
         return []

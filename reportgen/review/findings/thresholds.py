@@ -3,15 +3,18 @@
 from reportgen.result.document import Result
 from reportgen.result.model import OperatingPoint
 from reportgen.result.review import KeyFigure, Severity
+from reportgen.result.rules import Abstention
 from reportgen.review import levels, standing
 from reportgen.review.advice import FLOORED, cost_of, demands, price
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.phrases import at_prevalence, capitalised, metric_name, metric_value, named
 from reportgen.review.retuned import pair_of, threshold_option
+from reportgen.review.rule import least_cost
 from reportgen.review.standing import BROKEN, Missed, defined, key_figure, missed_targets
-from reportgen.wording import listing, percent
+from reportgen.wording import listing, number, percent
 
 _AGAINST_FLAGGING_ALL = "min_precision", "min_specificity", "budget"
+_UNLIKE_ROWS = "The two sets of rows differ. Find out how, and choose on rows that are like those to come."
 
 
 @check(
@@ -23,6 +26,8 @@ _AGAINST_FLAGGING_ALL = "min_precision", "min_specificity", "budget"
 )
 def threshold_suboptimal(result: Result) -> Outcome:
     found, model = result.recommendation, result.model()
+    if (result.rule and result.rule.kind != "threshold") or (result.task == "multilabel" and model.scale):
+        return _other_rule(result)
     if not found or not (point := found.point) or not standing.shows_skill(model) or standing.ignores_threshold(result):
         return None
     if not found.changes or not (found.gains or found.failing):
@@ -40,6 +45,23 @@ def threshold_suboptimal(result: Result) -> Outcome:
         is_mild = found.objective != "cost" and _is_deliberate(result)
     severity: Severity = "note" if is_mild else "warning"
     return [Raised(severity, title, message, advice, model.name, figure=key_figure(result, found.objective))]
+
+
+def _other_rule(result: Result) -> list[Raised]:
+    """A review band was asked for, and so is no finding."""
+    rule, model = result.rule, result.model()
+    if rule and rule.micro_f1:
+        now, metric = number(model.metrics["micro_f1"].value), "micro_f1"
+        title, advice = "Each label does better at its own threshold", "Use --threshold best_f1."
+        message = f"Micro F1 rises from {now} to about {number(rule.micro_f1.value)} on new data."
+    elif rule and rule.kind == "expected-cost" and rule.changes:
+        costs = (cost_of(model.operating_points[name]) for name in ("expected_cost", "in_use"))
+        (cost, now), metric = (metric_value(result, "cost", each) for each in costs), "cost"
+        title, advice = "Flagging by expected cost does better", "Use --threshold expected_cost."
+        message = f"It costs {cost} a row{at_prevalence(result)}, against {now} as it stands."
+    else:
+        return []
+    return [Raised("warning", title, message, advice, model.name, figure=key_figure(result, metric))]
 
 
 def _is_deliberate(result: Result) -> bool:
@@ -70,7 +92,7 @@ def model_does_not_pay(result: Result) -> Outcome:
     decision, points = result.decision, result.model().operating_points
     if not decision or decision.cost_flagging_none is None or decision.cost_flagging_all is None:
         return None
-    least = min(cost_of(each) for name, each in points.items() if name in ("in_use", "min_cost"))
+    least = least_cost(result.model())[0]
     # Either may be ruled out by a target.
     rules = [(decision.cost_flagging_none, "no row")] * ("min_recall" not in points)
     rules += [(decision.cost_flagging_all, "every row")] * points.keys().isdisjoint(_AGAINST_FLAGGING_ALL)
@@ -82,7 +104,7 @@ def model_does_not_pay(result: Result) -> Outcome:
         return []
     message = (
         f"Flagging {rule} costs {metric_value(result, 'cost', without)} a row{at_prevalence(result)}, and the model "
-        f"{'at its best threshold ' * ('min_cost' in points)}{metric_value(result, 'cost', least)}."
+        f"{'at its best ' * ('min_cost' in points)}{metric_value(result, 'cost', least)}."
     )
     title = f"Flagging {rule} is no dearer than the model"
     if least < without * (1 - 1e-9):
@@ -96,8 +118,10 @@ def model_does_not_pay(result: Result) -> Outcome:
     return [Raised("warning", title, message, advice, result.candidate, figure=figure)]
 
 
-@check("target-not-met", "threshold", "Every floor and budget can be met.", needs="a floor or a budget")
+@check("target-not-met", "threshold", "Every floor and budget can be met.", needs="a floor, a budget or --min-accuracy")
 def target_not_met(result: Result) -> Outcome:
+    if abstention := result.model().abstention:
+        return _short_of_accuracy(result, abstention)
     targets = {name: point for name, point in result.model().operating_points.items() if point.target}
     flags = {name: f"--{name.replace('_', '-')} {point.target:g}" for name, point in targets.items()}
     advice, found = "Relax the target, or improve the model.", result.recommendation
@@ -121,11 +145,29 @@ def target_not_met(result: Result) -> Outcome:
     return raised if targets else None
 
 
+def _short_of_accuracy(result: Result, found: Abstention) -> list[Raised]:
+    target, advice = f"{100 * found.target:g}% accuracy", "Relax the target, or improve the model."
+    if found.threshold is None:
+        title, message = f"No confidence reaches {target}", "Even its surest answers are wrong too often."
+    elif found.safe_threshold is None:
+        title, advice = f"No confidence is safe for {target}", "Label more rows, or relax the target."
+        message = (
+            f"From {found.threshold_text} upwards, {percent(found.coverage.value)} of rows just reach it, "
+            "but on too few to expect the same of new data."
+        )
+    elif standing.is_under(found.safe_accuracy.high, found.target):
+        title, advice = f"The test rows miss {target}", _UNLIKE_ROWS
+        right = percent(found.safe_accuracy.value)
+        message = f"The validation rows keep it, but of the test rows answered {right} are right."
+    else:
+        return []
+    return [Raised("warning", title, message, advice, result.candidate, figure=key_figure(result, "coverage"))]
+
+
 def _missed(result: Result, missed: Missed, flag: str) -> Raised:
     figure = "the share flagged" if missed.floor == "budget" else metric_name(result, FLOORED[missed.floor])
     message = f"The validation rows keep it, but on the test rows {figure} is {percent(missed.observed)}."
-    advice = "The two sets of rows differ. Find out how, and choose on rows that are like those to come."
-    return Raised("warning", f"The test rows miss {flag}", message, advice, result.candidate)
+    return Raised("warning", f"The test rows miss {flag}", message, _UNLIKE_ROWS, result.candidate)
 
 
 @check(
@@ -150,3 +192,18 @@ def no_safe_threshold(result: Result) -> Outcome:
     )
     advice = "Label more rows, or relax the target."
     return [Raised("note", "No threshold is safe", message, advice, result.candidate)]
+
+
+@check("class-passed-on", "threshold", "No class is passed to a person far more than the rest.", needs="--min-accuracy")
+def class_passed_on(result: Result) -> Outcome:
+    model = result.model()
+    if not (found := model.abstention) or not found.passed_on:
+        return None
+    overall = 1 - defined(model.metrics["coverage"].value)
+    mostly = {name: share for name, share in found.passed_on.items() if share > max(0.5, overall + levels.CLASS_LAG)}
+    if not mostly:
+        return []
+    shares = listing([f"{named(result, name)} ({percent(share)})" for name, share in mostly.items()], 3)
+    message = f"Against {percent(overall)} of all rows, a person gets most of {shares}."
+    advice = "Plan for these in the review queue, or add examples of them to the training data."
+    return [Raised("note", "Some classes are mostly passed to a person", message, advice, model.name)]

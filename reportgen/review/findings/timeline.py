@@ -56,7 +56,9 @@ def _decline(result: Result, flagged: Sequence[Course], *, over_runs: bool) -> R
     "No headline figure gets steadily worse over time.",
     (*BROKEN, "metric-drop"),
     needs="enough periods or runs with a headline figure",
-    is_early=lambda result: bool(result.trend and len(result.trend.runs) < levels.FEWEST_TREND_RUNS),
+    is_early=lambda result: bool(
+        result.trend and sum(run.labelled for run in result.trend.runs) < levels.FEWEST_TREND_RUNS
+    ),
 )
 def worsens_over_time(result: Result) -> Outcome:
     tested = courses(result)

@@ -1,26 +1,42 @@
 """Findings against earlier runs."""
 
-from reportgen.result.document import Result
+from reportgen.result.document import Document, Result
+from reportgen.result.drift import Drift, Explanation
 from reportgen.result.review import KeyFigure, Shift
 from reportgen.review.findings.check import Outcome, Raised, check
-from reportgen.review.phrases import capitalised, metric_name, metric_value, named, since
-from reportgen.review.standing import BROKEN, defined
-from reportgen.wording import counted, listing, number, percent, quoted
+from reportgen.review.phrases import (
+    as_earlier,
+    capitalised,
+    group_name,
+    in_period,
+    metric_name,
+    metric_value,
+    named,
+    share_against,
+    side_by_side,
+    since,
+)
+from reportgen.review.standing import BROKEN, defined, key_figure
+from reportgen.wording import count, counted, listing, number, percent, quoted
 
 _FREE_OF_MIX = ("roc_auc", "recall", "balanced_accuracy")
 
 
-def is_history_useless(result: Result) -> bool:
+def is_history_useless(result: Document) -> bool:
     """Whether it has files, of which each is damaged or set apart."""
     trend = result.trend
     return bool(trend and len(trend.runs) == 1 and (trend.unreadable or trend.set_apart))
 
 
-def _is_first(result: Result) -> bool:
+def _is_first(result: Document) -> bool:
     return bool(result.trend and len(result.trend.runs) == 1)
 
 
-def flagged_shifts(result: Result, code: str) -> list[Shift] | None:
+def _is_first_labelled(result: Document) -> bool:
+    return bool(result.trend and not result.against and [run.labelled for run in result.trend.runs].count(True) == 1)
+
+
+def flagged_shifts(result: Document, code: str) -> list[Shift] | None:
     """Metrics in the headline's order, and classes by the evidence; None where there was nothing to compare with."""
     shifts = [shift for shift in (result.trend.shifts if result.trend else ()) if shift.code == code]
     if code == "class-mix-shift":
@@ -41,24 +57,24 @@ def _lasting(shift: Shift) -> str:
     return f" It has been so {since(shift.streak)}." if shift.streak else ""
 
 
-def movement(result: Result, figure: KeyFigure) -> str:
+def movement(result: Document, figure: KeyFigure) -> str:
     """'AUC has dropped', 'cost per row has risen'."""
     has_risen = defined(figure.observed) > defined(figure.against)
     return f"{metric_name(result, figure.metric)} has {'risen' if has_risen else 'dropped'}"
 
 
-def against_usual(result: Result, figure: KeyFigure) -> str:
+def against_usual(result: Document, figure: KeyFigure) -> str:
     value, usual = (metric_value(result, figure.metric, each) for each in (figure.observed, figure.against))
-    return f"{capitalised(metric_name(result, figure.metric))} is {value} against the usual {usual}"
+    return f"{capitalised(metric_name(result, figure.metric))} is {value} against {as_earlier(result, usual)}"
 
 
 @check(
     "metric-drop",
     "trend",
     "No headline figure is shown to be worse than in recent runs.",
-    (*BROKEN, "class-mix-shift"),
+    (*BROKEN, "population-shift", "class-mix-shift"),
     needs="a headline figure that earlier runs have too",
-    is_early=_is_first,
+    is_early=_is_first_labelled,
 )
 def metric_drop(result: Result) -> Outcome:
     if not (drops := flagged_shifts(result, "metric-drop")):
@@ -68,6 +84,13 @@ def metric_drop(result: Result) -> Outcome:
     if drops[1:]:
         message += f" Also worse: {listing([metric_name(result, each.subject) for each in drops[1:]])}."
     message += _lasting(drops[0])
+    if is_population_shift(result):
+        advice = "The model does as well as before on rows of the same kind, so look at the rows first."
+        return [
+            Raised(
+                "warning", "Figures have fallen with the mix of rows", message, advice, result.candidate, figure=figure
+            )
+        ]
     if mix_explains_drop(result):
         title = "Figures that depend on the class mix have got worse"
         advice = "The figures that do not depend on the class mix have held, so look at the rows before the model."
@@ -78,51 +101,153 @@ def metric_drop(result: Result) -> Outcome:
     )
     if [each.subject for each in drops] == ["cost"]:
         title, advice = "The errors have got dearer", "Look at what each error costs, and then at the model."
+    message = " ".join(filter(None, [message, what_is_left(result), where_it_fell(result)]))
     return [Raised("critical", title, message, advice, result.candidate, figure=figure)]
+
+
+def is_population_shift(result: Result) -> bool:
+    """Whether some column's mix explains every figure that has fallen."""
+    explained = {each.metric for each in result.explanations if each.explains}
+    return bool(explained) and all(each.subject in explained for each in flagged_shifts(result, "metric-drop") or ())
+
+
+def at_earlier_mix(result: Result, found: Explanation) -> str:
+    figure = found.at_earlier_mix
+    value, low, high = (metric_value(result, found.metric, each) for each in (figure.value, figure.low, figure.high))
+    return (
+        f"In {quoted(found.column)}, {quoted(found.group)} rose from {percent(found.earlier_share)} to "
+        f"{percent(found.share)} of rows; at the earlier mix, {metric_name(result, found.metric)} is {value} "
+        f"(interval {low} to {high})."
+    )
+
+
+def what_is_left(result: Result) -> str | None:
+    """Of the first fall that no mix explains, where a mix has moved at all."""
+    if not (found := next((each for each in result.explanations if not each.explains), None)):
+        return None
+    if not any(each.column == found.column and each.change for each in result.drift):
+        return "No column’s mix explains it."
+    return f"{at_earlier_mix(result, found).removesuffix('.')}, so the mix does not explain all of it."
+
+
+def where_it_fell(result: Result) -> str | None:
+    groups = next(
+        (each.groups for each in flagged_shifts(result, "metric-drop") or () if each.groups is not None), None
+    )
+    if not groups:
+        return None if groups is None else "The fall is not confined to any group."
+    places = [f"{group_name(result, each.column, each.value)} ({side_by_side(result, each)})" for each in groups]
+    return f"The fall lies in {listing(places, 2)}."
+
+
+@check(
+    "population-shift",
+    "trend",
+    causes=BROKEN,
+    needs="earlier runs with a profile of the same columns",
+    is_early=lambda result: _is_first_labelled(result) or awaits_a_profile(result),
+)
+def population_shift(result: Result) -> Outcome:
+    if not result.drift or flagged_shifts(result, "metric-drop") is None:
+        return None
+    if not is_population_shift(result):
+        return []
+    found = result.explanations[0]
+    advice = (
+        "Decide whether the model is good enough for this mix, and if not, retrain with more rows of what has grown."
+    )
+    title, figure = f"The mix of {quoted(found.column)} explains the fall", key_figure(result, found.metric)
+    return [Raised("warning", title, at_earlier_mix(result, found), advice, column=found.column, figure=figure)]
+
+
+def awaits_a_profile(result: Document) -> bool:
+    return bool(result.trend and not result.against and result.profile and result.profile.columns)
 
 
 @check(
     "score-drift",
     "trend",
-    "Scores are distributed as in recent runs.",
-    (*BROKEN, "metric-drop", "class-mix-shift"),
-    needs="scores, in this run and earlier ones",
-    is_early=lambda result: _is_first(result) and bool(result.model().scores),
+    "Scores and predictions are distributed as before.",
+    (*BROKEN, "feature-drift", "metric-drop", "class-mix-shift"),
+    needs="scores or predictions, in this run and earlier ones",
+    is_early=lambda result: _is_first(result) and bool(result.model().scores or result.profile),
+    needs_labels=False,
 )
-def score_drift(result: Result) -> Outcome:
-    if not (drifts := flagged_shifts(result, "score-drift")):
-        return None if drifts is None else []
-    message = (
-        f"The share of rows above a given score is up to {100 * drifts[0].value:.0f} points off that of recent runs."
-    )
-    message += f" The population stability index is {number(drifts[0].stability_index)}."
+def score_drift(result: Document) -> Outcome:
+    overall, outputs = flagged_shifts(result, "score-drift"), [each for each in result.all_drift if each.of != "column"]
+    changed = sorted((each for each in outputs if each.change), key=lambda each: each.of != "predictions")
+    if not overall and not changed:
+        return None if overall is None and not outputs else []
+    said = [_output_change(result, each) for each in changed[:1]]
+    if overall:
+        said += [
+            f"The share of rows above a given score is up to {100 * overall[0].value:.0f} points off. "
+            f"The population stability index is {number(overall[0].stability_index)}."
+        ]
+    lasting = overall[0].streak if overall else changed[0].streak
+    said += [f"It has been so {since(lasting)}."] if lasting else []
+    title = "The scores have shifted"
+    if changed and changed[0].of == "predictions":
+        way = "risen" if defined(changed[0].share) > defined(changed[0].earlier_share) else "fallen"
+        title = f"The share flagged has {way}" if result.task == "binary" else "The predictions have shifted"
     advice = "Check the features for a change in source or scale; the threshold may no longer do what it did."
-    return [Raised("warning", "The scores have shifted", message + _lasting(drifts[0]), advice, result.candidate)]
+    return [Raised("warning", title, " ".join(said), advice, result.candidate)]
+
+
+def _output_change(result: Document, found: Drift) -> str:
+    if found.of == "scores":
+        return capitalised(f"{in_period(found)}the score is {found.group} in {share_against(result, found)}.")
+    verb = "flags" if result.task == "binary" else f"answers {named(result, found.group)} for"
+    return capitalised(f"{in_period(found)}the model {verb} {share_against(result, found)}.")
+
+
+@check(
+    "volume-shift",
+    "trend",
+    "The number of rows is as usual.",
+    needs="a history of two runs of this kind",
+    is_early=lambda result: bool(result.trend and "history" in result.provenance.options),
+    needs_labels=False,
+)
+def volume_shift(result: Document) -> Outcome:
+    if not (shifts := flagged_shifts(result, "volume-shift")):
+        return None if shifts is None else []
+    found = shifts[0]
+    way, cause = (
+        ("fewer", "a part that is missing") if found.value < found.reference else ("more", "rows that came twice")
+    )
+    message = (
+        f"There are {counted(found.value, 'row')}, against the usual {count(round(found.reference))}.{_lasting(found)}"
+    )
+    return [Raised("warning", f"Far {way} rows than usual", message, f"Check the export for {cause}.")]
 
 
 @check(
     "class-mix-shift",
     "trend",
     "The class mix is as in recent runs.",
-    ("one-class",),
+    ("one-class", "population-shift"),
     needs="earlier runs",
-    is_early=_is_first,
+    is_early=_is_first_labelled,
 )
 def class_mix_shift(result: Result) -> Outcome:
     if not (shifts := flagged_shifts(result, "class-mix-shift")):
         return None if shifts is None else []
     first, *others = shifts
     share, usual = percent(first.value), percent(first.reference)
-    message = f"{named(result, first.subject)} is {share} of the rows, against the usual {usual}."
+    message = f"{named(result, first.subject)} is {share} of the rows, against {as_earlier(result, usual)}."
     if others:
         message += f" Also changed: {listing([named(result, each.subject) for each in others], 3)}."
     advice = "Check how the rows were sampled and labelled. Precision and accuracy move with the mix alone."
     return [Raised("warning", "The class mix has changed", message + _lasting(first), advice)]
 
 
-@check("history-set-apart", "trend", needs="a history")
-def history_set_apart(result: Result) -> Outcome:
-    if not result.trend or flagged_shifts(result, "metric-drop") is not None or not result.trend.set_apart:
+@check("history-set-apart", "trend", needs="a history", needs_labels=False)
+def history_set_apart(result: Document) -> Outcome:
+    is_compared = (
+        flagged_shifts(result, "metric-drop") is not None if isinstance(result, Result) else not _is_first(result)
+    )
+    if not result.trend or is_compared or not result.trend.set_apart:
         return [] if result.trend else None
     reasons = [f"{counted(each.runs, 'run')} {each.reason}" for each in result.trend.set_apart]
     message = f"No earlier run is like this one, so a drop would go unseen: {listing(reasons, 3)}."
@@ -130,8 +255,8 @@ def history_set_apart(result: Result) -> Outcome:
     return [Raised("warning", "Nothing in the history compares with this run", message, advice)]
 
 
-@check("history-damaged", "trend", needs="a history")
-def history_damaged(result: Result) -> Outcome:
+@check("history-damaged", "trend", needs="a history", needs_labels=False)
+def history_damaged(result: Document) -> Outcome:
     if not result.trend or not (names := result.trend.unreadable):
         return [] if result.trend else None
     message = (

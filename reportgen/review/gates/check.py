@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from reportgen.options.decision import GateRule, match_name
-from reportgen.result.document import Result
+from reportgen.result.document import Document
 from reportgen.result.review import Gate
-from reportgen.stats.metrics.metric import MetricSet
 from reportgen.wording import class_nouns, counted, listing, quoted
 
 
-def check_rules(result: Result, rules: Sequence[GateRule], metrics: MetricSet) -> list[Gate]:
+def check_rules(result: Document, rules: Sequence[GateRule]) -> list[Gate]:
     """Returns the gates that the analysis evaluated for these rules, each with its `detail`."""
     return [
         replace(gate, detail=(_of_groups if rule.column or rule.of_class == "*" else _overall)(result, rule, gate))
@@ -20,7 +19,7 @@ def check_rules(result: Result, rules: Sequence[GateRule], metrics: MetricSet) -
     ]
 
 
-def _overall(result: Result, rule: GateRule, gate: Gate) -> str:
+def _overall(result: Document, rule: GateRule, gate: Gate) -> str:
     if gate.observed is None:
         return f"undefined: {gate.detail}"
     is_restated = rule.metric in ("precision", "npv") and result.decision and result.decision.prevalence
@@ -29,10 +28,12 @@ def _overall(result: Result, rule: GateRule, gate: Gate) -> str:
     )
 
 
-def _of_groups(result: Result, rule: GateRule, gate: Gate) -> str:
+def _of_groups(result: Document, rule: GateRule, gate: Gate) -> str:
     judged = [each for each in gate.groups if each.passed is not None]
     skipped = [quoted(each.value) for each in gate.groups if each.passed is None]
     note = f"; too small to judge: {listing(skipped, 3)}" if skipped else ""
+    if not gate.groups and gate.detail:
+        return f"undefined: {gate.detail}"
     if not judged:
         return f"no group could be judged{note}"
     worst, failed = min(judged, key=lambda each: rule.severity(each.observed)), sum(not each.passed for each in judged)

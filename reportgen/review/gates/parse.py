@@ -1,18 +1,19 @@
 """From a gate's text to its rule, checking all that can be checked without the data."""
 
 import re
+from dataclasses import replace
 from decimal import Decimal
 from typing import Literal
 
 from reportgen.errors import ReportgenError, did_you_mean
 from reportgen.options import Options
-from reportgen.options.decision import GateRule
+from reportgen.options.decision import GateRule, match_name
 from reportgen.review.findings import CHECKS, SEVERITIES
 from reportgen.stats.metrics.metric import Metric, MetricSet
 from reportgen.wording import listing
 
 _RULE = re.compile(
-    r"(?P<metric>\w+)\s*(?:\[(?P<of_class>.+)\])?(?P<suffixes>(?:\s*\.\w+)*)\s*(?P<operator>[<>=]=|[<>])\s*"
+    r"(?P<metric>\w[^][.<>=]*?)\s*(?:\[(?P<of_class>.+)\])?(?P<suffixes>(?:\s*\.\w+)*)\s*(?P<operator>[<>=]=|[<>])\s*"
     r"(?P<limit>[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)\s*(?P<percent>%)?"
     r"(?:\s+by\s+(?P<column>.+?)(?:\s*=\s*(?P<grouping>values|bands))?)?",
     re.IGNORECASE,
@@ -51,6 +52,10 @@ def _lacking(code: str, options: Options, rules: list[GateRule]) -> str | None:
         return None if has_time else "dates. Add --time COL"
     if code == "worsens-over-time":
         return None if has_time or has_history else "dates or earlier runs. Add --time COL or --history DIR"
+    if code in ("feature-drift", "score-drift") and has_time:
+        return None
+    if code not in ("volume-shift", "history-damaged") and options.jobs.against:
+        return None
     needs_history = code in CHECKS and CHECKS[code].section == "trend"
     return "earlier runs. Add --history DIR" if needs_history and not has_history else None
 
@@ -92,7 +97,10 @@ def parse_rule(text: str) -> GateRule:
 
 
 def _checked(rule: GateRule, metrics: MetricSet) -> GateRule:
-    name, entries = rule.metric, [each for each in metrics if each.name == rule.metric]
+    name = match_name(rule.metric, [each.name for each in metrics if each.is_measure]) or rule.metric
+    rule, entries = replace(rule, metric=name), [each for each in metrics if each.name == name]
+    if name == "coverage" and entries[0].on_request:
+        raise _refusal(rule.text, "coverage is the share answered at some accuracy. Add --min-accuracy X.")
     if not entries and name != "support":
         suggestion = did_you_mean({"auc": "roc_auc"}.get(name, name), [*(each.name for each in metrics), "support"])
         raise _refusal(rule.text, f"'{name}' is not a metric.{suggestion}")

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from reportgen.result.breakdown import Cheaper
 from reportgen.result.document import Result
 from reportgen.result.review import Action, Finding, KeyFigure, Outcome
+from reportgen.result.rules import DecisionRule
 from reportgen.review import standing
 from reportgen.review.advice import cost_of
 from reportgen.review.findings.breakdown import is_unusable
@@ -14,9 +16,11 @@ from reportgen.review.gains import briefly
 from reportgen.review.outcome import paired_figure
 from reportgen.review.phrases import group_name, is_short_of_clusters, metric_name, metric_value, named, saving
 from reportgen.review.retuned import wanted
+from reportgen.review.rule import change_of_rule
+from reportgen.review.standing import defined
 from reportgen.review.verdict import comparison, predictions
 from reportgen.review.verdict.grade import Grade, grade
-from reportgen.wording import day, listing
+from reportgen.wording import day, listing, percent
 
 
 @dataclass(frozen=True)
@@ -71,11 +75,21 @@ class Case:
         return advised.point.threshold_text if is_given and advised and advised.point else None
 
     @property
+    def rule(self) -> DecisionRule | None:
+        """The one to deploy, where it is more than a threshold and the scores are fit to take it."""
+        rule = self.result.rule
+        return rule if rule and rule.text and rule.kind != "threshold" else None
+
+    @property
+    def cheaper(self) -> Cheaper | None:
+        return self.result.ranking.cheaper if self.result.ranking else None
+
+    @property
     def figure(self) -> KeyFigure:
         """The one that the outcome rests on, or without a reference the grade."""
         result = self.result
         if not self.outcome or not result.ranking:
-            return self.grade.figure
+            return standing.key_figure(result, "coverage") if result.model().abstention else self.grade.figure
         main = paired_figure(result, result.ranking.metric)
         return main if self.is_open_field else next(iter(result.verdict.losses or result.verdict.gains), main)
 
@@ -90,14 +104,16 @@ class Case:
         if self.is_open_field:
             own = None if self.is_outdone else own  # it would be taken for the leader's
             return [comparison.leader_in_words(result), comparison.against_reference(result), own]
-        return [comparison.against_reference(result), *comparison.details(result), own]
+        return [comparison.against_reference(result), comparison.on_measures(result), *comparison.details(result), own]
 
     def advice(self, decision: Action) -> str | None:
         """On the threshold: where it was asked for or needs mending, and the candidate is still in the running."""
         found = self.result.recommendation
         is_refused = decision == "keep-reference" or self.outcome == "worse" or self.grade.kind == "unsettled"
-        if not found or is_refused or self.finding("thresholds-decide") or self.finding("model-does-not-pay"):
+        if is_refused or any(map(self.finding, ("thresholds-decide", "rule-decides", "model-does-not-pay"))):
             return None
+        if not found:
+            return self.rule.advice if self.rule else None
         return found.advice if found.floors or found.failing or self.cause("threshold-suboptimal") else None
 
     # The phrases
@@ -187,3 +203,33 @@ class Case:
         if advised.objective == "cost" and advised.gains and (now := cost_of(model.operating_points["in_use"])):
             words += f" to cut the cost by {saving(cost_of(advised.point) / now)}"
         return words
+
+    @property
+    def change(self) -> str:
+        return change_of_rule(self.result)
+
+    @property
+    def automation(self) -> str:
+        model = self.result.model()
+        assert model.abstention
+        share, target = defined(model.metrics["coverage"].value), f"{100 * model.abstention.target:g}% accuracy"
+        if share == 1:
+            return f"{self.subject} can answer every row at {target}"
+        return f"{self.subject} can answer {percent(share)} of rows at {target}: pass the rest to a person"
+
+    @property
+    def unread(self) -> str:
+        return listing([named(self.result, name) for name in comparison.held_back_by_answers(self.result)], 2)
+
+    @property
+    def saving(self) -> str:
+        """'93% lower on price'."""
+        found = self.cheaper
+        assert found
+        low, high = (defined(self.result.model(name).metrics[found.metric].value) for name in (found.model, found.than))
+        return f"{f'{saving(low / high)} ' if low >= 0 else ''}lower on {metric_name(self.result, found.metric)}"
+
+    @property
+    def bargain(self) -> str:
+        assert self.cheaper
+        return f"Start from {named(self.result, self.cheaper.model)}: among the leaders {self.lead}, and {self.saving}"

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from reportgen.result.document import Result
+from reportgen.review import levels
 from reportgen.review.gains import on_main_metric, why_costs_differ, with_figures
 from reportgen.review.outcome import paired_figure
 from reportgen.review.phrases import metric_name, metric_value, named
 from reportgen.review.retuned import at_best, held_back, pair_of
-from reportgen.review.standing import has_tiny_class, versus_reference
+from reportgen.review.standing import defined, has_tiny_class, versus_reference
 from reportgen.wording import count, counted, listing, percent
 
 
@@ -129,3 +130,44 @@ def leader_in_words(result: Result) -> str:
         else listing([named(result, each) for each in leader.tied], 2)
     )
     return f"{opening}, though it is not clearly ahead of {rivals}."
+
+
+def held_back_by_answers(result: Result) -> list[str]:
+    """Returns the models that would lead, if the answers that could not be read were right."""
+    if not result.ranking or "no_answer_rate" not in result.glossary:
+        return []
+    figures = {
+        each.name: [defined(each.metrics[name].value) for name in ("accuracy", "no_answer_rate")]
+        for each in result.models
+    }
+    to_beat = figures.pop(result.ranking.order[0])[0]
+    many = {name: right + unread for name, (right, unread) in figures.items() if unread >= levels.MANY_UNANSWERED}
+    return sorted((name for name in many if many[name] > to_beat), key=lambda name: -many[name])
+
+
+def unread_answers(result: Result) -> str:
+    name = held_back_by_answers(result)[0]
+    right, unread = (percent(result.model(name).metrics[each].value) for each in ("accuracy", "no_answer_rate"))
+    return (
+        f"{named(result, name)} is right on {right} of rows, and another {unread} of its answers match no class: "
+        "enough to lead, if they are right. Say how to read them with --answer-pattern."
+    )
+
+
+def on_measures(result: Result) -> str | None:
+    """The leader that is clearly cheaper, or else how the candidate and the reference differ on a measure."""
+    assert result.ranking
+    if found := result.ranking.cheaper:
+        name, model, other, metric = found.metric, found.model, found.than, result.ranking.metric
+        opening = f"{named(result, model)} is not clearly behind on {metric_name(result, metric)}, and has"
+    else:
+        judged = (
+            each
+            for each, info in result.glossary.items()
+            if info.is_measure and (pair := versus_reference(result, each)) and pair.judgement in ("better", "worse")
+        )
+        if not (name := next(judged, "")) or not result.reference:
+            return None
+        model, other, opening = result.candidate, result.reference, f"{named(result, result.candidate)} has"
+    own, theirs = (metric_value(result, name, result.model(each).metrics[name].value) for each in (model, other))
+    return f"{opening} a mean {metric_name(result, name)} of {own}, against {theirs} for {named(result, other)}."

@@ -13,11 +13,21 @@ from reportgen.review.findings import CHECKS
 from reportgen.review.findings.scores import fault_of_reference
 from reportgen.review.findings.trend import mix_explains_drop
 from reportgen.review.retuned import held_back
+from reportgen.review.verdict import comparison
 from reportgen.review.verdict.case import Case
 from reportgen.review.verdict.evidence import EVIDENCE
 from reportgen.wording import in_sentence
 
 _BUT = "{it.standing}, but {title}"
+_LEADING = (
+    "metric-drop",
+    "population-shift",
+    "feature-drift",
+    "behind-guessing",
+    "automates",
+    "unread-answers",
+    "rule-decides",
+)
 _SETTLE = "Settle this before using any figure here."
 
 
@@ -43,7 +53,7 @@ class Row:
 
     def leads(self, case: Case) -> bool:
         """Whether the headline is about something else than the standing, so that its evidence comes first."""
-        return bool(self.alone and not case.outcome) or self.reason in ("metric-drop", "behind-guessing")
+        return bool(self.alone and not case.outcome) or self.reason in _LEADING
 
     def headline_of(self, case: Case) -> str:
         finding = case.finding(self.reason)
@@ -118,6 +128,11 @@ def _lags_for_nothing(it: Case) -> bool:
     return standing.lags_guessing(it.result) and not is_excused
 
 
+def _is_bargain(role: str) -> Callable[[Case], object]:
+    """Whether the two models are as good, and the one in that role is clearly lower on a measure."""
+    return lambda it: it.duel == "same" and (found := it.cheaper) and found.model == getattr(it.result, role)
+
+
 def _is_clean(it: Case) -> bool:
     return {each.code for each in it.result.findings} <= {"class-imbalance"}
 
@@ -140,6 +155,8 @@ DECISIONS = (
     ),
     Row("constant-scores", "check-data", "The scores carry no information", consequence=_SETTLE),
     Row("mismatched-predictions", "check-data", "The predictions do not match the truth", consequence=_SETTLE),
+    Row("feature-drift", "check-data", "Check the inputs: {title}", _is_critical("feature-drift")),
+    Row("population-shift", "use-with-care", "The rows have changed, not the model: {title}"),
     Row(
         "metric-drop",
         "check-data",
@@ -158,6 +175,25 @@ DECISIONS = (
         lambda it: it.outcome and fault_of_reference(it.result),
     ),
     Row("none-has-skill", "do-not-use", "No model is shown to beat guessing", _has_no_skill),
+    Row(
+        "unread-answers",
+        "check-data",
+        "No model can be recommended: the ranking rests on answers of {it.unread} that could not be read",
+        lambda it: comparison.held_back_by_answers(it.result),
+    ),
+    Row("rule-decides", "move-threshold", "Choose the rule before the model: {title}"),
+    Row(
+        "target-not-met",
+        "do-not-use",
+        "Do not automate: {title}",
+        lambda it: it.result.model().abstention and it.outcome != "worse" and not it.is_outdone,
+    ),
+    Row(
+        "cheaper",
+        "either",
+        "{it.bargain}",
+        lambda it: it.is_open_field and it.cheaper,
+    ),
     Row(
         "outdone",
         "choose-another",
@@ -207,6 +243,9 @@ DECISIONS = (
     Row("reversed-scores", "check-data"),
     Row("unstable-repeats", "investigate"),
     Row("target-not-met", "do-not-use"),
+    Row("feature-drift", "investigate", when=lambda it: not it.outcome),
+    Row("score-drift", "investigate", when=lambda it: not it.outcome and it.cause("score-drift")),
+    Row("volume-shift", "check-data", "{it.standing}, but on {title}"),
     Row(
         "answers-alike",
         "move-threshold",
@@ -223,12 +262,18 @@ DECISIONS = (
     Row("leads", "either", "{it.pick}", lambda it: it.is_open_field and it.leaders[1:]),
     Row("leads", "use", "{it.pick}", lambda it: it.is_open_field),
     Row("better", "switch", "Switch to {it.subject}: {it.gain}{it.accepted}", lambda it: it.duel == "better"),
+    Row("cheaper", "switch", "Switch to {it.subject}: as good {it.lead}, and {it.saving}", _is_bargain("candidate")),
+    Row(
+        "cheaper", "keep-reference", "Keep {it.reference}: as good {it.lead}, and {it.saving}", _is_bargain("reference")
+    ),
     Row(
         "same",
         "either",
         "Either model will do: no difference {it.lead} that matters{it.accepted}",
         lambda it: it.duel == "same",
     ),
+    # Whoever asks for an accuracy wants to know how much can be automated.
+    Row("automates", "use", "{it.automation}", lambda it: it.rule and it.rule.kind == "abstention"),
     # Lesser caveats.
     Row("weak-slice", "use-with-care", "{it.standing}, but {it.weakness}"),
     Row("shifted-slice", "use-with-care"),
@@ -239,6 +284,7 @@ DECISIONS = (
         "{it.standing}, but {it.move}",
         lambda it: it.threshold and standing.has_costs(it.result),
     ),
+    Row("other-rule", "move-threshold", "{it.standing}, but {it.change}", lambda it: it.rule and it.rule.changes),
     Row("miscalibrated", "recalibrate", when=_is_at_fault, alone="Recalibrate first: {title}"),
     Row("miscalibrated-slice", "recalibrate"),
     Row("threshold-suboptimal", "move-threshold", "{it.standing}, but {it.move}", lambda it: it.threshold),
@@ -293,6 +339,12 @@ DECISIONS = (
         "move-threshold",
         "{it.standing}: choose its threshold by costs or a floor",
         lambda it: it.threshold and it.result.model().decided_by != "option",
+    ),
+    Row(
+        "same-rule",
+        "use",
+        "{it.standing}: keep flagging by expected cost",
+        lambda it: it.rule and it.rule.kind == "expected-cost",
     ),
     Row("nothing-found", "use", "{it.standing}, with nothing found against it", _is_clean),
     Row("grade", "use", "{it.standing}"),

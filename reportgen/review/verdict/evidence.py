@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from reportgen.result.review import Finding
+from reportgen.result.review import Finding, KeyFigure
 from reportgen.review import standing
 from reportgen.review.findings.fairness import worst_disparity
 from reportgen.review.findings.scores import fault_of_reference
 from reportgen.review.findings.timeline import decline_in_words
-from reportgen.review.findings.trend import against_usual
+from reportgen.review.findings.trend import against_usual, flagged_shifts, what_is_left, where_it_fell
 from reportgen.review.phrases import (
     cannot_settle,
     group_name,
@@ -78,6 +78,18 @@ def _against_guessing(it: Case, found: None) -> str:
     return f"It gets {own} of the rows right, against {guessed} for {guessing(it.result)}."
 
 
+def _drop(it: Case, found: Finding) -> str:
+    assert found.figure
+    said = f"{against_usual(it.result, found.figure)}.", what_is_left(it.result), where_it_fell(it.result)
+    return " ".join(filter(None, said))
+
+
+def _explained_drop(it: Case, found: Finding) -> str:
+    drop = (flagged_shifts(it.result, "metric-drop") or [])[0]
+    figure = KeyFigure(drop.subject, observed=drop.value, against=drop.reference)
+    return f"{against_usual(it.result, figure)}. {found.message}"
+
+
 def _deciding(it: Case, found: None) -> str | None:
     return comparison.deciding(it.result)
 
@@ -88,13 +100,18 @@ EVIDENCE: dict[str, Callable[[Case, Any], str | None]] = {
     "only-one-class": _one_class,
     **dict.fromkeys(["reversed-scores", "constant-scores", "mismatched-predictions", "miscalibrated"], _message),
     **dict.fromkeys(["model-does-not-pay", "pooling-flatters", "unstable-repeats", "no-answer"], _message),
+    **dict.fromkeys(["rule-decides", "target-not-met", "feature-drift", "score-drift", "volume-shift"], _message),
     **dict.fromkeys(["held-back", "worse", "worse-in-part", "trade-off", "unclear", "better", "same"], _deciding),
-    "metric-drop": lambda it, found: f"{against_usual(it.result, found.figure)}.",
+    "metric-drop": _drop,
+    "population-shift": _explained_drop,
     "label-giveaway": lambda it, found: f"The feature {quoted(found.column)} alone gives the label away.",
     "suspiciously-perfect": lambda it, _: "Results this good often come from leakage, so rule that out first.",
     "too-small": lambda it, _: f"{cannot_settle(it.result)} which model is better.",
     "unfit-reference": lambda it, _: f"That may say little of the candidate, as {fault_of_reference(it.result)}.",
     "outdone": lambda it, _: comparison.at_targets(it.result) or comparison.leader_in_words(it.result),
+    "unread-answers": lambda it, _: comparison.unread_answers(it.result),
+    "cheaper": lambda it, _: comparison.on_measures(it.result),
+    "automates": lambda it, _: it.rule.advice if it.rule else None,
     "leads": lambda it, _: comparison.at_targets(it.result),
     "leads-with-loss": lambda it, _: comparison.against_reference(it.result),
     "worsens-over-time": _decline,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from reportgen.options.decision import GateRule
-from reportgen.result.document import Result
+from reportgen.result.document import Document
 from reportgen.result.review import Gate, KeyFigure
 from reportgen.review.gating import tripping, why_unchecked
 from reportgen.review.phrases import group_name, metric_name, metric_value
@@ -16,7 +16,7 @@ _BOUNDS = {"low": "the lower bound of {}", "high": "the upper bound of {}"}
 
 
 def failure(
-    result: Result, rules: Sequence[GateRule | str], row: Row, headline: str, figure: KeyFigure | None
+    result: Document, rules: Sequence[GateRule | str], row: Row, headline: str, figure: KeyFigure | None
 ) -> tuple[str, KeyFigure | None]:
     """The headline and the figure. It gets those of the next row, and keeps them where they say why it failed."""
     (gate, rule), *others = ((gate, rule) for gate, rule in zip(result.gates, rules, strict=True) if not gate.passed)
@@ -40,7 +40,7 @@ def _figure(gate: Gate, rule: GateRule) -> KeyFigure:
     return KeyFigure(rule.metric, column, worst or rule.of_class, observed=gate.observed, against=rule.limit)
 
 
-def _shortfall(result: Result, gate: Gate, rule: GateRule) -> str:
+def _shortfall(result: Document, gate: Gate, rule: GateRule) -> str:
     """'recall is 34.1%, 45.9 points short of 80%'."""
     if gate.observed is None:
         return f"{shortened(rule.text)} cannot be checked on this data"
@@ -53,7 +53,7 @@ def _shortfall(result: Result, gate: Gate, rule: GateRule) -> str:
     return f"{subject} is {_against_limit(result, gate.observed, rule)}"
 
 
-def _against_limit(result: Result, value: float, rule: GateRule) -> str:
+def _against_limit(result: Document, value: float, rule: GateRule) -> str:
     miss, limit = abs(value - rule.limit), f"{rule.limit:g}"
     if rule.metric == "support":
         observed, by = count(value), count(miss)

@@ -15,7 +15,7 @@ def in_words(result: Result, subject: str) -> str | None:
     if result.task != "binary":
         return _class_range(result)
     model = result.model()
-    if ignores_threshold(result):
+    if ignores_threshold(result) or model.threshold_point == "expected_cost":  # the rule's advice says it
         return None
     if model.threshold_text and not any(
         (each.code, each.model) == ("hard-scores", model.name) for each in result.findings

@@ -14,6 +14,7 @@ from reportgen.stats.confusion import Counts
 from reportgen.stats.metrics.areas import gini, partial_auc
 from reportgen.stats.metrics.calibration import LogisticCalibration, ObservedOverExpected
 from reportgen.stats.metrics.cells import ClassSum
+from reportgen.stats.metrics.coverage import ChosenCoverage
 from reportgen.stats.metrics.likelihood import LikelihoodRatio
 from reportgen.stats.metrics.means import PAIRED_DIFFERENCES, RowMean
 from reportgen.stats.metrics.metric import Metric, MetricSet
@@ -178,7 +179,11 @@ OF_ORDERED_CLASSES = (
            _loss(steps_off, 1), Known("always guessing the median class", steps_from_median),
            _ONE_LABEL, better="lower", bounds=(0, math.inf), on_request=True),
 )
+COVERAGE = Metric("coverage", "Coverage", "Share of rows that it can answer, safely, at the accuracy asked for.",
+                  ChosenCoverage(), tasks=_ONE_LABEL, is_share=True, on_request=True, decides=True)
+
 BUILT_IN = MetricSet((
+    COVERAGE,
     cost_metric(),
     *OF_ORDERED_CLASSES,
     Metric("accuracy", "Accuracy", "Share of rows predicted correctly.",

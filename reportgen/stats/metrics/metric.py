@@ -143,6 +143,7 @@ class Metric:
     fewest_classes: int = 1
     on_request: bool = False  # only where a run includes it
     decides: bool = False  # where present, it ranks the models, and gains elsewhere do not make up for it
+    is_measure: bool = False  # the mean of a column, which needs no truth
     ideal: float | None = None  # by default the better bound; the target where `better` is "nearer"
     negligible: Callable[[float], float] | None = None  # of the reference's value: a change too small to matter
     group_gap: float = 0.05
@@ -151,7 +152,7 @@ class Metric:
     @property
     def info(self) -> MetricInfo:
         target = float(self.ideal) if self.better == "nearer" and self.ideal is not None else None
-        return MetricInfo(self.title, self.meaning, self.better, self.is_share, target)
+        return MetricInfo(self.title, self.meaning, self.better, self.is_share, target, self.is_measure)
 
     @property
     def widest_difference(self) -> float:

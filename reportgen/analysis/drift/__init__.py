@@ -1,0 +1,1 @@
+"""What the rows look like, how that has changed, and what the change explains."""

@@ -1,0 +1,1 @@
+"""Rules from a model's outputs to an action, beyond one threshold on one score."""

@@ -1,0 +1,114 @@
+"""Answering only when sure: the confidence that gives an accuracy, and the one that is safe on new data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from msgspec import structs
+
+from reportgen.analysis.counting.census import Census, units_of
+from reportgen.analysis.counting.figures import Figures
+from reportgen.analysis.counting.plan import Plan
+from reportgen.analysis.performance import curves
+from reportgen.errors import ReportgenError
+from reportgen.result.base import Estimate
+from reportgen.result.charts import Coverage
+from reportgen.result.rules import Abstention
+from reportgen.rows.predictions import Batch, Predictions
+from reportgen.stats.estimates import FEWEST_PER_CLASS
+from reportgen.stats.floors import keeps_floor
+from reportgen.stats.ladder import Ladder, quantile_rungs
+from reportgen.stats.metrics.coverage import ChosenCoverage
+from reportgen.stats.metrics.rates import PRECISION, SELECTION_RATE, Rate
+from reportgen.stats.ranking import Ranked
+from reportgen.stats.scores import EXACT_SCORES, ScoreTally
+from reportgen.stats.tally import Additive, row_amounts
+from reportgen.stats.thresholds import ROUNDING, threshold_text_at
+from reportgen.stats.unseen import covering
+from reportgen.wording import quoted
+
+_CLASSES_SHOWN = 15
+
+
+@dataclass(frozen=True)
+class _ByConfidence(Additive):
+    tallies: tuple[ScoreTally, ...] = ()  # by model, with the right rows as the positive ones
+    ladders: tuple[Ladder, ...] = ()
+
+
+def with_abstention(
+    predictions: Predictions, validation: Predictions | None, plan: Plan, census: Census
+) -> tuple[Plan, list[tuple[Abstention, Coverage]]]:
+    """Returns the plan in which each model answers from its safe confidence upwards, and what that does."""
+    if not (target := plan.options.min_accuracy):
+        return plan, []
+    for info in plan.description.models if plan.description.task == "binary" else ():
+        if info.scale not in (None, "probability"):
+            raise ReportgenError(
+                f"--min-accuracy needs the confidence in each prediction, and the scores of {quoted(info.name)} are "
+                "not probabilities. Calibrate them, or use --min-precision or --cost-review."
+            )
+    judged = predictions.reduce(partial(_count, plan)).tallies
+    choosing = validation.reduce(partial(_count, plan)).tallies if validation else judged
+    ladders: Sequence[Ladder | None] = [None] * len(judged)
+    if plan.description.clusters:
+        ladders = predictions.reduce(partial(_count_ladders, plan, list(map(quantile_rungs, judged)))).ladders
+    rules, found = [], []
+    for model, *tallies, ladder in zip(plan.models, judged, choosing, ladders, strict=True):
+        ranked, chooser = map(Ranked.of, tallies)
+        own = structs.replace(_abstention(ranked, chooser, ladder, target), is_validated=bool(validation))
+        least = np.inf if own.safe_threshold is None else own.safe_threshold
+        coverage = ChosenCoverage.at(ranked, int(ranked.last_flagged(least)))
+        rules.append(replace(model.rule, least_confidence=least, coverage=coverage))
+        found.append((own, curves.coverage(tallies[0], ladder)))
+    return plan.with_rules(rules, census), found
+
+
+def with_classes_passed_on(found: Abstention, figures: Figures, model: int) -> Abstention:
+    deferred, census = figures.tallies.models[model].deferred, figures.census
+    if deferred is None or found.safe_threshold is None:
+        return found
+    weights, rows = figures.of(model).counts.true, census.class_rows
+    shares = {
+        name: float(deferred[at] / weights[at])
+        for name, at in figures.plan.classes.items()
+        if rows[at] >= FEWEST_PER_CLASS
+    }
+    return structs.replace(found, passed_on=dict(sorted(shares.items(), key=lambda each: -each[1])[:_CLASSES_SHOWN]))
+
+
+def _count(plan: Plan, batch: Batch) -> _ByConfidence:
+    rows, answers = row_amounts(batch.weight, batch.count), (plan.answers(model, batch) for model in plan.models)
+    return _ByConfidence(
+        tuple(ScoreTally.count(own.confidence, own.correct, rows, False, EXACT_SCORES) for own in answers)
+    )
+
+
+def _count_ladders(plan: Plan, rungs: list[np.ndarray], batch: Batch) -> _ByConfidence:
+    units, answers = units_of(batch, plan.description), (plan.answers(model, batch) for model in plan.models)
+    pairs = zip(rungs, answers, strict=True)
+    return _ByConfidence(ladders=tuple(Ladder.count(each, own.confidence, own.correct, units) for each, own in pairs))
+
+
+def _abstention(judged: Ranked, chooser: Ranked, ladder: Ladder | None, target: float) -> Abstention:
+    def lowest(allowed: np.ndarray) -> float | None:
+        return float(chooser.lowest[np.flatnonzero(allowed)[-1]]) if allowed.any() else None
+
+    def inflation(rate: Rate, cut: float | None) -> float:
+        return rate.inflation(ladder.near(cut)) if ladder and cut is not None else 1.0
+
+    def estimate(rate: Rate, cut: float | None) -> Estimate:
+        index = -1 if cut is None else int(judged.last_flagged(cut))
+        seen = rate.estimate(judged.amounts_at(index), inflation(rate, cut))
+        if seen.value is None:
+            return Estimate.undefined("no row is answered")
+        return covering(seen, rate.estimate(padded)) if (padded := judged.padded_amounts_at(index)) else seen
+
+    plain = lowest(chooser.tp >= (chooser.tp + chooser.fp) * target * (1 - ROUNDING))
+    samples = (each.amounts() for each in (chooser, chooser.padded) if each)
+    kept = [keeps_floor(each.tp, each.fp, target, inflation(PRECISION, plain)) for each in samples]
+    safe = lowest(np.logical_and.reduce(kept))
+    texts = [None if cut is None else threshold_text_at(cut, judged, chooser) for cut in (plain, safe)]
+    figures = estimate(SELECTION_RATE, plain), estimate(PRECISION, plain)
+    return Abstention(target, plain, *figures, safe, estimate(PRECISION, safe), texts[0], texts[1])

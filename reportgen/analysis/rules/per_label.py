@@ -1,0 +1,82 @@
+"""A threshold for each label: its F1 peak."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.analysis.counting.census import Census
+from reportgen.analysis.counting.figures import Figures
+from reportgen.analysis.counting.influences import with_influences
+from reportgen.analysis.counting.passes import count, take_census
+from reportgen.analysis.counting.plan import Plan
+from reportgen.analysis.rules.rule import Rule
+from reportgen.analysis.thresholds.in_use import NATURAL_THRESHOLD
+from reportgen.result.base import Estimate
+from reportgen.result.model import ModelResult
+from reportgen.rows.predictions import Predictions
+from reportgen.stats.intervals import estimate, margins
+from reportgen.stats.ranking import Ranked
+from reportgen.stats.thresholds import best, f1_objective, objectives, threshold_text_at
+
+_GAIN_MATTERS = 0.05  # in micro F1
+
+
+def with_label_peaks(choosing: Predictions, plan: Plan, census: Census, is_validated: bool) -> Plan:
+    """Returns the plan with each threshold that was left open at its label's peak on the `choosing` rows."""
+    if not any(np.isnan(model.rule.by_label).any() for model in plan.models):
+        return plan
+    figures, rules = _ranked(choosing, plan), []
+    for at, rule in enumerate(model.rule for model in plan.models):
+        # Fewer digits flag the same of these rows, but not of others.
+        peaks = _peaks(figures.of(at).sample.rankings, plan, at, shorten=not is_validated)
+        cuts = tuple(peak if np.isnan(own) else own for own, peak in zip(rule.by_label, peaks, strict=False))
+        rules.append(replace(rule, by_label=cuts))
+    return plan.with_rules(rules, census)
+
+
+def better_thresholds(
+    figures: Figures, at: int, model: ModelResult, predictions: Predictions, validation: Predictions | None
+) -> tuple[Rule, Estimate] | None:
+    """Returns the labels' peaks, and the micro F1 to expect of them on new data, where that is clearly higher."""
+    plan, now = figures.plan, model.metrics["micro_f1"].value
+    peaks = [own.best_f1 for own in model.per_class.values() if own.best_f1]
+    if now is None or not peaks or model.threshold_point or not (validation or plan.is_dense):
+        return None
+    hits, misses = (np.array([[each.tp, (each.fp or 0) + (each.fn or 0)] for each in peaks], float)).T
+    if 2 * hits.sum() / (2 * hits + misses).sum() < now + _GAIN_MATTERS:  # even with hindsight
+        return None
+    rankings = (_ranked(validation, plan) if validation else figures).of(at).sample.rankings
+    rule = Rule(at, "option", by_label=_peaks(rankings, plan, at, shorten=True))
+    rules = [rule if index == at else each.rule for index, each in enumerate(plan.models)]
+    own = replace(plan.with_rules(rules, figures.census), gates=()).beside(
+        plan.description, figures.census, ["micro_f1"]
+    )
+    found = with_influences(predictions, count(predictions, own, figures.census)).of(at).estimate("micro_f1")
+    assert found.value is not None
+    value, (down, up) = found.value, margins(found)
+    if not validation:  # micro F1 is the labels' F1, weighted by 2TP + FP + FN, and so is its optimism
+        optimism = [(each.f1.value or 0) - ((each.expected_f1 or each.f1).value or 0) for each in peaks]
+        value -= float(np.average(optimism, weights=2 * hits + misses))
+    if value - now < _GAIN_MATTERS or value - down <= now:
+        return None
+    return rule, found if validation else estimate(
+        value, value - down, value + up, "cross-validated choice of thresholds"
+    )
+
+
+def _ranked(rows: Predictions, plan: Plan) -> Figures:
+    census = take_census(rows, plan.options)
+    return count(rows, plan.beside(rows.description, census, ["roc_auc"]), census)
+
+
+def _peaks(rankings: Sequence[Ranked], plan: Plan, model: int, *, shorten: bool) -> tuple[float, ...]:
+    """A label that these rows never or always have takes the natural threshold, or else their top or bottom score."""
+
+    def peak(ranked: Ranked) -> float:
+        if not ranked.has_both and (natural := NATURAL_THRESHOLD.get(plan.models[model].info.scale or "")) is not None:
+            return natural
+        cut = float(ranked.lowest[best(objectives(ranked, f1_objective))])
+        return float(threshold_text_at(cut, ranked)) if shorten else cut
+
+    return tuple(map(peak, rankings))

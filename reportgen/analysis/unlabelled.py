@@ -1,0 +1,152 @@
+"""Rows without labels: the figures that need no truth, by the same passes that count labelled rows."""
+
+import dataclasses
+from functools import partial
+
+import numpy as np
+from msgspec.structs import replace
+
+from reportgen.analysis.analyse import Analysis, Questions, input_of
+from reportgen.analysis.comparison.roles import roles_of
+from reportgen.analysis.counting.figures import Figures
+from reportgen.analysis.counting.influences import with_influences
+from reportgen.analysis.counting.passes import count, planned
+from reportgen.analysis.gates.evaluate import checks_of, pools_of
+from reportgen.analysis.groups.fairness import reference_of
+from reportgen.analysis.performance.curves import score_profile
+from reportgen.analysis.thresholds.flipped_scale import UsersScale
+from reportgen.analysis.thresholds.in_use import assumptions, check_options
+from reportgen.errors import ReportgenError
+from reportgen.options.decision import GateRule, thresholds_of
+from reportgen.options.groups import DecisionOptions
+from reportgen.result.document import SCHEMA_VERSION, Document, Provenance, UnlabelledResult
+from reportgen.result.fairness import FairnessColumn
+from reportgen.result.model import ModelOutputs
+from reportgen.result.review import Gate, Verdict
+from reportgen.rows.crossing import with_batches, with_named_crossings
+from reportgen.rows.predictions import Batch, Description, Predictions
+from reportgen.wording import listing
+
+_WITHOUT_TRUTH = "selection_rate", "pass_rate", "no_answer_rate"
+_POINTS_WITHOUT_TRUTH = "expected_cost", "budget"
+
+
+def analyse_unlabelled(
+    predictions: Predictions, questions: Questions, provenance: Provenance, earlier: Document | None
+) -> Analysis:
+    """Every row is counted as one class, which no figure that is kept depends on."""
+    description = predictions.description
+    options, notes = _decision_without_truth(description, questions.decision, earlier)
+    rows = with_named_crossings(with_stand_in_truth(predictions))
+    check_options(description, options)
+    plan, census = planned(rows, questions.metrics, options)
+    names = [name for name, each in plan.metrics.items() if name in _WITHOUT_TRUTH or each.is_measure]
+    roles = roles_of(description, options, False, lambda: list(range(len(description.models)))[::-1])
+    reference, candidate = roles.pair or (None, 0)
+    # Scores without a natural threshold flag nothing until one is given.
+    names = [name for name in names if plan.models[candidate].rule.by != "f1-peak" or plan.metrics[name].is_measure]
+    gates = [rule for rule in questions.gates if rule.metric in names and not rule.of_class]
+    plan = dataclasses.replace(plan.beside(description, census, names), pair=roles.pair, gates=gates)
+    figures = count(rows, plan.by_groups(rows.description, census), census)
+    figures = with_influences(rows, figures.including(pools_of(figures)))
+    checked = {check.rule: check.gate for check in checks_of(figures, candidate)}
+    rules = [each.rule for each in plan.models if each.rule.by != "f1-peak"]
+    result = UnlabelledResult(
+        schema_version=SCHEMA_VERSION,
+        no_labels=True,
+        title=f"Check of {description.input.name}",
+        task=description.task,
+        classes=description.classes,
+        positive_class=plan.class_names[1] if description.task == "binary" else None,
+        input=replace(input_of(figures, candidate), effective_clusters=None),
+        assumptions=(
+            *description.assumptions,
+            *filter(None, [roles.assumption]),
+            *notes,
+            *(
+                assumptions(description, rules, DecisionOptions(), False)
+                if len(rules) == len(plan.models) and not options.threshold
+                else ()
+            ),
+        ),
+        candidate=description.models[candidate].name,
+        reference=None if reference is None else description.models[reference].name,
+        headline_metrics=tuple(name for name in names if name != "pass_rate"),
+        models=tuple(_outputs(figures, at) for at in range(len(plan.models))),
+        slices=(),
+        fairness_columns=tuple(
+            FairnessColumn(each.name, reference_of(figures, at), bool(each.fairness.reference))
+            for at, each in enumerate(figures.description.slice_columns)
+            if each.fairness
+        ),
+        glossary={name: plan.metrics[name].info for name in names},
+        provenance=provenance,
+        verdict=Verdict("", ()),
+        findings=(),
+        gates=tuple(checked.get(rule) or _unchecked(rule) for rule in questions.gates),
+    )
+    return Analysis(result, plan, candidate, reference, None)
+
+
+def with_stand_in_truth(predictions: Predictions) -> Predictions:
+    return with_batches(predictions, partial(_of_one_class, int(predictions.description.positive == 0)))
+
+
+def _of_one_class(index: int, batch: Batch) -> Batch:
+    return dataclasses.replace(batch, truth=np.full(len(batch.positions), index, np.intp))
+
+
+def _decision_without_truth(
+    description: Description, asked: DecisionOptions, earlier: Document | None
+) -> tuple[DecisionOptions, list[str]]:
+    """A threshold that labels would choose is the earlier run's. What else needs them is left for the labelled runs."""
+    typed = thresholds_of(asked)
+    kept = DecisionOptions(asked.reference, asked.candidate, asked.threshold)
+    points = {given for _, given in typed if isinstance(given, str)}
+    if points and points <= set(_POINTS_WITHOUT_TRUTH):
+        return replace(kept, cost_fp=asked.cost_fp, cost_fn=asked.cost_fn, budget=asked.budget), []
+    if typed and not points:
+        return kept, []
+    past = {each.name: each for each in earlier.models} if earlier else {}
+    past = {description.models[0].name: earlier.model()} if earlier and len(description.models) == 1 else past
+    taken = {
+        model.name: own
+        for model in description.models
+        if model.scale
+        and (own := past.get(model.name))
+        and own.threshold is not None
+        and own.decided_by not in ("default", "prediction")
+    }
+    if points and not taken:
+        raise ReportgenError(
+            f"--threshold {min(points)} is chosen by labels, and these rows have none. Give a number, or a labelled "
+            "run to take it from (--against, --history)."
+        )
+    cuts = listing([str(each.threshold_text) for each in taken.values()])
+    notes = [f"The threshold of {cuts} is the earlier run's (--threshold)."]
+    return replace(kept, threshold=tuple(f"{name}={each.threshold!r}" for name, each in taken.items())), notes * bool(
+        taken
+    )
+
+
+def _outputs(figures: Figures, at: int) -> ModelOutputs:
+    model, scores = figures.plan.models[at], figures.scores(at)
+    has_rule = model.rule.by != "f1-peak"
+    found = ModelOutputs(
+        name=model.info.name,
+        threshold=model.rule.threshold if has_rule else None,
+        threshold_text=model.rule.threshold_text if has_rule else None,
+        threshold_point=model.rule.point if has_rule else None,
+        decided_by=model.rule.by,
+        scale=model.info.scale,
+        metrics=figures.of(at).of_metrics()
+        if has_rule
+        else {name: figures.of(at).estimate(name) for name, each in model.metrics.items() if each.is_measure},
+        scores=score_profile(scores, figures.ladders.get(at)) if scores else None,
+    )
+    return UsersScale(model.info).outputs(found, figures.census.models[at].pooled)
+
+
+def _unchecked(rule: GateRule) -> Gate:
+    needs = "a --threshold" if rule.metric in _WITHOUT_TRUTH[:2] else "labels"
+    return Gate(rule.text, False, f"{rule.metric} needs {needs}", limit=rule.limit, metric=rule.metric)

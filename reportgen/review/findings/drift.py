@@ -1,0 +1,68 @@
+"""Findings about the columns beside the model's outputs."""
+
+from reportgen.result.document import Document, Result
+from reportgen.result.drift import BLANK, BREAKS, OTHER, Drift
+from reportgen.review.findings.check import Outcome, Raised, check
+from reportgen.review.findings.trend import awaits_a_profile, is_population_shift
+from reportgen.review.phrases import capitalised, in_period, share_against, since
+from reportgen.stats.profiles import worst_first
+from reportgen.wording import listing, number, quoted
+
+_TITLES = {
+    "shifted": "{} has shifted",
+    "new-category": "{} has a new category",
+    "stuck": "{} is stuck at one value",
+    "blank": "{} has gone blank",
+    "gone": "{} is gone",
+}
+
+
+def changed_columns(result: Document) -> list[Drift]:
+    """The worst first, and each once."""
+    changed = worst_first(each for each in result.all_drift if each.of == "column" and each.change)
+    return [each for at, each in enumerate(changed) if all(other.column != each.column for other in changed[:at])]
+
+
+def broken_input(result: Document) -> Drift | None:
+    return next((each for each in changed_columns(result) if each.change in BREAKS), None)
+
+
+@check(
+    "feature-drift",
+    "trend",
+    "No column has moved by enough to matter.",
+    needs="columns that an earlier run or period has too",
+    is_early=awaits_a_profile,
+    needs_labels=False,
+)
+def feature_drift(result: Document) -> Outcome:
+    if not any(each.of == "column" for each in result.all_drift):
+        return None
+    changed = changed_columns(result)
+    return [
+        _raised(result, each, [one.column for one in changed if one.moves_with == each.column])
+        for each in changed
+        if not each.moves_with
+    ]
+
+
+def _raised(result: Document, found: Drift, companions: list[str]) -> Raised:
+    name, is_broken = quoted(found.column), found.change in BREAKS
+    message = f"The earlier runs had {name}, and this table does not."
+    if found.change != "gone":
+        group = str(found.group) if found.earlier and found.earlier.is_numeric else quoted(str(found.group))
+        value = {BLANK: "blank", OTHER: "one of its rare values"}.get(str(found.group), group)
+        message = capitalised(f"{in_period(found)}{name} is {value} in {share_against(result, found)}")
+        message += f" (stability index {number(found.stability_index)})." if found.change == "shifted" else "."
+    if companions:
+        message += f" {listing([quoted(each) for each in companions], 3)} changed in the same rows."
+    if found.streak:
+        message += f" It has been so {since(found.streak)}."
+    advice = "Find out why. If the change is real, check the model on labelled rows of the new kind."
+    if is_broken:
+        advice = (
+            "Mend the step that makes this column, and score these rows again. Do not retrain or recalibrate on them."
+        )
+    is_explaining = isinstance(result, Result) and is_population_shift(result) and not is_broken
+    title, cause = _TITLES[found.change or "shifted"].format(name), "population-shift" if is_explaining else None
+    return Raised("critical" if is_broken else "warning", title, message, advice, column=found.column, cause=cause)
