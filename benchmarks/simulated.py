@@ -7,7 +7,7 @@ from reportgen.options import DecisionOptions
 from reportgen.result.document import Provenance
 from reportgen.result.input import Input, RowReference
 from reportgen.rows.predictions import MOST_CLUSTERS, Batch, Description, InMemory, ModelInfo, Outputs, SliceColumn
-from reportgen.stats.metrics.catalogue import BUILT_IN, OF_ORDERED_CLASSES
+from reportgen.stats.metrics.catalogue import BUILT_IN, COVERAGE, OF_ORDERED_CLASSES
 from reportgen.stats.metrics.metric import MetricSet
 
 
@@ -49,8 +49,8 @@ def _options(threshold, **more):
 
 
 def result(simulated, threshold=None, **options):
-    questions = Questions(_options(threshold, **options))
-    return analyse(simulated, questions, None, Provenance("2000-01-01T00:00:00Z", "", {}))
+    questions = Questions(_options(threshold, **options), BUILT_IN.including(*[COVERAGE] * ("min_accuracy" in options)))
+    return analyse(simulated, questions, None, Provenance("2000-01-01T00:00:00Z", "", {})).result
 
 
 def only(names):

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -105,6 +106,66 @@ def two_models(_):
         )
 
 
+def five_models(_):
+    without, scanned = (build(data("five_models", 50_000), *flags) for flags in (["--no-slices"], []))
+    print(
+        f"five models, ten columns of 30 values: {scanned}; none {without}; {scanned.seconds / without.seconds:.1f}× (target 3×)"
+    )
+
+
+def rules(_):
+    source, costs = data("payments", 10 * MILLION), ["--cost-fp", "8", "--cost-fn", "amount", "--no-slices"]
+    plain, costed = build(source, "--no-slices"), build(source, *costs[:3], "60", "--no-slices")
+    for title, flags, without in [
+        ("--min-accuracy", ["--no-slices", "--min-accuracy", "0.97"], plain),
+        ("a band within a budget", [*costs[:3], "60", "--no-slices", "--cost-review", "1", "--budget", "5%"], costed),
+        ("a column of costs, with its rule", costs, costed),
+        ("that within a budget", [*costs, "--threshold", "expected_cost", "--budget", "2%"], costed),
+    ]:
+        print(
+            f"{title}: {(own := build(source, *flags))}; without {without}; {own.seconds / without.seconds:.2f}× (target 1.5×)"
+        )
+
+
+def rows(_):
+    plain, both = (build(data("binary", 10 * MILLION), *flags) for flags in ([], ["-o", "rows.parquet"]))
+    print(f"with the rows: {both}; without {plain}; {both.seconds / plain.seconds:.2f}× (targets 2×, 1 GB)")
+
+
+def profile(_):
+    with ProcessPoolExecutor(1) as pool:
+        for rows in (5000, MILLION):
+            share, size = pool.submit(profile_cost, rows).result()
+            print(
+                f"{rows:,} rows of 20 columns: the profile adds {share:.0%} and {size / 1000:.0f} KB (targets 20%, 50 KB)"
+            )
+
+
+def profile_cost(rows):
+    """Within the library, so that no import dilutes it."""
+    import json
+    from unittest.mock import patch
+
+    import numpy as np
+    from monitoring import night
+
+    import reportgen
+
+    table = night(np.random.default_rng(0), rows)
+    earlier = reportgen.evaluate(table).save("earlier.json")[0]
+
+    def seconds():
+        return min(timeit.repeat(lambda: reportgen.evaluate(table), number=1, repeat=3))
+
+    own = seconds()
+    with patch("reportgen.api.monitoring.profile_of", return_value=(None, [])):
+        without = seconds()
+    stored = reportgen.evaluate(table, against=earlier).to_dict()
+    return own / without - 1, len(
+        json.dumps([stored[key] for key in ("profile", "drift", "output_drift")], separators=",:")
+    )
+
+
 def memory(_):
     small, large = build(data("binary", 10 * MILLION)), build(data("binary", 100 * MILLION))
     print(f"100 million rows: {large} (target 1 GB); {large.seconds / small.seconds:.1f}× the time of ten million")
@@ -134,7 +195,20 @@ def fitting(_):
 
 STUDIES = {
     each.__name__.removeprefix("against_"): each
-    for each in (against_plain, fixed_costs, two_models, memory, clusters, dask, classes, fitting)
+    for each in (
+        against_plain,
+        fixed_costs,
+        two_models,
+        five_models,
+        rules,
+        rows,
+        profile,
+        memory,
+        clusters,
+        dask,
+        classes,
+        fitting,
+    )
 }
 
 

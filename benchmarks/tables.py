@@ -40,6 +40,23 @@ def clustered(rows, clusters):
     return write_csv(f"clustered-{rows}-{clusters}.csv", rows, columns)
 
 
+def payments(rows):
+    def columns(random, truth):
+        return {"y_score": scores(random, truth), "amount": random.lognormal(3, 1.2, len(truth)).round(2)}
+
+    return write_csv(f"payments-{rows}.csv", rows, columns)
+
+
+def five_models(rows):
+    def columns(random, truth):
+        groups = {
+            f"kind_{name}": np.char.add("k", random.integers(30, size=len(truth)).astype(str)) for name in "abcdefghij"
+        }
+        return {**{f"score_{name}": scores(random, truth) for name in "abcde"}, **groups}
+
+    return write_csv(f"five-models-{rows}.csv", rows, columns)
+
+
 def contest(rows):
     def columns(random, truth):
         return {

@@ -1,5 +1,6 @@
 """How a run's columns are distributed, how that differs from earlier, and what it explains."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Literal
 
@@ -98,3 +99,7 @@ class Against(Record, frozen=True):
     metrics: dict[str, Estimate]
     has_profile: bool
     period: tuple[str, str] | None = None
+
+
+def worst_first(found: Iterable[Drift]) -> list[Drift]:
+    return sorted(found, key=lambda each: (not each.change, each.change not in BREAKS, -(each.stability_index or 0)))

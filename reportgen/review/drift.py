@@ -9,14 +9,14 @@ from statistics import median
 from msgspec.structs import replace
 
 from reportgen.result.document import D
-from reportgen.result.drift import ColumnProfile, Drift, Profile
+from reportgen.result.drift import ColumnProfile, Drift, Profile, worst_first
 from reportgen.result.review import KeyFigure, Shift
 from reportgen.review import levels
 from reportgen.review.history import REFERENCE_RUNS, Run, streak
 from reportgen.stats.drift import figure_change
 from reportgen.stats.intervals import implied_size
 from reportgen.stats.metrics.metric import Metric
-from reportgen.stats.profiles import profile_drift, worst_first
+from reportgen.stats.profiles import profile_drift
 from reportgen.stats.significance import below_zero
 
 _WEEK, _MOST_GROUPS = 7, 3

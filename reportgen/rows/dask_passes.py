@@ -2,6 +2,7 @@
 
 import logging
 import os
+import pickle
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack
@@ -25,6 +26,7 @@ from reportgen.table.table import Table
 from reportgen.table.workbook import Sheet
 
 try:
+    import cloudpickle
     import dask
     import distributed
 except ImportError as error:
@@ -88,7 +90,7 @@ def _on_part(job: _Opaque, share: _Opaque, partition: Any) -> tuple[Any, int]:
     if partition is not None:
         (member,) = table.members
         table = replace(table, members=(replace(member, part=to_frame(partition, member.part.name)),))
-    return job.content(table)
+    return pickle.loads(job.content)(table)
 
 
 class DaskPasses:
@@ -115,7 +117,8 @@ class DaskPasses:
 
     def _leaves(self, job: Job) -> Iterator[Any]:
         # The job may hold large arrays, so it travels once and not with every task.
-        shared = dask.delayed(_Opaque(job), name=f"job-{os.urandom(8).hex()}", traverse=False)
+        # As bytes: its caches fill as it runs, and a worker cannot pickle it for another meanwhile.
+        shared = dask.delayed(_Opaque(cloudpickle.dumps(job)), name=f"job-{os.urandom(8).hex()}", traverse=False)
         for share, partition in _shares(self._table):
             yield dask.delayed(_on_part)(shared, _Opaque(share), partition)
 

@@ -69,7 +69,7 @@ class Dataset:
 
     def grouped(self, groupings: Mapping[str, Grouping]) -> "Dataset":
         """Returns the rows with these groups of these columns, in the reading's order, in place of their slices."""
-        own = tuple(groupings.get(each.field.column) for each in self.reading.slices)
+        own = tuple(groupings.get(each.field.column) for each in self.encoding.reading.slices)
         description = replace(self.description, slice_columns=tuple(each.column for each in own if each))
         return replace(self, description=description, encoding=replace(self.encoding, groupings=own))
 

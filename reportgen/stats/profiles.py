@@ -1,12 +1,12 @@
 """One column's distribution against earlier ones."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from reportgen.result.drift import BREAKS, Change, ColumnProfile, Drift, Profile
+from reportgen.result.drift import Change, ColumnProfile, Drift, Profile, worst_first
 from reportgen.stats.drift import share_change, stability_index
 from reportgen.wording import MINUS
 
@@ -138,7 +138,3 @@ def profile_drift(now: Profile, earlier: Callable[[str, str], Sequence[Profile]]
         )
         found.append(replace(test((own, now.size), known, tests * among), of=of))
     return worst_first(found)
-
-
-def worst_first(found: Iterable[Drift]) -> list[Drift]:
-    return sorted(found, key=lambda each: (not each.change, each.change not in BREAKS, -(each.stability_index or 0)))

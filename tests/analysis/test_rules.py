@@ -124,7 +124,7 @@ def test_a_review_that_costs_more_than_an_error_leaves_one_threshold():
 
 
 def test_expected_cost_is_recommended_where_it_saves():
-    table = payments()
+    table = payments(20_000)
     flagged = table.y_score * table.amount >= (1 - table.y_score) * 8
     cost = np.where(flagged, 8 * (1 - table.y_true), table.amount * table.y_true).mean()
     shown = result_of(table, cost_fp=8, cost_fn="amount")
@@ -195,7 +195,7 @@ def test_the_labels_peaks_are_recommended_only_where_they_help():
 
 
 def test_the_first_page_states_the_rule(tmp_path):
-    report = reportgen.evaluate(payments(), cost_fp=8, cost_fn="amount")
+    report = reportgen.evaluate(payments(20_000), cost_fp=8, cost_fn="amount")
     for path in report.save(tmp_path / "r.html", tmp_path / "r.md"):
         assert "p * amount >= (1 - p) * 8" in path.read_text(encoding="utf-8").replace("&gt;", ">").replace("\\", "")
 

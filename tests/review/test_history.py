@@ -6,6 +6,7 @@ import sys
 from datetime import UTC, datetime
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import reportgen
@@ -241,7 +242,8 @@ def test_only_a_history_that_is_too_short_is_let_through(tmp_path):
     assert [(each.passed, each.skipped) for each in first.gates] == [(True, True)] * 4
     assert [(each.passed, each.skipped) for each in second.gates] == [(True, False)] * 3 + [(True, True)]
     assert all(each.skipped for each in second.trend.runs[0].gates)
-    labels = result_of(from_matrix([[50, 5], [5, 50]]), history=tmp_path / "labels", fail_on="score-drift")
+    sets = pd.DataFrame({"y_true": ["a|b", "b"] * 20, "y_pred": ["a", "b"] * 20})
+    labels = result_of(sets, multilabel=True, history=tmp_path / "labels", fail_on="score-drift")
     assert not labels.gates[0].passed
 
 

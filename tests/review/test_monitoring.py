@@ -183,7 +183,7 @@ def test_the_newest_periods_without_labels_are_checked_too():
     months = [night(month, 2000).assign(month_of=f"2026-0{month}-15") for month in range(1, 7)]
     waiting = [each.assign(y_true=None) for each in (months[4], some(months[5], "risk", 0.0, 0.1))]
     result = result_of(pd.concat([*months[:4], *waiting]), time="month_of")
-    assert [(each.column, each.period) for each in result.recent_drift if each.change] == [("risk", "2026-06")]
+    assert [(each.column, each.period) for each in result.recent_drift if each.change] == [("risk", "2026-06-15")]
     assert result.verdict.reason == "feature-drift"
 
 

@@ -14,12 +14,12 @@ from reportgen.analysis.drift.groups import empty_profile, grouping_of, with_sha
 from reportgen.analysis.export.judged import users_scores
 from reportgen.analysis.unlabelled import with_stand_in_truth
 from reportgen.result.document import Document, Result
-from reportgen.result.drift import ColumnProfile, Drift, Profile
+from reportgen.result.drift import ColumnProfile, Drift, Profile, worst_first
 from reportgen.rows.dataset import Dataset
 from reportgen.rows.groups import NumberCounts
 from reportgen.rows.histogram import Histogram
 from reportgen.rows.predictions import Batch, SliceColumn
-from reportgen.stats.profiles import profile_drift, worst_first
+from reportgen.stats.profiles import profile_drift
 from reportgen.stats.tally import Additive, amounts_by, effective_size, row_amounts
 
 _FEWEST_PERIODS, _MOST_CLASSES = 3, 200
@@ -88,7 +88,7 @@ def _empty_profile(subsets: Sequence[Dataset], result: Document, earlier: Sequen
 
     dataset, columns = subsets[0], []
     clusters = result.input.columns.get("cluster", ())
-    for at, slicing in enumerate(dataset.reading.slices):
+    for at, slicing in enumerate(dataset.encoding.reading.slices):
         name, seen = slicing.field.column, [each.surveys[each.subset].slices[at] for each in subsets]
         is_listed = dataset.encoding.groupings[at] or known("column", name)
         if slicing.advances or name in clusters or not is_listed:

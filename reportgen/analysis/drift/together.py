@@ -19,7 +19,7 @@ def with_companions(found: Sequence[Drift], rows: Dataset) -> tuple[Drift, ...]:
     """For each column, a row gets the log of the factor by which its group has grown. Companions' logs correlate."""
     counted = {
         each.field.column
-        for each, seen in zip(rows.reading.slices, rows.surveys[rows.subset].slices, strict=True)
+        for each, seen in zip(rows.encoding.reading.slices, rows.surveys[rows.subset].slices, strict=True)
         if seen
     }
     changed = {each.column: each for each in found if each.change and each.of == "column" and each.column in counted}

@@ -29,7 +29,7 @@ _FORESEEN = "accuracy", "precision", "recall"
 
 
 @dataclass(frozen=True)
-class _Drawn:
+class Drawn:
     positions: np.ndarray  # ascending
     weight: np.ndarray
     predicted: np.ndarray  # as in `Answers`
@@ -50,7 +50,7 @@ def sample_to_label(dataset: Dataset, analysis: Analysis, size: int, seed: int) 
         raise ReportgenError(
             "These scores have no natural threshold, and a sample needs their predictions. Add --threshold."
         )
-    drawn, asked = _draw(dataset, analysis, size, seed), asked_columns(source)
+    drawn, asked = draw(dataset, analysis, size, seed), asked_columns(source)
     positions = np.array([dataset.own_position(analysis.candidate, each) for each in drawn.positions.tolist()])
     cells = dataset.table.take(positions, list(asked))
     columns = {"row": dataset.table.place_cells(positions), **{title: cells[name] for name, title in asked.items()}}
@@ -65,7 +65,7 @@ def _has_confidence(model: ModelInfo) -> bool:
     return model.scale in ("probability", "confidence")
 
 
-def _draw(dataset: Dataset, analysis: Analysis, size: int, seed: int) -> _Drawn:
+def draw(dataset: Dataset, analysis: Analysis, size: int, seed: int) -> Drawn:
     """Priority sampling (Duffield, Lund and Thorup, 2007), which draws an exact number of rows in one pass.
 
     A row of size s has the priority s / u, with u uniform. The largest are kept, and with τ the next one, each stands
@@ -77,7 +77,7 @@ def _draw(dataset: Dataset, analysis: Analysis, size: int, seed: int) -> _Drawn:
     cutoff, order = top.keys[size] if len(top.keys) > size else 0, np.argsort(top.positions[:size])
     sizes, weight, predicted, score, confidence, cluster = top.details[order].T
     stands_for = np.maximum(1, cutoff / sizes)
-    return _Drawn(
+    return Drawn(
         top.positions[order], weight * stands_for, predicted.astype(int), score, confidence, cluster.astype(int)
     )
 
@@ -108,7 +108,7 @@ def _priorities(plan: Plan, model: int, totals: np.ndarray, keep: int, seed: int
     return TopRows.count(sizes / uniform, batch.positions, details, keep)
 
 
-def _foreseen_margins(drawn: _Drawn, analysis: Analysis) -> dict[str, float]:
+def _foreseen_margins(drawn: Drawn, analysis: Analysis) -> dict[str, float]:
     """Returns the median margins of error over labels that are drawn from the model's own probabilities."""
     description, random = analysis.plan.description, np.random.default_rng(0)
     is_binary = description.task == "binary"

@@ -9,8 +9,7 @@ from reportgen.render.charts.canvas import HALF, Drawing, Key, new_axes, percent
 from reportgen.render.palette import ACCENT, FAINT
 from reportgen.render.views.changes import column_drift
 from reportgen.result.document import Document, Result
-from reportgen.result.drift import OTHER, ColumnProfile, Drift
-from reportgen.stats.profiles import worst_first
+from reportgen.result.drift import OTHER, ColumnProfile, Drift, worst_first
 from reportgen.wording import number, percent, quoted, short_names, shortened
 
 _MOST_COLUMNS, _MOST_GROUPS = 4, 15
@@ -18,14 +17,18 @@ _TITLES = {"scores": "Scores", "predictions": "Predicted classes"}
 
 
 def drift_charts(result: Document) -> list[Drawing]:
-    """Of what has changed. Without labels, the outputs are drawn in any case."""
+    """Of what has changed. Without labels, the outputs are drawn in any case; a history has its own chart of them."""
     changed = [each for each in column_drift(result) if each.change and each.earlier][:_MOST_COLUMNS]
     outputs = {
         each.of: each for each in reversed(worst_first(result.all_drift)) if each.of != "column" and each.earlier
     }
     if result.task == "binary":  # the share flagged is one number
         outputs.pop("predictions", None)
-    shown = [each for each in outputs.values() if each.change or not isinstance(result, Result)]
+    shown = [
+        each
+        for each in outputs.values()
+        if not isinstance(result, Result) or (each.change and (result.against or each.period))
+    ]
     drawings = [_before_and_after(result, each) for each in (*changed, *shown)]
     if not isinstance(result, Result) and not outputs and result.profile:
         own = result.profile.scores or result.profile.predictions

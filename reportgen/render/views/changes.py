@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from reportgen.render.text import figure, interval, score
 from reportgen.result.document import Document
-from reportgen.result.drift import Drift
-from reportgen.stats.profiles import worst_first
+from reportgen.result.drift import Drift, worst_first
 from reportgen.wording import count, number, percent
 
 

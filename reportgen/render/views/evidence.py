@@ -89,7 +89,7 @@ def _of_finding(result: Result) -> Evidence | None:
     if found.code == "group-disparity" and _is_of_a_group(result) and deciding_metric(result) not in ("fpr", "fnr"):
         charts = ("slices", *charts)
     if found.code in ("feature-drift", "population-shift", "score-drift"):
-        charts = (f"drift:{found.column}", "drift_of_scores", "drift_of_predictions", "trend")
+        charts = (f"drift:{found.column}", "drift_of_scores", "drift_of_predictions", "score_drift", "trend")
     is_over_runs = found.code == "worsens-over-time" and found.column is None
     return Evidence(charts[is_over_runs:], found.section)
 

@@ -1,11 +1,10 @@
 """Findings about the columns beside the model's outputs."""
 
 from reportgen.result.document import Document, Result
-from reportgen.result.drift import BLANK, BREAKS, OTHER, Drift
+from reportgen.result.drift import BLANK, BREAKS, OTHER, Drift, worst_first
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.findings.trend import awaits_a_profile, is_population_shift
 from reportgen.review.phrases import capitalised, in_period, share_against, since
-from reportgen.stats.profiles import worst_first
 from reportgen.wording import listing, number, quoted
 
 _TITLES = {

@@ -135,7 +135,7 @@ def where_it_fell(result: Result) -> str | None:
         (each.groups for each in flagged_shifts(result, "metric-drop") or () if each.groups is not None), None
     )
     if not groups:
-        return None if groups is None else "The fall is not confined to any group."
+        return None
     places = [f"{group_name(result, each.column, each.value)} ({side_by_side(result, each)})" for each in groups]
     return f"The fall lies in {listing(places, 2)}."
 
@@ -170,7 +170,9 @@ def awaits_a_profile(result: Document) -> bool:
     "Scores and predictions are distributed as before.",
     (*BROKEN, "feature-drift", "metric-drop", "class-mix-shift"),
     needs="scores or predictions, in this run and earlier ones",
-    is_early=lambda result: _is_first(result) and bool(result.model().scores or result.profile),
+    is_early=lambda result: (
+        _is_first(result) and bool(result.model().scores or (result.profile and result.profile.predictions))
+    ),
     needs_labels=False,
 )
 def score_drift(result: Document) -> Outcome:
