@@ -1,6 +1,6 @@
 """Intervals and paired tests where rows come in clusters.
 
-    python benchmarks/clusters.py [--draws 200] [--study binary] [--cells METRIC]
+    python benchmarks/clusters.py [--draws 200] [--study binary] [--cells METRIC] [--heavy-tails]
 
 Each draw has two equally good models. A cluster's rows share a part of the noise in their classes and in each model's
 scores: the intraclass correlation. That leaves a single row's distribution, and so the true values, as they are.
@@ -15,6 +15,7 @@ import numpy as np
 from coverage import Binary, Multilabel, ThreeClasses
 from scipy.stats import norm
 from simulated import figures, predictions, sigmoid, softmax
+from sklearn.metrics import average_precision_score
 
 GRID = list(product([15, 30, 100, 500], ["equal", "unequal"], [0.0, 0.3, 0.8]))
 ROWS_EACH = 10
@@ -81,12 +82,32 @@ def run_cell(study, cell, draws, true_values):
     return {name: [np.mean(each) if each else np.nan for each in lists] for name, lists in seen.items()}
 
 
+def heavy_tails(seed):
+    """60 unequal clusters, whose shared noise has Student's tails: whether the interval of average precision holds."""
+
+    def sample(random, count):
+        cluster = clusters_of(random, count, "unequal")
+        risk, habit = (random.standard_t(3, count)[cluster] for _ in "ab")
+        truth = random.random(len(cluster)) < sigmoid(0.7 * risk - 1.8)
+        return truth.astype(int), sigmoid(1.5 * truth + 0.5 * habit + random.normal(size=len(truth)) - 2), cluster
+
+    if seed is None:
+        return average_precision_score(*sample(np.random.default_rng(0), 300_000)[:2])
+    truth, scores, cluster = sample(np.random.default_rng(seed), 60)
+    found = figures(predictions(truth, scores, cluster=cluster), names=["average_precision"])
+    return found.of(0).estimate("average_precision")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draws", type=int, default=200)
     parser.add_argument("--study", choices=STUDIES, action="append")
     parser.add_argument("--cells", metavar="METRIC", action="append", default=[], help="list every cell for it")
+    parser.add_argument("--heavy-tails", action="store_true", help="only average precision, with heavy tails")
     arguments, missed = parser.parse_args(), []
+    if arguments.heavy_tails:
+        true_value, found = heavy_tails(None), map(heavy_tails, range(arguments.draws))
+        raise SystemExit(print(f"covered in {np.mean([each.low <= true_value <= each.high for each in found]):.1%}"))
     for study in arguments.study or STUDIES:
         true_values = STUDIES[study][0].true_values(np.random.default_rng(0))
         with ProcessPoolExecutor() as pool:

@@ -39,6 +39,11 @@ def faults_of(case, address, folder, tally, thorough):
             yield from trial.row_order()
         if thorough or case.seed % 4 == 0:
             yield from trial.batches()
+        if thorough or case.seed % 5 == 1:
+            yield from trial.rows_read_back(folder)
+            (folder / "rows.parquet").unlink(missing_ok=True)
+        if (thorough or case.seed % 5 == 2) and case.seed % DASK_EVERY:
+            yield from trial.without_labels(folder)
         if case.seed % DASK_EVERY == 0:
             tally["on Dask"] += 1
             yield from trial.dask(address, folder)

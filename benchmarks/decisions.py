@@ -14,6 +14,7 @@ from simulated import predictions, result, sigmoid
 
 from reportgen.review.history import History, Run
 from reportgen.review.judge import judge
+from reportgen.review.trend import compared
 from reportgen.stats.metrics.catalogue import BUILT_IN
 
 
@@ -27,8 +28,8 @@ def labels(random, rows, rate):
     return (random.random(rows) < rate).astype(int)
 
 
-def raised(found, history=None):
-    return {finding.code for finding in judge(found, history, [], BUILT_IN, [], {}).findings}
+def raised(found):
+    return {finding.code for finding in judge(found, [], [], {}).findings}
 
 
 def equal_models(rows, rate, random):
@@ -59,7 +60,7 @@ def nights(rows, rate, random):
     for night, auc in enumerate([0.92] * 10 + [0.86]):
         truth = labels(random, rows, rate)
         found = result(predictions(truth, scores(random, truth, auc, rate), name=str(night)))
-        judged = judge(found, History(Path(), tuple(runs), ()), [], BUILT_IN, [], {})
+        judged = judge(compared(found, History(Path(), tuple(runs), ()), BUILT_IN, ()), [], [], {})
         runs.append(Run.of(judged))
         alarms.append({finding.code for finding in judged.findings})
     false_alarms = {

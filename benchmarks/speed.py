@@ -108,9 +108,8 @@ def two_models(_):
 
 def five_models(_):
     without, scanned = (build(data("five_models", 50_000), *flags) for flags in (["--no-slices"], []))
-    print(
-        f"five models, ten columns of 30 values: {scanned}; none {without}; {scanned.seconds / without.seconds:.1f}× (target 3×)"
-    )
+    ratio = scanned.seconds / without.seconds
+    print(f"five models, ten columns of 30 values: {scanned}; none {without}; {ratio:.1f}× (target 3×)")
 
 
 def rules(_):
@@ -122,9 +121,8 @@ def rules(_):
         ("a column of costs, with its rule", costs, costed),
         ("that within a budget", [*costs, "--threshold", "expected_cost", "--budget", "2%"], costed),
     ]:
-        print(
-            f"{title}: {(own := build(source, *flags))}; without {without}; {own.seconds / without.seconds:.2f}× (target 1.5×)"
-        )
+        own = build(source, *flags)
+        print(f"{title}: {own}; without {without}; {own.seconds / without.seconds:.2f}× (target 1.5×)")
 
 
 def rows(_):
@@ -136,9 +134,7 @@ def profile(_):
     with ProcessPoolExecutor(1) as pool:
         for rows in (5000, MILLION):
             share, size = pool.submit(profile_cost, rows).result()
-            print(
-                f"{rows:,} rows of 20 columns: the profile adds {share:.0%} and {size / 1000:.0f} KB (targets 20%, 50 KB)"
-            )
+            print(f"{rows:,} rows: the profile adds {share:.0%} and {size / 1000:.0f} KB (targets 20%, 50 KB)")
 
 
 def profile_cost(rows):

@@ -117,23 +117,49 @@ def answers(random):
     intents = np.array(["billing", "cancel", "delivery", "refund", "tech_support"])
     truth = random.choice(5, 400, p=[0.3, 0.12, 0.25, 0.13, 0.2])
     hardness = random.normal(size=400)
-    styles = ["{}", "{}", "{}.", "**{}**", '"{}"']
+    styles = ["{}", "The answer is {}.", "<think>Not a greeting.</think> {}", "**{}**", '{{"intent": "{}"}}']
     rambles = ["I'm sorry, I can't tell from this message.", "It could be billing or refund.", ""]
     rows = []
-    for model, skill, rambling in [("large", 3.3, 0.004), ("medium", 3.1, 0.008), ("small", 1.9, 0.06)]:
-        ease = skill - 1.7 * hardness + 0.8 * random.normal(size=400)
+    models = [("large", 3.3, 0.004, 1.2), ("medium", 3.3, 0.004, 0.25), ("small", 1.9, 0.06, 0.04)]
+    for model, skill, rambling, price in models:
+        ease = skill - 1.7 * hardness + 0.4 * random.normal(size=400)
         for sample in (1, 2, 3):
             said = np.where(random.random(400) < expit(ease), truth, (truth + random.integers(1, 5, 400)) % 5)
             for prompt, intent in enumerate(intents[said]):
                 text = random.choice(styles).format(random.choice([intent, intent.replace("_", " ").capitalize()]))
                 answer = random.choice(rambles) if random.random() < rambling else text
-                rows.append((f"m{prompt:03}", model, sample, intents[truth[prompt]], answer))
-    return pd.DataFrame(rows, columns=["prompt_id", "model", "sample", "gold", "answer"])
+                paid = round(price * random.lognormal(0, 0.3), 3)
+                rows.append((f"m{prompt:03}", model, sample, intents[truth[prompt]], answer, paid))
+    return pd.DataFrame(rows, columns=["prompt_id", "model", "sample", "gold", "answer", "price"])
+
+
+def orders(random, rows, new=0.15):
+    """One unchanged fraud model, which knows less about new customers."""
+    is_new, truth = random.random(rows) < new, random.random(rows) < 0.08
+    return pd.DataFrame(
+        {
+            "customer": np.where(is_new, "new", "known"),
+            "channel": random.choice(["web", "app", "store"], rows, p=[0.45, 0.35, 0.2]),
+            "amount": random.lognormal(4, 0.9, rows).round(),
+            "device_age": random.gamma(2, 150, rows).round(),
+            "is_fraud": truth.astype(int),
+            "score": probability(random, truth, np.where(is_new, 1.0, 2.4), 0.08),
+        }
+    )
+
+
+def life(random):
+    """At promotion; two nights without labels, on the second of which a lookup fails; and a quarter later."""
+    promotion, quiet, broken = orders(random, 6000), *(orders(random, 2000).drop(columns="is_fraud") for _ in "ab")
+    failed = random.random(2000) < 0.06
+    broken.loc[failed, "device_age"] = -1
+    broken.loc[failed, "score"] = random.uniform(0.4, 0.9, failed.sum()).round(4)
+    return {"promotion": promotion, "night-1": quiet, "night-2": broken, "quarter": orders(random, 8000, new=0.46)}
 
 
 if __name__ == "__main__":
     for make in (churn, two_models, digits, tickets, admissions, scorecard, answers):
         make(np.random.default_rng(7)).to_csv(f"sample_data/{make.__name__.replace('_', '-')}.csv", index=False)
-    payments(np.random.default_rng(7)).to_csv(
-        "sample_data/payments.csv.gz", index=False, compression={"method": "gzip", "mtime": 0}
-    )
+    packed = {f"orders/{name}": table for name, table in life(np.random.default_rng(7)).items()}
+    for name, table in (packed | {"payments": payments(np.random.default_rng(7))}).items():
+        table.to_csv(f"sample_data/{name}.csv.gz", index=False, compression={"method": "gzip", "mtime": 0})

@@ -56,6 +56,16 @@ def test_models_without_roles_get_a_shortlist_and_their_samples_are_repeats(answ
     assert "duplicate-ids" not in {each.code for each in result.findings}
 
 
+def test_a_model_that_is_as_good_and_cheaper_is_named(answers):
+    verdict = reportgen.evaluate(answers, free_text=True, measure="price").result.verdict
+    assert (verdict.reason, "“medium”" in verdict.headline) == ("cheaper", True)
+
+
+def test_replies_in_sentences_are_never_a_feature(answers):
+    with pytest.raises(ReportgenError, match="--free-text"):
+        reportgen.evaluate(answers)
+
+
 def test_a_candidate_that_is_named_gets_its_own_decision(answers):
     result = reportgen.evaluate(answers, free_text=True, candidate="small").result
     assert result.verdict.headline.startswith("Do not switch to “small”")

@@ -50,7 +50,9 @@ def analyse_unlabelled(
     figures = count(rows, plan.by_groups(rows.description, census), census)
     figures = with_influences(rows, figures.including(pools_of(figures)))
     checked = {check.rule: check.gate for check in checks_of(figures, candidate)}
-    rules = [each.rule for each in plan.models if each.rule.by != "f1-peak"]
+    rules = [each.rule for each in plan.models]
+    if not options.threshold and all(rule.by != "f1-peak" for rule in rules):
+        notes += assumptions(description, rules, DecisionOptions(), False)
     result = UnlabelledResult(
         schema_version=SCHEMA_VERSION,
         no_labels=True,
@@ -59,26 +61,13 @@ def analyse_unlabelled(
         classes=description.classes,
         positive_class=plan.class_names[1] if description.task == "binary" else None,
         input=replace(input_of(figures, candidate), effective_clusters=None),
-        assumptions=(
-            *description.assumptions,
-            *filter(None, [roles.assumption]),
-            *notes,
-            *(
-                assumptions(description, rules, DecisionOptions(), False)
-                if len(rules) == len(plan.models) and not options.threshold
-                else ()
-            ),
-        ),
+        assumptions=(*description.assumptions, *filter(None, [roles.assumption]), *notes),
         candidate=description.models[candidate].name,
         reference=None if reference is None else description.models[reference].name,
         headline_metrics=tuple(name for name in names if name != "pass_rate"),
         models=tuple(_outputs(figures, at) for at in range(len(plan.models))),
         slices=(),
-        fairness_columns=tuple(
-            FairnessColumn(each.name, reference_of(figures, at), bool(each.fairness.reference))
-            for at, each in enumerate(figures.description.slice_columns)
-            if each.fairness
-        ),
+        fairness_columns=_fairness_columns(figures) if names else (),
         glossary={name: plan.metrics[name].info for name in names},
         provenance=provenance,
         verdict=Verdict("", ()),
@@ -86,6 +75,14 @@ def analyse_unlabelled(
         gates=tuple(checked.get(rule) or _unchecked(rule) for rule in questions.gates),
     )
     return Analysis(result, plan, candidate, reference, None)
+
+
+def _fairness_columns(figures: Figures) -> tuple[FairnessColumn, ...]:
+    return tuple(
+        FairnessColumn(each.name, reference_of(figures, at), bool(each.fairness.reference))
+        for at, each in enumerate(figures.description.slice_columns)
+        if each.fairness
+    )
 
 
 def with_stand_in_truth(predictions: Predictions) -> Predictions:
@@ -124,9 +121,8 @@ def _decision_without_truth(
         )
     cuts = listing([str(each.threshold_text) for each in taken.values()])
     notes = [f"The threshold of {cuts} is the earlier run's (--threshold)."]
-    return replace(kept, threshold=tuple(f"{name}={each.threshold!r}" for name, each in taken.items())), notes * bool(
-        taken
-    )
+    thresholds = tuple(f"{name}={each.threshold!r}" for name, each in taken.items())
+    return replace(kept, threshold=thresholds), notes if taken else []
 
 
 def _outputs(figures: Figures, at: int) -> ModelOutputs:

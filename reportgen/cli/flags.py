@@ -1,10 +1,12 @@
 """The flags of `reportgen build`, derived from the declared options."""
 
 import inspect
+import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from reportgen.errors import ReportgenError
 from reportgen.options.groups import Help
@@ -56,8 +58,29 @@ def _flag(option: Declared, described: Help) -> inspect.Parameter:
     flag = typer.Option(
         *filter(None, (described.short, option.flag)),
         help=described.text + (" Repeatable." if option.repeats else ""),
-        metavar=" " if kind is bool else described.metavar,
+        metavar=described.metavar,
         rich_help_panel=None if option.name in _COMMON else _PANELS[option.group],
     )
     annotation: Any = Annotated[kind | None, flag]
     return inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+class PlainHelp:
+    """Keeps Python's notation, such as <bool> and {SOURCE}, out of a command's help."""
+
+    def get_params(self, context: Any) -> list[Any]:
+        parameters = super().get_params(context)  # type: ignore[misc]
+        for each in parameters:
+            each.metavar = each.metavar or " "
+        return parameters
+
+    def collect_usage_pieces(self, context: Any) -> list[str]:
+        return [re.sub("[{}]", "", each) for each in super().collect_usage_pieces(context)]  # type: ignore[misc]
+
+
+class Command(PlainHelp, TyperCommand):
+    pass
+
+
+class Group(PlainHelp, TyperGroup):
+    pass

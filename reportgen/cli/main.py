@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from reportgen.cli.flags import once, option_values, with_option_flags
+from reportgen.cli.flags import Command, Group, once, option_values, with_option_flags
 from reportgen.cli.process import (
     forgive_closed_streams,
     print_product,
@@ -25,6 +25,7 @@ from reportgen.wording import printable
 BAD_INPUT, GATE_FAILED = 2, 3
 
 app = typer.Typer(
+    cls=Group,
     help="Turn a classifier's predictions into a short report: is it good, how sure is that, which threshold, "
     "and where does it fail?",
     epilog="Start with: reportgen build predictions.csv",
@@ -62,16 +63,10 @@ def _options(
     pass
 
 
-@app.command(epilog=_EXAMPLES)
+@app.command(cls=Command, epilog=_EXAMPLES)
 @with_option_flags
 def build(
-    sources: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="SOURCE",
-            help="A file, several files or a folder of parts, - for standard input, or a built-in dataset.",
-        ),
-    ],
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE", hidden=True)],
     config: Annotated[
         list[str] | None,
         typer.Option(metavar="FILE", help="TOML file of options. A flag replaces its value, and a gate adds to it."),
@@ -79,6 +74,8 @@ def build(
     **given: Any,
 ) -> None:
     """Evaluate predictions and write reports, by default NAME.report.html.
+
+    SOURCE is a file, several files or a folder of parts, - for standard input, or a built-in dataset.
 
     Usual column names need no options. The first box has the common ones.
     """
@@ -101,9 +98,9 @@ def build(
         raise typer.Exit(GATE_FAILED)
 
 
-@app.command()
+@app.command(cls=Command)
 def render(
-    result: Annotated[Path, typer.Argument(metavar="RESULT.json", help="A result written by build -o RESULT.json.")],
+    result: Annotated[Path, typer.Argument(metavar="RESULT.json", hidden=True)],
     output: Annotated[
         list[str] | None,
         typer.Option(
@@ -115,7 +112,7 @@ def render(
     ] = None,
     quiet: Annotated[bool, typer.Option("--quiet", help="Print nothing.")] = False,
 ) -> None:
-    """Write any format from a saved result, without the data."""
+    """Write any format from a result that build -o RESULT.json saved, without the data."""
     from reportgen.api.library import Report, load
 
     report = Report(load(result).result, once("--template", template), inputs=[result], loaded_from=result)
@@ -124,7 +121,7 @@ def render(
             print(printable(f"Wrote {path}"))
 
 
-@app.command()
+@app.command(cls=Command)
 def datasets() -> None:
     """List the built-in datasets."""
     from reportgen.rows.builtin import DATASETS
@@ -133,7 +130,7 @@ def datasets() -> None:
     print_product("\n".join(f"{name:<{width}}  {dataset.summary}" for name, dataset in DATASETS.items()))
 
 
-@app.command()
+@app.command(cls=Command)
 def schema() -> None:
     """Print the JSON Schema of a result."""
     from reportgen.result.document import json_schema
@@ -144,8 +141,6 @@ def schema() -> None:
 def _set_up_process() -> None:
     # Imports make many objects and little garbage: searching them took a sixth of a small run.
     gc.set_threshold(200_000)
-    # NumPy waits this long for a thread that imports, after each of its calls.
-    sys.setswitchinterval(0.0002)
     reuse_freed_memory()
     forgive_closed_streams()
     unwind_when_stopped()

@@ -117,6 +117,15 @@ def refuse_other_booleans(answers: Answers, replies: Sequence[Column]) -> None:
         )
 
 
+def mostly_gives_classes(replies: Column, truth: Column) -> bool:
+    """Whether most of the first replies answer with a true class."""
+    if replies.is_numeric or replies.equals(truth):
+        return False
+    answers, _ = answers_for(truth.counts.keys() - {NO_ANSWER}, {}, None)
+    first = list(replies.counts.items())[:200]
+    return sum(rows if answer(answers, reply) != NO_ANSWER else -rows for reply, rows in first) > 0
+
+
 def looks_like_raw_answers(column: str, true: Collection[str], said: Collection[str]) -> str | None:
     """The evidence, if there is any: respelled classes, or sentences that are no class."""
     strangers = sorted(text for text in said if text not in true)

@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from reportgen.errors import ReportgenError
+from reportgen.infer.answers import mostly_gives_classes
 from reportgen.infer.binding import holds_class_scores, unbound, vector_scores
 from reportgen.infer.class_scores import class_groups, event_and_opposite, named_class
 from reportgen.infer.columns import Column, side_by_side, sums_to_one
@@ -157,7 +158,9 @@ class _Candidate:
 
     @cached_property
     def holds_classes(self) -> bool:
-        return self.column.holds_classes_of(self.context.truth)
+        column, truth = self.column, self.context.truth
+        may_reply = self.has(names.ANSWER | names.FAINT_PREDICTION | names.SURE_MODEL)
+        return column.holds_classes_of(truth) or (may_reply and mostly_gives_classes(column, truth))
 
     @cached_property
     def is_score_sized(self) -> bool:

@@ -35,10 +35,7 @@ def config_text(reading: Mapping[str, Any], others: Mapping[str, Any], folder: P
 def _line(name: str, value: Any, folder: Path | None) -> str:
     option = DECLARED[name]
     if option.is_path and folder is not None:
-        moved = [
-            each if Path(each).is_absolute() else os.path.relpath(each, folder)
-            for each in (value if option.repeats else [value])
-        ]
+        moved = [_seen_from(folder, each) for each in (value if option.repeats else [value])]
         value = moved if option.repeats else moved[0]
     line = f"{name} = {_written(value)}"
     if option.is_path and folder is None:
@@ -47,6 +44,12 @@ def _line(name: str, value: Any, folder: Path | None) -> str:
         return f"{line}  # What each model's outputs are."
     is_short = option.help and "\n" not in line and len(line) + len(option.help.text) < _WIDEST
     return f"{line}  # {option.help.text}" if option.help and is_short else line
+
+
+def _seen_from(folder: Path, path: str) -> str:
+    """An absolute path outside the folder stays so, since the config may move without it."""
+    is_fixed = Path(path).is_absolute() and not Path(path).is_relative_to(folder.absolute())
+    return path if is_fixed else os.path.relpath(path, folder)
 
 
 def _written(value: Any) -> str:

@@ -17,7 +17,7 @@ GATE_OUTCOMES = "failed", "skipped", "passed"
 _RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 RIGHT_TO_LEFT = re.compile(f"[{_RTL}]+(?:[ _-]+[{_RTL}]+)*")
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])")
-_AUTOLINK = re.compile(r"(@|:(?=//)|(?<=www)\.)", re.IGNORECASE)
+_AUTOLINK = re.compile(r"(@|(?:#|\bGH-)(?=\d)|:(?=//)|(?<=www)\.)", re.IGNORECASE)
 # The glossary holds these only where the task is binary.
 _SHARES_OF_A_CLASS = {"precision", "recall", "fpr", "selection_rate"}
 _TITLES = {

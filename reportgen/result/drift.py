@@ -83,7 +83,8 @@ class Explanation(Record, frozen=True):
     metric: str
     column: str  # the one that explains most
     at_earlier_mix: Estimate
-    explains: bool  # what is left of the fall is within noise, or too small to matter
+    explains: bool  # what is left of the fall is too small to matter, or within noise and the smaller part
+    remains: bool  # what is left is beyond noise, and matters
     group: str  # the one whose share has grown most
     share: float
     earlier_share: float

@@ -1,12 +1,12 @@
 """One column's distribution against earlier ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from reportgen.result.drift import Change, ColumnProfile, Drift, Profile, worst_first
+from reportgen.result.drift import Change, ColumnProfile, Drift, Profile, Spike, worst_first
 from reportgen.stats.drift import share_change, stability_index
 from reportgen.wording import MINUS
 
@@ -75,22 +75,23 @@ def _compared(now: Sized, earlier: Sequence[Sized]) -> tuple[Drift, list[_Move]]
         for at, (title, kind) in enumerate(zip(common.titles, _kinds(common, usual, after), strict=True))
         if after[at] or usual[at]
     ]
-    # A number that is common only now had at most the share of the commonest one that got no group.
-    bounds = [(each.commonest_other, rows) for each, rows in earlier]
-    for spike in (each for each in own.spikes if each not in spikes):
-        share = coarsened(own, replace(own, edges=(spike.low, spike.high)))[1]
-        if (
-            not any(spike.low in each.edges and spike.high in each.edges for each in profiles)
-            and share > max(bounds)[0]
-        ):
-            moves.append(
-                _Move(f"{spike.value:.6g}".replace("-", MINUS), "stuck", *share_change(share, size, bounds), True)
-            )
+    moves += _new_spikes(now, earlier, spikes)
     if new := [(own.shares[at + 1], name) for at, name in enumerate(own.values) if name not in values]:
         # The rare categories' group has grown by these, so the largest gives it its name.
         moves = [each._replace(group=max(new)[1]) if each.kind == "new-category" else each for each in moves]
     found = Drift(own.column, stability_index(after, usual), 1.0, earlier=replace(common, shares=_rounded(usual)))
     return replace(found, shares=_rounded(after)), moves
+
+
+def _new_spikes(now: Sized, earlier: Sequence[Sized], known: Sequence[Spike]) -> Iterator[_Move]:
+    """A number that is common only now had at most the share of the commonest one that got no group."""
+    own, size = now
+    bounds = [(each.commonest_other, rows) for each, rows in earlier]
+    for spike in (each for each in own.spikes if each not in known):
+        share = coarsened(own, replace(own, edges=(spike.low, spike.high)))[1]
+        had_a_group = any(spike.low in each.edges and spike.high in each.edges for each, _ in earlier)
+        if not had_a_group and share > max(bounds)[0]:
+            yield _Move(f"{spike.value:.6g}".replace("-", MINUS), "stuck", *share_change(share, size, bounds), True)
 
 
 def _kinds(common: ColumnProfile, usual: np.ndarray, after: np.ndarray) -> list[Change]:

@@ -27,6 +27,14 @@ def test_the_line_is_weighted_least_squares():
     assert found.p_value(-1) == pytest.approx(stats.norm.cdf(fit.tvalues[1]))
 
 
+def test_with_scatter_alone_the_test_is_ordinary_least_squares():
+    values = [0.9, 0.84, 0.88, 0.8, 0.83]
+    found = line([Point("", at, value, Variance(1e-12), 1) for at, value in enumerate(values)])
+    fit = sm.OLS(values, sm.add_constant(np.arange(5))).fit()
+    assert found.p_value(-1) == pytest.approx(fit.pvalues[1] / 2, rel=1e-6)
+    assert (found.change.low, found.change.high) == pytest.approx(4 * fit.conf_int()[1], rel=1e-6)
+
+
 def test_scatter_between_periods_counts_as_noise_and_a_break_or_a_bend_does_not():
     def p_value(values):
         return line([Point("", at, value, Variance(1e-8), 1) for at, value in enumerate(values)]).p_value(-1)

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -85,6 +86,13 @@ def test_help_loads_no_heavy_library(reportgen):
     done = reportgen("build", "--help", environment={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "Examples" in done.stdout
     assert not {line.split("|")[-1].strip() for line in done.stderr.splitlines()} & {"numpy", "pyarrow", "jinja2"}
+
+
+@pytest.mark.parametrize("command", [[], ["build"], ["render"], ["schema"]])
+def test_help_shows_no_python(in_this_process, command):
+    text = in_this_process(*command, "--help").stdout
+    assert "Usage" in text
+    assert not re.search(r"<\w|\{[A-Z]", text)
 
 
 def test_an_existing_path_wins_over_a_dataset(in_this_process, tmp_path):

@@ -201,6 +201,12 @@ class _Maker:
             self.maybe(0.15 if has_scores else 0.005, floor, 0.5, 0.7, 0.8, 0.95, 1)
         self.maybe(0.12 if has_scores else 0.005, "budget", 0.01, 0.2, 0.5)
         points = [name for name in self.options if name.startswith("min_") or name == "budget"]
+        if not points and "prevalence" not in self.options and self.gives != "labels" and self.task != "multilabel":
+            if "cost_fp" in self.options:
+                self.maybe(0.3, "cost_review", 0.2, 1)
+            elif "cost_fn" not in self.options and self.maybe(0.15, "min_accuracy", 0.8, 0.95):
+                return
+        points += ["expected_cost"] * (self.options.get("cost_fn") == "amount" and self.scale == "probability")
         points += ["best_f1", "youden", *["min_cost"] * ("cost_fn" in self.options)]
         number = {"probability": 0.3, "margin": -0.4, "points": 602}[self.scale] if is_binary else 0.3
         share = 0.35 if has_scores else 0.2 if self.task == "multilabel" else 0.01
@@ -214,6 +220,7 @@ class _Maker:
         self.maybe(0.22, "fairness", "sex", "sex=F", "region=west", ["sex", "region"])
         self.maybe(0.12, "where", "amount >= 8", "region != south", "sex = F")
         self.maybe(0.1, "show", "amount")
+        self.maybe(0.05, "measure", "amount")
         self.maybe(0.1, "headline", *(self.pick(*self.metrics()) for _ in range(2)), ["accuracy", "macro_f1"])
 
     def metrics(self):
@@ -223,6 +230,7 @@ class _Maker:
         if self.gives != "labels":
             names += ["roc_auc", "average_precision", "brier"]
         asked = {"cost_fn": "cost", "ordinal": "quadratic_kappa", "free_text": "no_answer_rate"}
+        asked["min_accuracy"] = "coverage"
         return names + [metric for option, metric in asked.items() if option in self.options] * 2
 
     def gates(self):

@@ -180,6 +180,7 @@ def _quoted_numbers(result):
         result.decision,
         [result.verdict.figure, *(each.figure for each in result.findings)],
     ]
+    parts += [result.rule, [(each.abstention, each.review_band) for each in result.models]]
     parts += [result.recommendation, [each for each in result.fairness if each.flagged], result.timeline, result.trend]
     parts += [[(each.difference, each.fixed, each.broken) for each in result.comparisons], result.slice_scan]
     known = [abs(each) for each in numbers(msgspec.to_builtins(parts)).values()]

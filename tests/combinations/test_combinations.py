@@ -44,5 +44,11 @@ def test_weights_that_span_more_digits_than_a_float_has(seed):
     weights = random.lognormal(0, random.choice([6, 9, 15]), ids.max() + 1)
     case.table["w"] = (weights / weights.max())[ids]
     case.table["ward"] = random.integers(random.choice([3, 30]), size=len(weights))[ids]
-    case.options |= {"weight": "w", "cluster": "ward"}
+    case.options |= {"weight": "w", "cluster": "ward", "min_accuracy": None, "cost_review": None}
     assert not list(Trial(case).words())
+
+
+@pytest.mark.parametrize("seed", [1002, 1010])
+def test_the_same_rows_without_labels_and_as_a_file_of_rows(seed, tmp_path):
+    trial = Trial(case_of(seed, most_rows=400))
+    assert not [*trial.without_labels(tmp_path), *trial.rows_read_back(tmp_path)]

@@ -132,6 +132,25 @@ class Trial:
                 if (FLOORS[name](model) < target - 1e-9) if name in FLOORS else (flagged > target + 1e-9):
                     yield f"the advised threshold misses a floor: {name}"
 
+    def rows_read_back(self, folder):
+        """The file of rows, with no option, gives the accuracy that the report gave."""
+        if not self.run(output=folder / "rows.parquet"):
+            yield f"a file of rows brings a refusal: {self.refusals[-1]}"
+            return
+        again = reportgen.evaluate(folder / "rows.parquet").result
+        if again.model().metrics["accuracy"].value != pytest.approx(self.result.model().metrics["accuracy"].value):
+            yield "the rows read back with another accuracy"
+
+    def without_labels(self, folder):
+        """The same rows are no change from themselves."""
+        (folder / "earlier.json").write_bytes(to_json(self.result))
+        night = self.run(no_labels=True, against=folder / "earlier.json", gate=None, fail_on=None, headline=None)
+        if night:
+            yield from leaks(_rendered(night, "md"))
+            is_whole = not self.result.input.rows_dropped
+            if is_whole and (alarms := _codes(night) & {"feature-drift", "score-drift"}):
+                yield f"a night without labels raises a false alarm: {alarms}"
+
     def history(self, folder):
         """The same rows less one are no news."""
         if not self.run(self.case.table[self.case.table.id != 0], history=folder):
@@ -167,7 +186,7 @@ def _content(result):
 def _figures(result):
     """Stacked models come in the order of their first rows, and tied mistakes in that of theirs."""
     plain = msgspec.to_builtins(result)
-    plain["models"] = {each["name"]: each | {"mistakes": None} for each in plain["models"]}
+    plain["models"] = {each["name"]: each | {"mistakes": None, "examples": None} for each in plain["models"]}
     for name, key in [("comparisons", "reference candidate metric"), ("slices", "model column value")]:
         plain[name] = {" ".join(each[part] for part in key.split()): each for each in plain[name]}
     if scan := plain.get("slice_scan"):

@@ -79,6 +79,18 @@ def test_a_cluster_gives_the_single_process_result(address, tmp_path, frame, suf
 
 
 @pytest.mark.parametrize("on_cluster", [False, True])
+def test_a_cluster_watches_rows_without_labels_as_one_process_does(address, tmp_path):
+    saved = reportgen.evaluate(FRAME, score="score_new", threshold=0.4).save(tmp_path / "earlier.json")[0]
+    (parts := tmp_path / "night").mkdir()
+    in_parts(FRAME.drop(columns="y_true").assign(age=FRAME.age.mask(FRAME.age > 70)), parts)
+    alone, spread = (
+        reportgen.evaluate(parts, no_labels=True, against=saved, scheduler=each).to_dict() for each in (None, address)
+    )
+    assert [each["column"] for each in spread["findings"] if each["code"] == "feature-drift"] == ["age"]
+    for key in ("profile", "drift", "output_drift", "models"):
+        assert flat(spread[key]) == pytest.approx(flat(alone[key]))
+
+
 def test_a_dask_frame(read, address, on_cluster):
     rows = read(dd.from_pandas(FRAME, npartitions=3), scheduler=address if on_cluster else None)
     assert rows.scores(1).tolist() == FRAME.score_new.tolist()

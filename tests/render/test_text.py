@@ -32,8 +32,8 @@ def test_markdown_keeps_text_as_text_in_a_table_cell(text):
 
 
 def test_markdown_mentions_nobody_and_links_nowhere():
-    escaped = markdown("@team https://example.com www.example.com")
-    assert not any(trigger in escaped for trigger in ("@team", "://", "www.example"))
+    escaped = markdown("@team https://example.com www.example.com #12 GH-12")
+    assert not any(trigger in escaped for trigger in ("@team", "://", "www.example", "#12", "GH-12"))
 
 
 def test_an_interval_with_a_negative_end_has_no_dash():

@@ -25,7 +25,7 @@ from reportgen.stats.variance import Z
 
 _MOST_COLUMNS = 5
 _MOVED = 0.05  # the level at which a column's mix must have moved to excuse anything
-_LEFT_OVER = 0.01  # the level at which a fall remains, for each column tried: the more are, the less is excused
+_LEFT_OVER = 0.05  # the level at which a fall remains, for each column tried: the more are, the less is excused
 _MOST_LOST = 0.05  # of the earlier rows, in groups that have no rows now
 
 
@@ -41,15 +41,22 @@ def explanations(result: Result, analysis: Analysis, dataset: Dataset) -> tuple[
     found = []
     for drop in drops:
         metric = analysis.plan.metrics[drop.subject]
-        known = [(each, own) for each, figures in restated if (own := figures[drop.subject]).low is not None]
-        if not known:
-            continue
-        column, figure = max(known, key=lambda each: metric.info.gain(each[1].value or 0, drop.value))
-        explains = column.p_adjusted < _MOVED and _is_explained(
-            drop, figure, metric, _LEFT_OVER * len(tried) / len(drops)
+        if known := [(each, own) for each, figures in restated if (own := figures[drop.subject]).low is not None]:
+            column, figure = max(known, key=lambda each: metric.info.gain(each[1].value or 0, drop.value))
+            found.append((drop, column, figure, *_left(drop, figure, metric, _LEFT_OVER * len(tried) / len(drops))))
+    # One figure's share is too noisy to judge by itself, and they all rest on the same rows.
+    is_mostly_mix = 2 * sum(share for *_, share, _ in found) <= len(found)
+    return tuple(
+        Explanation(
+            drop.subject,
+            column.column,
+            figure,
+            column.p_adjusted < _MOVED and is_mostly_mix and not remains,
+            remains,
+            *_most_grown(column),
         )
-        found.append(Explanation(drop.subject, column.column, figure, explains, *_most_grown(column)))
-    return tuple(found)
+        for drop, column, figure, _, remains in found
+    )
 
 
 def _can_be_weighted(column: Drift) -> bool:
@@ -59,14 +66,14 @@ def _can_be_weighted(column: Drift) -> bool:
     return float(np.array(column.earlier.shares) @ (np.array(column.shares) == 0)) <= _MOST_LOST
 
 
-def _is_explained(drop: Shift, figure: Estimate, metric: Metric, alpha: float) -> bool:
-    """What is left must be too small to matter; or within noise, and the smaller part of the fall."""
+def _left(drop: Shift, figure: Estimate, metric: Metric, alpha: float) -> tuple[float, bool]:
+    """The share of the fall that is left at the earlier mix, if it matters; and whether that is beyond noise."""
     assert figure.value is not None
     left, fall = (-metric.info.gain(value, drop.reference) for value in (figure.value, drop.value))
+    if left < metric.least_change("runs", drop.reference):
+        return 0, False
     variance = (margins(figure)[figure.value < drop.reference] / Z) ** 2 + (drop.reference_error or 0) ** 2
-    return left < metric.least_change("runs", drop.reference) or (
-        left <= fall / 2 and below_zero(-left, variance) >= alpha
-    )
+    return left / fall, below_zero(-left, variance) < alpha
 
 
 def _most_grown(column: Drift) -> tuple[str, float, float]:

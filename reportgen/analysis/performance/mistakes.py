@@ -121,7 +121,7 @@ def _examples(
     for pair in pairs:
         cell = names.index(pair.true) * len(names) + names.index(pair.predicted)
         yield Examples("pair", (), pair.true, pair.predicted), _rows(top, top.groups == cell)
-    for name in model.worst_classes[:_WEAK_CLASSES]:
+    for name in model.worst_classes[: min(_WEAK_CLASSES, len(model.per_class) // 2)]:  # a weak one is below the median
         if all(pair.true != name for pair in pairs):
             yield Examples("class", (), name), _rows(top, top.details[:, 0] == names.index(name))[:_OF_EACH]
 

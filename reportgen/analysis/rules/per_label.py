@@ -48,11 +48,7 @@ def better_thresholds(
         return None
     rankings = (_ranked(validation, plan) if validation else figures).of(at).sample.rankings
     rule = Rule(at, "option", by_label=_peaks(rankings, plan, at, shorten=True))
-    rules = [rule if index == at else each.rule for index, each in enumerate(plan.models)]
-    own = replace(plan.with_rules(rules, figures.census), gates=()).beside(
-        plan.description, figures.census, ["micro_f1"]
-    )
-    found = with_influences(predictions, count(predictions, own, figures.census)).of(at).estimate("micro_f1")
+    found = _micro_f1_under(rule, figures, predictions)
     assert found.value is not None
     value, (down, up) = found.value, margins(found)
     if not validation:  # micro F1 is the labels' F1, weighted by 2TP + FP + FN, and so is its optimism
@@ -60,9 +56,15 @@ def better_thresholds(
         value -= float(np.average(optimism, weights=2 * hits + misses))
     if value - now < _GAIN_MATTERS or value - down <= now:
         return None
-    return rule, found if validation else estimate(
-        value, value - down, value + up, "cross-validated choice of thresholds"
-    )
+    expected = estimate(value, value - down, value + up, "cross-validated choice of thresholds")
+    return rule, found if validation else expected
+
+
+def _micro_f1_under(rule: Rule, figures: Figures, predictions: Predictions) -> Estimate:
+    plan, census = figures.plan, figures.census
+    rules = [rule if each.rule.model == rule.model else each.rule for each in plan.models]
+    own = replace(plan.with_rules(rules, census), gates=()).beside(plan.description, census, ["micro_f1"])
+    return with_influences(predictions, count(predictions, own, census)).of(rule.model).estimate("micro_f1")
 
 
 def _ranked(rows: Predictions, plan: Plan) -> Figures:

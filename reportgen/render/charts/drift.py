@@ -47,7 +47,7 @@ def _before_and_after(result: Document, found: Drift) -> Drawing:
         bars[f"exactly {found.group}"] = found.earlier_share or 0, found.share or 0
     then = "before" if found.period else shortened(result.against.name, 24) if result.against else "usual"
     index = f"The stability index is {number(found.stability_index)}." if found.of != "scores" else ""
-    caption = f"No group’s share has moved beyond noise and by enough to matter. {index}"
+    caption = f"No one group’s share has moved beyond noise and by enough to matter. {index}"
     if found.change:
         moved = f"from {'at most ' * found.is_bound}{percent(found.earlier_share)} to {percent(found.share)} of rows"
         caption = f"The clearest change is in {quoted(str(found.group))}, {moved}. {index}"

@@ -85,7 +85,7 @@ def metric_drop(result: Result) -> Outcome:
         message += f" Also worse: {listing([metric_name(result, each.subject) for each in drops[1:]])}."
     message += _lasting(drops[0])
     if is_population_shift(result):
-        advice = "The model does as well as before on rows of the same kind, so look at the rows first."
+        advice = "The model is not shown to do worse on rows of the same kind, so look at the rows first."
         return [
             Raised(
                 "warning", "Figures have fallen with the mix of rows", message, advice, result.candidate, figure=figure
@@ -122,12 +122,14 @@ def at_earlier_mix(result: Result, found: Explanation) -> str:
 
 
 def what_is_left(result: Result) -> str | None:
-    """Of the first fall that no mix explains, where a mix has moved at all."""
-    if not (found := next((each for each in result.explanations if not each.explains), None)):
+    """Of the clearest fall that no mix explains, where a mix has moved at all."""
+    if not (left := [each for each in result.explanations if not each.explains]):
         return None
+    found = max(left, key=lambda each: each.remains)
     if not any(each.column == found.column and each.change for each in result.drift):
         return "No column’s mix explains it."
-    return f"{at_earlier_mix(result, found).removesuffix('.')}, so the mix does not explain all of it."
+    doubt = "the mix does not explain all of it" if found.remains else "these rows cannot tell how much is the mix’s"
+    return f"{at_earlier_mix(result, found).removesuffix('.')}, so {doubt}."
 
 
 def where_it_fell(result: Result) -> str | None:
@@ -156,7 +158,10 @@ def population_shift(result: Result) -> Outcome:
     advice = (
         "Decide whether the model is good enough for this mix, and if not, retrain with more rows of what has grown."
     )
-    title, figure = f"The mix of {quoted(found.column)} explains the fall", key_figure(result, found.metric)
+    title, figure = (
+        f"The mix of {quoted(found.column)} explains the fall, or most of it",
+        key_figure(result, found.metric),
+    )
     return [Raised("warning", title, at_earlier_mix(result, found), advice, column=found.column, figure=figure)]
 
 

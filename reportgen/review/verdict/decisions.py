@@ -156,7 +156,7 @@ DECISIONS = (
     Row("constant-scores", "check-data", "The scores carry no information", consequence=_SETTLE),
     Row("mismatched-predictions", "check-data", "The predictions do not match the truth", consequence=_SETTLE),
     Row("feature-drift", "check-data", "Check the inputs: {title}", _is_critical("feature-drift")),
-    Row("population-shift", "use-with-care", "The rows have changed, not the model: {title}"),
+    Row("population-shift", "use-with-care", "The rows have changed: {title}"),
     Row(
         "metric-drop",
         "check-data",
