@@ -42,7 +42,7 @@ def largest_z(values: np.ndarray, variances: np.ndarray, rows: np.ndarray, least
         gaps.append(ratio(total, weight, -np.inf) - values)
     gap = np.minimum(*gaps)
     judged = (rows > 0) & np.isfinite(gap)
-    z = ratio(gap[judged], np.sqrt(variances[judged]), 0)
+    z = ratio(gap[judged], np.sqrt(variances[judged].clip(0)), 0)
     # Most cells are ordinary, so many of them show how far off the variances are, as for two unlike models.
     spread = 1.4826 * np.median(abs(z - np.median(z))) if len(z) >= MANY_CELLS else 1
     return float(z[gap[judged] >= least_gap].max(initial=0) / (spread or 1))

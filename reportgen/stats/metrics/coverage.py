@@ -24,6 +24,7 @@ class ChosenCoverage(Formula):
 
     Other rows would choose another t. As t solves E[(right − a) · answered] = 0, the delta method gives a row the
     influence answered · (1 + (right − a) / slope) − c, where the slope is a less the accuracy of the rows at t.
+    The variance is then c(1 + k − c) / n with k = a(1 − a) / slope², which is a binomial one for c / (1 + k).
     """
 
     accuracy: float = 1.0
@@ -55,8 +56,9 @@ class ChosenCoverage(Formula):
         def interval(variance: Variance) -> Estimate:
             if factor == 1:
                 return share_of_rows(moments, variance.design.inflation)
-            size = moments.size / factor / variance.design.inflation
-            return estimate(share, *wilson(share, size), "Wilson, allowing for the choice of confidence", (0, 1))
+            low, high = wilson(share / (1 + of_cut), moments.size / variance.design.inflation)
+            method = "Wilson, allowing for the choice of confidence"
+            return estimate(share, low * (1 + of_cut), high * (1 + of_cut), method, (0, 1))
 
         scale = 1 / moments.powers[0, 0]
         return Fit(share, interval, moments.variance * factor, lambda: MeanInfluence(self._linearised, share, scale))
