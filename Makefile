@@ -25,11 +25,13 @@ test-lowest:
 neighbours: .venv/.installed-dev
 	$(BIN)/python scripts/neighbours.py
 
+# The last line fails on any function with a cyclomatic complexity over 20.
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/radon cc --min D --show-complexity reportgen | (! grep .)
 
 # Needs Pango, and pdftoppm from poppler.
 example: .venv/.installed

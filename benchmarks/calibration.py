@@ -38,7 +38,7 @@ def measured(truth, scores, names, count=None, cluster=None, **options):
     simulated = predictions(truth, scores, cluster=cluster)
     simulated = replace(simulated, batches=[replace(simulated.batches[0], count=count)])
     found = measure(simulated, Questions(DecisionOptions(**options), only(names)))[0]
-    return found.of(0), calibration_result(found.of(0), found.scores(0), found.ladders.get(0))
+    return found.of(0), calibration_result(found.of(0), found.scores(0), found.threshold_grids.get(0))
 
 
 def as_cells(risks, scores):

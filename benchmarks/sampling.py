@@ -20,7 +20,7 @@ from reportgen.analysis.unlabelled import analyse_unlabelled
 from reportgen.infer.request import Request
 from reportgen.options import ColumnOptions, ReadingOptions, ScaleOptions
 from reportgen.result.document import Provenance
-from reportgen.rows.reading import read
+from reportgen.rows.read import read
 from reportgen.rows.source import open_table
 
 POPULATION, DISTANCE = 100_000, 3.0  # an AUC of 0.98

@@ -33,6 +33,7 @@ from reportgen.analysis.thresholds.operating_points import Thresholds, decision_
 from reportgen.analysis.thresholds.recommendation import recommend
 from reportgen.options import DecisionOptions
 from reportgen.options.decision import GateRule, for_thresholds
+from reportgen.result.base import MetricInfo
 from reportgen.result.charts import Coverage
 from reportgen.result.dataset import Dataset
 from reportgen.result.document import SCHEMA_VERSION, Baseline, Document, Provenance, Result
@@ -154,13 +155,17 @@ def analyse(
         fairness_columns=fairness_columns,
         timeline=along_time,
         dataset=dataset,
-        glossary={name: each.info for name, each in plan.metrics.items() if any(name in own.metrics for own in models)},
+        glossary=_glossary(plan, models),
         provenance=provenance,
         verdict=Verdict("", ()),
         findings=(),
         gates=tuple(check.gate for check in checks),
     )
     return Analysis(result, plan, candidate, reference, deployed.rule if deployed else None)
+
+
+def _glossary(plan: Plan, models: Sequence[ModelResult]) -> dict[str, MetricInfo]:
+    return {name: each.info for name, each in plan.metrics.items() if any(name in own.metrics for own in models)}
 
 
 def _advised(

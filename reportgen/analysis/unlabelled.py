@@ -11,6 +11,7 @@ from reportgen.analysis.comparison.roles import roles_of
 from reportgen.analysis.counting.figures import Figures
 from reportgen.analysis.counting.influences import with_influences
 from reportgen.analysis.counting.passes import count, planned
+from reportgen.analysis.counting.plan import Plan
 from reportgen.analysis.gates.evaluate import checks_of, pools_of
 from reportgen.analysis.groups.fairness import reference_of
 from reportgen.analysis.performance.curves import score_profile
@@ -40,11 +41,9 @@ def analyse_unlabelled(
     rows = with_named_crossings(with_stand_in_truth(predictions))
     check_options(description, options)
     plan, census = planned(rows, questions.metrics, options)
-    names = [name for name, each in plan.metrics.items() if name in _WITHOUT_TRUTH or each.is_measure]
     roles = roles_of(description, options, False, lambda: list(range(len(description.models)))[::-1])
     reference, candidate = roles.pair or (None, 0)
-    # Scores without a natural threshold flag nothing until one is given.
-    names = [name for name in names if plan.models[candidate].rule.by != "f1-peak" or plan.metrics[name].is_measure]
+    names = _metrics_without_truth(plan, candidate)
     gates = [rule for rule in questions.gates if rule.metric in names and not rule.of_class]
     plan = dataclasses.replace(plan.beside(description, census, names), pair=roles.pair, gates=gates)
     figures = count(rows, plan.by_groups(rows.description, census), census)
@@ -77,6 +76,12 @@ def analyse_unlabelled(
     return Analysis(result, plan, candidate, reference, None)
 
 
+def _metrics_without_truth(plan: Plan, model: int) -> list[str]:
+    """Scores without a natural threshold flag nothing until one is given."""
+    has_rule = plan.models[model].rule.by != "f1-peak"
+    return [name for name, each in plan.metrics.items() if each.is_measure or (has_rule and name in _WITHOUT_TRUTH)]
+
+
 def _fairness_columns(figures: Figures) -> tuple[FairnessColumn, ...]:
     return tuple(
         FairnessColumn(each.name, reference_of(figures, at), bool(each.fairness.reference))
@@ -104,16 +109,7 @@ def _decision_without_truth(
         return replace(kept, cost_fp=asked.cost_fp, cost_fn=asked.cost_fn, budget=asked.budget), []
     if typed and not points:
         return kept, []
-    past = {each.name: each for each in earlier.models} if earlier else {}
-    past = {description.models[0].name: earlier.model()} if earlier and len(description.models) == 1 else past
-    taken = {
-        model.name: own
-        for model in description.models
-        if model.scale
-        and (own := past.get(model.name))
-        and own.threshold is not None
-        and own.decided_by not in ("default", "prediction")
-    }
+    taken = _earlier_choices(description, earlier) if earlier else {}
     if points and not taken:
         raise ReportgenError(
             f"--threshold {min(points)} is chosen by labels, and these rows have none. Give a number, or a labelled "
@@ -123,6 +119,20 @@ def _decision_without_truth(
     notes = [f"The threshold of {cuts} is the earlier run's (--threshold)."]
     thresholds = tuple(f"{name}={each.threshold!r}" for name, each in taken.items())
     return replace(kept, threshold=thresholds), notes if taken else []
+
+
+def _earlier_choices(description: Description, earlier: Document) -> dict[str, ModelOutputs]:
+    """The earlier run's models whose threshold somebody chose, by their names in this run."""
+    first, *others = description.models
+    past = {each.name: each for each in earlier.models} if others else {first.name: earlier.model()}
+    return {
+        model.name: own
+        for model in description.models
+        if model.scale
+        and (own := past.get(model.name))
+        and own.threshold is not None
+        and own.decided_by not in ("default", "prediction")
+    }
 
 
 def _outputs(figures: Figures, at: int) -> ModelOutputs:
@@ -138,7 +148,7 @@ def _outputs(figures: Figures, at: int) -> ModelOutputs:
         metrics=figures.of(at).of_metrics()
         if has_rule
         else {name: figures.of(at).estimate(name) for name, each in model.metrics.items() if each.is_measure},
-        scores=score_profile(scores, figures.ladders.get(at)) if scores else None,
+        scores=score_profile(scores, figures.threshold_grids.get(at)) if scores else None,
     )
     return UsersScale(model.info).outputs(found, figures.census.models[at].pooled)
 

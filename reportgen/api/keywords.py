@@ -1,6 +1,6 @@
 """What only Python can pass: arrays in place of columns' names, rows as dicts, and bare functions."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -38,14 +38,17 @@ def as_table(source: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]
         arrays[name] = values
         return name
 
-    for role, values in given.items():
-        if role in _BY_GROUP:
-            named[role] = [column(cell_text(name), each) for name, each in _by_name(values, role).items()]
-        elif role in _BY_MODEL and isinstance(values, Mapping):
-            named[role] = [f"{model}={column(f'{role}_{model}', each)}" for model, each in values.items()]
-        else:
-            named[role] = column(role, values)
+    named |= {role: _as_option(role, values, column) for role, values in given.items()}
     return arrays if source is None else _beside(source, arrays), named
+
+
+def _as_option(role: str, values: Any, column: Callable[[str, Any], str]) -> str | list[str]:
+    """`column` adds an array under a name, and returns the name that it got."""
+    if role in _BY_GROUP:
+        return [column(cell_text(name), each) for name, each in _by_name(values, role).items()]
+    if role in _BY_MODEL and isinstance(values, Mapping):
+        return [f"{model}={column(f'{role}_{model}', each)}" for model, each in values.items()]
+    return column(role, values)
 
 
 def named_metrics(given: Any) -> Any:

@@ -23,7 +23,7 @@ from reportgen.rows.dataset import Dataset
 from reportgen.rows.examples import read_examples
 from reportgen.rows.own_rows import is_own, own_options, without_derived
 from reportgen.rows.predictions import InOrder, OtherRows, Predictions
-from reportgen.rows.reading import read
+from reportgen.rows.read import read
 from reportgen.rows.source import open_table
 from reportgen.table.arrays import library_of
 from reportgen.table.class_counts import are_by_class, with_a_row_for_each_class

@@ -11,7 +11,7 @@ from decimal import Decimal
 from reportgen.errors import ReportgenError
 from reportgen.infer.columns import Column
 from reportgen.infer.questions import pasted, question
-from reportgen.infer.record import Answers
+from reportgen.infer.reading import Answers
 from reportgen.table.labels import are_boolean, class_name, is_number, ordered, truth_value
 from reportgen.table.names import cited, cited_list
 from reportgen.wording import counted

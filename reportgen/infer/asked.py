@@ -10,7 +10,7 @@ from reportgen.infer.binding import unbound, vector_scores
 from reportgen.infer.class_scores import class_groups, named_class, stems
 from reportgen.infer.columns import Column, as_pattern, named, selected
 from reportgen.infer.output import Output
-from reportgen.infer.record import Field
+from reportgen.infer.reading import Field
 from reportgen.table import names
 from reportgen.table.cells import cell_text
 from reportgen.table.labels import class_name, find_class, ordered

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from reportgen.errors import ReportgenError
 from reportgen.infer.columns import Column, named
 from reportgen.infer.models import MAX_MODELS
-from reportgen.infer.record import Model
+from reportgen.infer.reading import Model
 from reportgen.infer.request import Request
 from reportgen.table import names
 from reportgen.table.names import cited

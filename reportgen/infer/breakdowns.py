@@ -6,7 +6,7 @@ from typing import Literal
 
 from reportgen.errors import ReportgenError
 from reportgen.infer.columns import Column, named
-from reportgen.infer.record import Crossing, Fairness, Slicing, Timing
+from reportgen.infer.reading import Crossing, Fairness, Slicing, Timing
 from reportgen.infer.request import Request
 from reportgen.infer.slices import MAX_LISTED_NUMBERS, slicing_of
 from reportgen.table import dates, names

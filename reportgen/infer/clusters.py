@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from reportgen.infer.columns import Column
 from reportgen.infer.named import Named
-from reportgen.infer.record import Clustering, Design, Field
+from reportgen.infer.reading import Clustering, Design, Field
 from reportgen.infer.request import Request
 from reportgen.infer.slices import slicing_of
 from reportgen.table import cells, names

@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 import pyarrow as pa
 
-from reportgen.infer.record import Field
+from reportgen.infer.reading import Field
 from reportgen.table import cells, names, vectors
 from reportgen.table.labels import PADDING, are_boolean, class_name, gaps_are_missing, is_padded, respelling
 from reportgen.table.table import Table

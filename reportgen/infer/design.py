@@ -11,7 +11,7 @@ from reportgen.infer.columns import Column
 from reportgen.infer.models import MAX_MODELS
 from reportgen.infer.overview import Overview
 from reportgen.infer.questions import pasted, question
-from reportgen.infer.record import Design, Matching
+from reportgen.infer.reading import Design, Matching
 from reportgen.options import StudyOptions
 from reportgen.table.names import MODEL, cited, cited_list, has
 from reportgen.wording import counted

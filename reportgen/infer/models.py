@@ -9,7 +9,7 @@ from reportgen.errors import ReportgenError
 from reportgen.infer.columns import Column, sums_to_one
 from reportgen.infer.evidence import association, follows, may_be_confidence
 from reportgen.infer.output import Output
-from reportgen.infer.record import Labels, Model
+from reportgen.infer.reading import Labels, Model
 from reportgen.table import names
 from reportgen.table.names import cited
 

@@ -14,7 +14,7 @@ from reportgen.infer.class_scores import stems
 from reportgen.infer.columns import Column, as_pattern, named, own_words, selected
 from reportgen.infer.models import Roles, named_models, paired
 from reportgen.infer.output import Output, Stem, without
-from reportgen.infer.record import Labels
+from reportgen.infer.reading import Labels
 from reportgen.infer.request import Request
 from reportgen.infer.truth import names_an_output
 from reportgen.options import ColumnOptions

@@ -7,7 +7,7 @@ from reportgen.errors import ReportgenError
 from reportgen.infer.blocks import named_blocks
 from reportgen.infer.breakdowns import named_slices
 from reportgen.infer.columns import Column, named
-from reportgen.infer.record import Slicing
+from reportgen.infer.reading import Slicing
 from reportgen.infer.request import Request
 from reportgen.table import names
 from reportgen.table.names import cited

@@ -9,7 +9,7 @@ import numpy as np
 
 from reportgen.infer.columns import ROUNDING, Column, own_words, side_by_side
 from reportgen.infer.questions import pasted
-from reportgen.infer.record import Field, Hint
+from reportgen.infer.reading import Field, Hint
 from reportgen.table import names
 from reportgen.table.labels import class_name
 

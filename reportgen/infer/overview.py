@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from reportgen.infer.record import Matching
+from reportgen.infer.reading import Matching
 from reportgen.infer.recurrence import Excerpt, Recurrence
 from reportgen.table import cells
 from reportgen.table.hashing import combined, hashed, mixed

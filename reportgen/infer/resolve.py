@@ -19,7 +19,7 @@ from reportgen.infer.multilabel import multilabel_roles
 from reportgen.infer.named import named_columns
 from reportgen.infer.overview import Overview, Scan, overview
 from reportgen.infer.producers import recognised
-from reportgen.infer.record import Answers, Design, Labels, Model, Reading, Slicing
+from reportgen.infer.reading import Answers, Design, Labels, Model, Reading, Slicing
 from reportgen.infer.request import Request
 from reportgen.infer.single_label import single_label_roles
 from reportgen.infer.slices import amount_field, scanned_slices
@@ -28,7 +28,7 @@ from reportgen.infer.splits import find_split, split_marks
 from reportgen.infer.strength import Strength
 from reportgen.infer.truth import truth_column, with_one_class
 from reportgen.infer.watched import advances, still_watched
-from reportgen.table import amounts, cells, names
+from reportgen.table import cells, money, names
 from reportgen.table.labels import PADDING, gaps_are_missing, is_padded, ordered
 from reportgen.table.names import cited, cited_list
 from reportgen.table.table import Table
@@ -218,7 +218,7 @@ def _row_id(spare: Sequence[Column], truth: Column) -> Column | None:
 
 
 def _currency(costs: Sequence[Column]) -> str | None:
-    found = {sign for column in costs if cells.is_text(column.sample) for sign in amounts.currencies(column.sample)}
+    found = {sign for column in costs if cells.is_text(column.sample) for sign in money.currencies(column.sample)}
     return found.pop() if len(found) == 1 else None
 
 

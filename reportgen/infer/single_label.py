@@ -14,7 +14,7 @@ from reportgen.infer.evidence import z_score
 from reportgen.infer.models import Pair, Roles, named_models, paired
 from reportgen.infer.output import without
 from reportgen.infer.questions import FIT, NoPredictions, pasted, question
-from reportgen.infer.record import Labels
+from reportgen.infer.reading import Labels
 from reportgen.infer.request import Request
 from reportgen.infer.truth import truth_column, with_one_class
 from reportgen.infer.unlabelled import stand_in_truth

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.infer.columns import Column
-from reportgen.infer.record import Field, Model, Slicing
+from reportgen.infer.reading import Field, Model, Slicing
 from reportgen.privacy import is_personal
-from reportgen.table import amounts, cells, dates, names
+from reportgen.table import cells, dates, money, names
 from reportgen.table.names import cited_list
 
 MAX_SCANNED_COLUMNS = 20
@@ -38,7 +38,7 @@ def slicing_of(column: Column, *, named: bool) -> Slicing:
 
 
 def amount_field(column: Column) -> Field:
-    has_commas = _is_spelled(column) and amounts.has_decimal_commas(column.sample)
+    has_commas = _is_spelled(column) and money.has_decimal_commas(column.sample)
     return replace(column.field, decimal_comma=True) if has_commas else column.field
 
 
@@ -55,7 +55,7 @@ def _finite(column: Column, field: Field) -> np.ndarray:
 
 
 def _amounts(column: Column, field: Field) -> np.ndarray:
-    return amounts.amounts(column.sample, field.decimal_comma) if _is_spelled(column) else column.numbers
+    return money.amounts(column.sample, field.decimal_comma) if _is_spelled(column) else column.numbers
 
 
 def _are_quantities(column: Column, field: Field) -> bool:
@@ -65,7 +65,7 @@ def _are_quantities(column: Column, field: Field) -> bool:
         return False
     if cells.is_text(sample) and cells.matches(sample, r"^\s*0[0-9]").any():
         return False
-    if _is_spelled(column) and len(amounts.currencies(sample)) > 1:
+    if _is_spelled(column) and len(money.currencies(sample)) > 1:
         return False
     is_long = np.abs(values).max() >= 2**53 and not pa.types.is_floating(sample.type)
     return not (is_long and len(column.counts) <= column.filled / 2)

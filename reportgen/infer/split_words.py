@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from reportgen.infer.record import Use
+from reportgen.infer.reading import Use
 from reportgen.table import names
 from reportgen.table.labels import truth_value
 
@@ -56,9 +56,10 @@ def _of_words(header: str, values: Collection[str]) -> Marks:
 
 
 def _with_development(uses: dict[str, Use], words: dict[str, str]) -> dict[str, Use]:
-    """Beside a validation or an external sample, the development sample is what the model was fitted to."""
+    """Beside a validation, external or out-of-time sample, the development sample is what the model was fitted to."""
     fitted = [value for value in uses if words[value] in ("dev", "development")]
-    is_validated = any(uses[value] == "validation" or words[value] in _FAINT_WORDS for value in uses.keys() - fitted)
+    later = {*_FAINT_WORDS, "oot", "outoftime", "outofsample"}
+    is_validated = any(uses[value] == "validation" or words[value] in later for value in uses.keys() - fitted)
     return uses | dict.fromkeys(fitted, "training") if is_validated and "training" not in uses.values() else uses
 
 

@@ -8,7 +8,7 @@ from reportgen.errors import ReportgenError
 from reportgen.infer.columns import Column
 from reportgen.infer.overview import Overview
 from reportgen.infer.questions import pasted, question
-from reportgen.infer.record import Split, Use
+from reportgen.infer.reading import Split, Use
 from reportgen.infer.split_words import Marks, is_called_a_split, read_marks
 from reportgen.table import cells, names
 from reportgen.table.labels import are_boolean, class_name, is_number

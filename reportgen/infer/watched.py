@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from reportgen.infer.columns import Column
-from reportgen.infer.record import Slicing
+from reportgen.infer.reading import Slicing
 from reportgen.infer.slices import amount_field
 
 _CALENDAR = frozenset(["date", "day", "weekday", "dow", "week", "weekend", "month", "quarter", "year", "time", "ts"])

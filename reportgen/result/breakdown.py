@@ -3,7 +3,7 @@
 from typing import Literal
 
 from reportgen.result.base import Count, Estimate, Record, SliceTest
-from reportgen.result.charts import Departure
+from reportgen.result.charts import CalibrationTest
 from reportgen.result.model import ClassResult
 
 # Better and worse are beyond noise and by enough to matter. Equivalent: the whole interval is too near 0 to matter.
@@ -61,7 +61,7 @@ class Slice(Record, frozen=True):
     weakness: SliceTest | None = None
     regression: SliceTest | None = None  # on the candidate's slices
     differences: dict[str, Estimate] = {}  # on the candidate's named slices: minus the reference, by metric
-    departures: tuple[Departure, ...] = ()  # from calibration, in named slices
+    departures: tuple[CalibrationTest, ...] = ()  # from calibration, in named slices
     shift: SliceTest | None = None  # of its decisions, where it ranks as well as the others at like odds
     parts: tuple[tuple[str, str], ...] = ()  # of a crossed slice: each column, with its value
 

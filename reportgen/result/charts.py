@@ -70,7 +70,7 @@ class Grade(Record, frozen=True):
     flagged: bool  # off by a factor of two, and beyond noise
 
 
-class Departure(Record, frozen=True):
+class CalibrationTest(Record, frozen=True):
     """The test of `oe_ratio` or `calibration_slope` against 1."""
 
     metric: str
@@ -91,7 +91,7 @@ class Calibration(Record, frozen=True):
     restated: "Calibration | None" = None  # the keys above, there
     curve: SmoothCurve | None = None
     grades: tuple[Grade, ...] = ()  # up to 30 different scores
-    departures: tuple[Departure, ...] = ()
+    departures: tuple[CalibrationTest, ...] = ()
     certain_rows: Count = 0  # scored exactly 0 or 1, which the intercept, the slope and the curve leave out
     certain_and_wrong: Count = 0
 

@@ -105,6 +105,8 @@ def _expected_cost(result: Result, rule: DecisionRule) -> tuple[str, str]:
         advice += f" against {single} for the best single threshold"
     if any(each.code == "miscalibrated" and each.model == result.candidate for each in result.findings):
         advice += "; this rule rests on the probabilities, and they are off, so recalibrated ones may save more"
+    if band := result.model().review_band:
+        advice += f". The best band for review costs {metric_value(result, 'cost', band.cost_per_row)}"
     return f"flag if {test}, where p is {'1 - ' * result.model().lower_is_positive}score", f"{advice}."
 
 

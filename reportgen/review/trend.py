@@ -20,7 +20,7 @@ from reportgen.result.timeline import Course
 from reportgen.review import levels
 from reportgen.review.drift import fallen_groups, volume_shift, with_drift
 from reportgen.review.history import REFERENCE_RUNS, History, Run, streak
-from reportgen.stats import course, drift
+from reportgen.stats import drift, trend
 from reportgen.stats.intervals import wilson
 from reportgen.stats.metrics.metric import Metric, MetricSet
 from reportgen.stats.significance import holm
@@ -164,21 +164,21 @@ def _courses(runs: Sequence[Run], watched: dict[str, MetricInfo], classes: Seque
         figures = {name: [each.model.metrics.get(name) for each in runs] for name in watched}
         points = {name: _points(runs, each) for name, each in figures.items() if watched[name].better != "neither"}
         lines = [
-            (name, watched[name], course.line(each))
+            (name, watched[name], trend.line(each))
             for name, each in points.items()
             if len(each) >= levels.FEWEST_TREND_RUNS - 1
         ]
         mix = ([_share_estimate(each, name) for each in runs] for name in classes)
-        return course.judge(lines, [course.line(_points(runs, each)) for each in mix]) if lines else []
+        return trend.judge(lines, [trend.line(_points(runs, each)) for each in mix]) if lines else []
 
     before = {each.metric for each in judged(runs[:-1]) if each.p_adjusted < levels.EARLIER_TREND}
     found = (each for each in judged(runs) if each.points >= levels.FEWEST_TREND_RUNS)
     return tuple(replace(each, flagged=each.flagged and each.metric in before) for each in found)
 
 
-def _points(runs: Sequence[Run], figures: Sequence[Estimate | None]) -> list[course.Point]:
+def _points(runs: Sequence[Run], figures: Sequence[Estimate | None]) -> list[trend.Point]:
     return [
-        course.Point(run.provenance.created, at, figure.value, drift.variance_of(figure), run.size)
+        trend.Point(run.provenance.created, at, figure.value, drift.variance_of(figure), run.size)
         for at, (run, figure) in enumerate(zip(runs, figures, strict=True))
         if figure and figure.value is not None and figure.low is not None
     ]

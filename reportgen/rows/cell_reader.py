@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 
 from reportgen.infer.answers import answer
 from reportgen.infer.columns import one_hot_classes
-from reportgen.infer.record import Field, Labels, Model, Reading
+from reportgen.infer.reading import Field, Labels, Model, Reading
 from reportgen.options.decision import LARGEST_COST
 from reportgen.rows.faults import Fault
 from reportgen.rows.unmatched import Unmatched
-from reportgen.table import amounts, cells, vectors
+from reportgen.table import cells, money, vectors
 from reportgen.table.cells import Coded
 from reportgen.table.labels import PADDING, class_name, label_set, truth_value
 from reportgen.table.part import Chunk
@@ -156,7 +156,7 @@ class CellReader:
         return values
 
     def measure(self, field: Field) -> np.ndarray:
-        values = amounts.amounts(self.column(field.column), field.decimal_comma)
+        values = money.amounts(self.column(field.column), field.decimal_comma)
         self.reject(~(np.abs(values) <= LARGEST_COST), "had no finite number", field.column)
         return values
 
@@ -164,7 +164,7 @@ class CellReader:
         """A positive row cannot be a false positive, so it needs no cost for that."""
         if not (field := self.reading.costs.get(kind)) or isinstance(truth, np.ndarray):
             return None
-        values = amounts.amounts(self.column(field.column), field.decimal_comma)
+        values = money.amounts(self.column(field.column), field.decimal_comma)
         is_sound = (values >= 0) & (values <= LARGEST_COST)
         if truth is None:
             return np.where(is_sound, values, 0)

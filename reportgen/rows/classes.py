@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from reportgen.errors import ReportgenError
-from reportgen.infer.record import Reading
+from reportgen.infer.reading import Reading
 from reportgen.infer.request import Request
 from reportgen.result.base import Task
 from reportgen.rows.order import in_order, listed_classes

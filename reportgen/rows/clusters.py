@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from reportgen.errors import ReportgenError
 from reportgen.infer.clusters import FEWEST_UNASKED
-from reportgen.infer.record import Clustering
+from reportgen.infer.reading import Clustering
 from reportgen.rows.ids import ALONE, IdSketch
 from reportgen.rows.predictions import MOST_CLUSTERS
 from reportgen.table.hashing import GAP_HASHES, id_hashes, mixed

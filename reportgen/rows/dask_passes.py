@@ -21,7 +21,7 @@ from reportgen.rows.predictions import Batch, T
 from reportgen.rows.survey import Surveys, survey
 from reportgen.table.frames import Partition, to_frame
 from reportgen.table.part import Chunk
-from reportgen.table.stored import FilePart
+from reportgen.table.source_file import FilePart
 from reportgen.table.table import Table
 from reportgen.table.workbook import Sheet
 

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import structs
 
 from reportgen.errors import ReportgenError
-from reportgen.infer.record import Reading
+from reportgen.infer.reading import Reading
 from reportgen.result.document import Setting
 from reportgen.result.input import RowReference
 from reportgen.rows.decode import Subset, batches

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from reportgen.infer.record import Reading
+from reportgen.infer.reading import Reading
 from reportgen.rows.cell_reader import CellReader, LabelCells
 from reportgen.rows.clusters import cluster_keys
 from reportgen.rows.faults import Fault, Faults

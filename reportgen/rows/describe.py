@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 
 from reportgen.infer.answers import NO_ANSWER
-from reportgen.infer.record import Reading, Split
+from reportgen.infer.reading import Reading, Split
 from reportgen.infer.request import Request
 from reportgen.infer.splits import marked
 from reportgen.result.input import Duplicates, Input, InputFile, RawAnswers, UnmatchedAnswer

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.errors import ReportgenError
 from reportgen.infer.answers import NO_ANSWER
-from reportgen.infer.record import Labels, Reading
+from reportgen.infer.reading import Labels, Reading
 from reportgen.infer.request import Request
 from reportgen.rows import decode
 from reportgen.rows.cell_reader import LabelCells

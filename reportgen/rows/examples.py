@@ -17,7 +17,7 @@ from reportgen.result.document import Setting
 from reportgen.result.input import RowReference
 from reportgen.rows.clusters import cluster_keys
 from reportgen.rows.predictions import Batch, Description
-from reportgen.rows.reading import read
+from reportgen.rows.read import read
 from reportgen.table import cells, names, vectors
 from reportgen.table.table import Table, in_memory
 

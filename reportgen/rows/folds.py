@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from reportgen.infer.record import Reading
+from reportgen.infer.reading import Reading
 from reportgen.rows.predictions import MOST_FOLDS, Resampling
 from reportgen.table import cells
 from reportgen.table.cells import Coded

@@ -13,14 +13,14 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError
-from reportgen.infer.record import Slicing
+from reportgen.infer.reading import Slicing
 from reportgen.infer.slices import MAX_LISTED_NUMBERS, MAX_SCANNED_GROUPS
 from reportgen.privacy import FEWEST_TO_NAME
 from reportgen.rows.histogram import Histogram
 from reportgen.rows.periods import UNITS, periods, time_values
 from reportgen.rows.predictions import SliceColumn
 from reportgen.stats.estimates import FEWEST_PER_CLASS
-from reportgen.table import amounts, cells, dates
+from reportgen.table import cells, dates, money
 from reportgen.table.cells import Coded, is_gap
 from reportgen.table.labels import class_name, is_number, ordered
 from reportgen.table.names import cited, cited_list
@@ -94,14 +94,14 @@ def _numbers(column: pa.Array, decimal_comma: bool) -> Coded[str] | np.ndarray:
         encoded = column.dictionary_encode(null_encoding="encode")
         if len(written := encoded.dictionary) <= most:
             values = _floats(written, decimal_comma).tolist()
-            texts = amounts.bare(cells.as_text(written)).to_pylist()
+            texts = money.bare(cells.as_text(written)).to_pylist()
             spelled = [_spelled(cells.cell_text(text), value) for text, value in zip(texts, values, strict=True)]
             return Coded(cells.to_numpy(encoded.indices).astype(np.uint8), spelled)
     return _floats(column, decimal_comma)
 
 
 def _floats(column: pa.Array, decimal_comma: bool) -> np.ndarray:
-    values = amounts.amounts(column, decimal_comma)
+    values = money.amounts(column, decimal_comma)
     if cells.is_text(column) and len(gaps := np.flatnonzero(np.isnan(values))):
         # Text among the numbers is not missing: infinity stands for "other".
         is_missing = cells.coded(column.take(cells.to_arrow(gaps)), is_gap).lookup(bool, bool)

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError
-from reportgen.infer.record import Slicing
+from reportgen.infer.reading import Slicing
 from reportgen.rows.predictions import Calendar
 from reportgen.table import cells, dates
 from reportgen.table.cells import Coded

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from reportgen.infer.record import Crossing, Fairness
+from reportgen.infer.reading import Crossing, Fairness
 from reportgen.result.base import Scale, Task
 from reportgen.result.input import Input, RowReference
 
@@ -56,11 +56,11 @@ class ModelInfo:
     unnormalised_rows: int = 0  # rows whose per-class scores lie in 0..1 and miss a sum of 1
     # Two per-class columns that are not complementary: `predicted` is the larger, not a column of the input.
     predicted_by_largest_score: bool = False
-    is_turned: bool = False  # the user's scores are lower for the positive class, and the batches hold them `turned`
+    is_flipped: bool = False  # the user's scores are lower for the positive class, and the batches hold them `flipped`
     score_classes: tuple[str, ...] = ()  # of per-class scores, in the order of their columns
 
 
-def turned(scores: np.ndarray, scale: Scale | None) -> np.ndarray:
+def flipped(scores: np.ndarray, scale: Scale | None) -> np.ndarray:
     """The other way up: −s, or 1 − p, where 1 − 0.7 is 0.3 and so ties with a 0.3 that was written out."""
     if scale != "probability":
         return 0.0 - scores

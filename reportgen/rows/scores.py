@@ -9,10 +9,10 @@ from reportgen.errors import ReportgenError
 from reportgen.infer.answers import NO_ANSWER
 from reportgen.infer.columns import ROUNDING
 from reportgen.infer.questions import continuous_target, pasted, question
-from reportgen.infer.record import Model
+from reportgen.infer.reading import Model
 from reportgen.result.base import Scale
 from reportgen.rows.classes import Classes
-from reportgen.rows.predictions import ModelInfo, Outputs, turned
+from reportgen.rows.predictions import ModelInfo, Outputs, flipped
 from reportgen.rows.survey import ScoreSurvey, Span
 from reportgen.table.labels import is_number
 from reportgen.table.names import cited, cited_list
@@ -61,7 +61,7 @@ class Scoring:
 
 
 def _complement(probability: np.ndarray) -> np.ndarray:
-    return turned(probability, "probability")
+    return flipped(probability, "probability")
 
 
 def _from_percent(score: np.ndarray) -> np.ndarray:
@@ -141,8 +141,8 @@ def flipped_scores(model: Model, seen: ScoreSurvey | None, classes: Classes, sta
         scale, note = "other", f"{note}; it comes too near 0 to take from 1, so it is read as a ranking"
     elif scale == "probability":
         note += ", so 1 minus it is that class's probability"
-    lowest, highest = turned(np.array([high, low]), scale).tolist()
-    info = ModelInfo(model.name, scale, model.prediction is not None, (lowest, highest), is_turned=True)
+    lowest, highest = flipped(np.array([high, low]), scale).tolist()
+    info = ModelInfo(model.name, scale, model.prediction is not None, (lowest, highest), is_flipped=True)
     conversion: Literal["complement", "negate"] = "complement" if scale == "probability" else "negate"
     return _held_to(Scoring(info, (0,), conversion, note=f"{note} (--lower-is-positive)."), stated)
 
@@ -224,7 +224,7 @@ def _binary(model: Model, seen: ScoreSurvey, classes: Classes, stated: str | Non
 
 def _from_the_other_class(model: Model, low: float, high: float, classes: Classes) -> Scoring:
     scale, positive = _scale(low, high), classes.positive or 0
-    lowest, highest = turned(np.array([high, low]), scale).tolist()
+    lowest, highest = flipped(np.array([high, low]), scale).tolist()
     how = "1 minus it" if scale == "probability" else "its negative"
     own, wanted = cited(classes.names[1 - positive]), cited(classes.names[positive])
     note = f"{cited(model.scores[0].name)} scores {own}, so {how} is the score for {wanted} (--positive)."

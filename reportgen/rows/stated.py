@@ -1,6 +1,6 @@
 """A reading as the options that leave nothing to infer. A result stores them, and a config file prints them."""
 
-from reportgen.infer.record import Reading
+from reportgen.infer.reading import Reading
 from reportgen.infer.request import Request
 from reportgen.result.document import Setting
 from reportgen.rows.encoding import Encoding

@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.errors import ReportgenError
 from reportgen.infer.columns import ROUNDING
-from reportgen.infer.record import Labels, Reading
+from reportgen.infer.reading import Labels, Reading
 from reportgen.rows.cell_reader import LabelCells
 from reportgen.rows.decode import Checked, Subset
 from reportgen.rows.faults import Faults

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from reportgen.infer.answers import NO_ANSWER, answer
-from reportgen.infer.record import Answers
+from reportgen.infer.reading import Answers
 from reportgen.wording import shortened
 
 _MOST_KEPT, _LONGEST_KEPT = 2000, 200

@@ -12,7 +12,7 @@ import pyarrow as pa
 from reportgen.errors import ReportgenError
 from reportgen.infer.models import MAX_MODELS
 from reportgen.infer.questions import pasted, question
-from reportgen.infer.record import Field, Matching, Model, Reading, Use
+from reportgen.infer.reading import Field, Matching, Model, Reading, Use
 from reportgen.result.input import DroppedRows
 from reportgen.table import cells
 from reportgen.table.hashing import hashed

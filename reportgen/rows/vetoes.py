@@ -9,7 +9,7 @@ from reportgen.errors import ReportgenError
 from reportgen.infer.answers import looks_like_raw_answers
 from reportgen.infer.binding import best_order
 from reportgen.infer.questions import FREE_TEXT, MULTILABEL, Choice, continuous_target, no_labels, pasted, question
-from reportgen.infer.record import Reading
+from reportgen.infer.reading import Reading
 from reportgen.rows.faults import dropped_rows, refuse_invalid
 from reportgen.rows.survey import LabelSurvey, Survey
 from reportgen.table import cells, labels

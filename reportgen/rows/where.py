@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError, did_you_mean
-from reportgen.table import amounts, cells, dates, names
+from reportgen.table import cells, dates, money, names
 from reportgen.table.labels import class_name, is_number, ordered, truth_value
 from reportgen.table.names import cited, cited_list
 from reportgen.table.table import Table, no_rows
@@ -45,7 +45,7 @@ class Condition:
     def keeps(self, column: pa.Array) -> np.ndarray:
         compare, value = _OPERATORS[self.operator], self.value
         if isinstance(value, float):
-            met = compare(amounts.amounts(column, self.decimal_comma), value)
+            met = compare(money.amounts(column, self.decimal_comma), value)
         else:
             is_day = isinstance(value, date) and not isinstance(value, datetime)
             texts = dates.days(column) if is_day else cells.coded(column, str)
@@ -139,8 +139,8 @@ def _typed(condition: Condition, sample: pa.Array, table: Table) -> Condition:
     typed, is_order = condition.typed, condition.operator[0] in "<>"
     if pa.types.is_null(sample.type) or sample.type.num_fields or not (typed or is_order):
         return condition
-    decimal_comma = cells.is_text(sample) and amounts.has_decimal_commas(sample)
-    numbers = np.empty(0) if pa.types.is_temporal(sample.type) else amounts.amounts(sample, decimal_comma)
+    decimal_comma = cells.is_text(sample) and money.has_decimal_commas(sample)
+    numbers = np.empty(0) if pa.types.is_temporal(sample.type) else money.amounts(sample, decimal_comma)
     numbers = numbers[np.isfinite(numbers)]
     if dates.are_dates(sample) or (dates.readings([typed])[0] and dates.are_day_numbers(numbers)):
         return _dated(condition, sample, table)

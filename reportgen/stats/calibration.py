@@ -7,9 +7,9 @@ import numpy as np
 from reportgen.result.base import Estimate
 from reportgen.result.charts import Calibration, CalibrationBin, CalibrationOf
 from reportgen.stats.intervals import proportion
-from reportgen.stats.ladder import Ladder
 from reportgen.stats.scores import ScoreTally
 from reportgen.stats.tally import amounts_by, as_count, effective_size, ratio
+from reportgen.stats.threshold_grid import ThresholdGrid
 
 _BINS, _DRAWS = 10, 2000
 FEWEST_ROWS = 50  # to be judged: five a bin
@@ -42,11 +42,11 @@ def bin_edges(tally: ScoreTally) -> np.ndarray:
 
 
 def calibration(
-    tally: ScoreTally, of: CalibrationOf, ladder: Ladder | None = None, factors: tuple[float, float] = _AS_THEY_ARE
+    tally: ScoreTally, of: CalibrationOf, grid: ThresholdGrid | None = None, factors: tuple[float, float] = _AS_THEY_ARE
 ) -> Calibration:
     """The expected calibration error, Σ |observed − stated| · share of rows over the bins, and its test by simulation.
 
-    With clusters, the `ladder` has a rung at each bin's edge. The `factors` reweight the classes, in the same bins.
+    With clusters, the `grid` has a cut at each bin's edge. The `factors` reweight the classes, in the same bins.
     """
     scores = np.clip((tally.lowest + tally.highest) / 2, 0, 1)
     (of_negative, of_positive), chances = factors, on_these_rows(scores, factors)
@@ -72,8 +72,8 @@ def calibration(
     drawn = np.random.default_rng(0).binomial(trials, mean_chance, (_DRAWS, len(used))) / trials
     scale = np.sqrt(ratio(by_bin(rows[-1:] * noise)[0], mean_chance * (1 - mean_chance) / trials, 0))
     chance = np.abs(drawn - mean_chance) @ (scale / total)
-    if ladder:
-        positive, negative = ladder.between(bin_edges(tally))
+    if grid:
+        positive, negative = grid.between(bin_edges(tally))
         # The wild cluster bootstrap: each cluster's residuals keep their size, and take a random sign together.
         residuals = (positive * of_positive * (1 - mean_score) - negative * of_negative * mean_score)[1:-1]
         signs = np.random.default_rng(0).choice([-1.0, 1.0], (_DRAWS, len(residuals)))

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from reportgen.errors import ReportgenError
 from reportgen.table.names import cited
-from reportgen.table.stored import LoadedFile, SourceFile
+from reportgen.table.source_file import LoadedFile, SourceFile
 
 # As in Weka, commas and spaces both separate, and % starts a comment.
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%.*|[{}]|[^\s,{}%]+""")

@@ -16,7 +16,7 @@ from reportgen.table.arrow_types import normalised
 from reportgen.table.cells import plain, to_arrow
 from reportgen.table.names import cited
 from reportgen.table.part import UNNAMED_INDEX, Chunk, Part, block_rows, column_names, prefixed
-from reportgen.table.stored import FilePart, SourceFile, reading
+from reportgen.table.source_file import FilePart, SourceFile, reading
 
 if TYPE_CHECKING:
     from pyarrow.parquet import ParquetFile

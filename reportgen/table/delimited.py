@@ -19,7 +19,7 @@ from reportgen.errors import ReportgenError
 from reportgen.table.dialect import MAX_CELL_BYTES, Dialect, csv_rows, sniff, stray_quote
 from reportgen.table.header import without_strays
 from reportgen.table.part import Chunk, block_rows, column_names, prefixed
-from reportgen.table.stored import FilePart, SourceFile, reading
+from reportgen.table.source_file import FilePart, SourceFile, reading
 from reportgen.wording import counted, shortened
 
 # Blank lines, and what a database's shell or Markdown puts around a table.

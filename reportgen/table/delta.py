@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError
-from reportgen.table.stored import SourceFile, scratch_file
+from reportgen.table.source_file import SourceFile, scratch_file
 
 _LOG = "_delta_log"
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from reportgen.errors import ReportgenError
 from reportgen.table.cells import cell_text
 from reportgen.table.header import HEAD_ROWS, extra_headers, find_header, holds_names, is_headless
-from reportgen.table.stored import SourceFile
+from reportgen.table.source_file import SourceFile
 
 MAX_CELL_BYTES = 4 << 20
 MAX_HEADER_BYTES = 32 << 20

@@ -20,7 +20,7 @@ from reportgen.errors import ReportgenError
 from reportgen.table import names
 from reportgen.table.cells import cell_text
 from reportgen.table.part import Chunk
-from reportgen.table.stored import LoadedFile, SourceFile
+from reportgen.table.source_file import LoadedFile, SourceFile
 
 if sys.version_info >= (3, 14):
     import zipfile

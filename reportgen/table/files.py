@@ -22,7 +22,7 @@ from reportgen.table.jsonlines import JsonLines, is_json, open_json
 from reportgen.table.names import cited_list
 from reportgen.table.numpy_files import open_numpy
 from reportgen.table.part import Part
-from reportgen.table.stored import LoadedFile, SourceFile, archive_kind, as_utf8, reading, seekable, spooled, store
+from reportgen.table.source_file import LoadedFile, SourceFile, archive_kind, as_utf8, reading, seekable, spooled, store
 from reportgen.table.workbook import SHEET, open_workbook
 from reportgen.wording import printable
 

@@ -15,7 +15,7 @@ import pyarrow as pa
 from reportgen.errors import ReportgenError
 from reportgen.table.eval_logs import HARNESS_KEYS, harness_log, inspect_log, is_inspect_log
 from reportgen.table.part import Chunk, block_rows, column_names, prefixed
-from reportgen.table.stored import FilePart, LoadedFile, SourceFile
+from reportgen.table.source_file import FilePart, LoadedFile, SourceFile
 from reportgen.wording import shortened
 
 KEY_RECORDS = 10_000

@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.errors import ReportgenError
 from reportgen.table.names import cited_list
-from reportgen.table.stored import LoadedFile, SourceFile
+from reportgen.table.source_file import LoadedFile, SourceFile
 
 
 def open_numpy(stored: SourceFile, stem: str) -> LoadedFile:

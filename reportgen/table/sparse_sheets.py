@@ -12,7 +12,7 @@ from string import ascii_uppercase
 import numpy as np
 
 from reportgen.errors import ReportgenError
-from reportgen.table.stored import SourceFile
+from reportgen.table.source_file import SourceFile
 
 MAX_EMPTY_CELLS = 20_000_000
 _KEPT_GAP = 100  # blank rows may be examples without labels

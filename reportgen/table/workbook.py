@@ -12,8 +12,8 @@ from reportgen.table.cells import cell_text
 from reportgen.table.header import HEAD_ROWS, extra_headers, find_header, role_cells, without_strays
 from reportgen.table.names import cited, cited_list
 from reportgen.table.part import Chunk
+from reportgen.table.source_file import LoadedFile, SourceFile
 from reportgen.table.sparse_sheets import compacted
-from reportgen.table.stored import LoadedFile, SourceFile
 
 SHEET = "sheet"
 

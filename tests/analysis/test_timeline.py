@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 import reportgen
 from reportgen.errors import ReportgenError
-from reportgen.stats.course import Point, line
+from reportgen.stats.trend import Point, line
 from reportgen.stats.variance import Variance
 from tests.simulate import binary, codes, from_matrix, result_of
 

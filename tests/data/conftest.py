@@ -8,7 +8,7 @@ import pytest
 from reportgen.errors import ReportgenError
 from reportgen.infer.request import Request
 from reportgen.options import BreakdownOptions, ColumnOptions, ReadingOptions, ScaleOptions, StudyOptions
-from reportgen.rows.reading import read as read_table
+from reportgen.rows.read import read as read_table
 from reportgen.rows.source import open_table
 
 

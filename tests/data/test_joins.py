@@ -4,7 +4,7 @@ import pytest
 
 from reportgen.infer.request import Request
 from reportgen.options import ColumnOptions, ReadingOptions, ScaleOptions
-from reportgen.rows.reading import read as read_table
+from reportgen.rows.read import read as read_table
 from reportgen.rows.source import open_table
 
 LABELS = "id,y_true,region\n1,0,n\n2,1,s\n3,0,n\n4,1,s\n"

@@ -315,6 +315,7 @@ def fitted_and_held_out(column, fitted, held_out, signal=3):
         ("cohort", "Training cohort", "Validation cohort"),
         ("cohort", "derivation", "validation"),
         ("cohort", "development", "validation"),
+        ("sample", "development", "out-of-time"),
         ("split", "train", "oof"),
         ("sample", "build", "holdout"),
         ("kind", "in-sample", "out-of-sample"),

@@ -15,12 +15,12 @@ from reportgen.stats.calibration import calibration
 from reportgen.stats.confusion import Confusion
 from reportgen.stats.estimates import Estimates, Key, class_rate
 from reportgen.stats.forecasts import FORECAST_KEYS, Forecasts
-from reportgen.stats.ladder import Ladder
 from reportgen.stats.metrics.metric import Sample
 from reportgen.stats.paired import Difference, difference
 from reportgen.stats.ranking import Ranked
 from reportgen.stats.scores import ScoreTally
 from reportgen.stats.tally import at_least, unit_weight
+from reportgen.stats.threshold_grid import ThresholdGrid
 
 # With fewer rows their spread is not known, and one row alone would show none.
 _FEWEST_FOR_WALD = 5
@@ -53,7 +53,7 @@ class Figures:
     # The rest is from the pass over influence values.
     covariances: dict[tuple[Subset, Key], np.ndarray] = field(default_factory=dict)  # models × models
     agreed: dict[Subset, np.ndarray] = field(default_factory=dict)  # of the pair: see `count_agreement`
-    ladders: dict[int, Ladder] = field(default_factory=dict)  # by model, with clusters
+    threshold_grids: dict[int, ThresholdGrid] = field(default_factory=dict)  # by model, with clusters
     both_right: np.ndarray = field(default_factory=lambda: np.zeros((1, 1, 1)))  # amounts, models × models
 
     @property
@@ -114,7 +114,7 @@ class Figures:
         scores = self.scores(model)
         if not scores or not needing(self.plan.models[model].metrics, "calibration"):
             return None
-        return calibration(scores, _CALIBRATION_OF[self.description.task], self.ladders.get(model))
+        return calibration(scores, _CALIBRATION_OF[self.description.task], self.threshold_grids.get(model))
 
     def including(self, subsets: Iterable[Subset]) -> "Figures":
         """Returns these figures with those of more sets of rows, for each model that was counted there."""

@@ -14,13 +14,13 @@ from reportgen.analysis.counting.figures import Figures, Subset
 from reportgen.analysis.counting.plan import Plan
 from reportgen.rows.predictions import Batch, Predictions
 from reportgen.stats.calibration import bin_edges
+from reportgen.stats.calibration_tests import MOST_GRADES
 from reportgen.stats.confusion import Counts, count_agreement, count_by_class
-from reportgen.stats.departures import MOST_GRADES
 from reportgen.stats.estimates import Key
 from reportgen.stats.influence import Influence, Joint, Rows
-from reportgen.stats.ladder import Ladder, quantile_rungs
 from reportgen.stats.scores import ScoreTally
 from reportgen.stats.tally import Additive
+from reportgen.stats.threshold_grid import ThresholdGrid, quantile_cuts
 
 # Sums by cluster, of all figures together. Past that, clusters are merged into fewer, though never below a floor.
 _MOST_SUMS, _FEWEST_MERGED = 1 << 22, 256
@@ -45,7 +45,7 @@ class _Tally(Additive):
     joints: dict[Subset, dict[Key, Joint]]
     by_class: dict[tuple[int, Subset], Counts]
     agreed: dict[Subset, np.ndarray]
-    ladders: dict[int, Ladder]
+    threshold_grids: dict[int, ThresholdGrid]
     both_right: np.ndarray
 
 
@@ -57,10 +57,10 @@ def with_influences(predictions: Predictions, figures: Figures) -> Figures:
     if not requests:
         return figures
     scored = {at: scores for at in range(len(plan.models)) if description.clusters and (scores := figures.scores(at))}
-    rungs = {at: _rungs(plan.models[at].rule.threshold, scores) for at, scores in scored.items()}
+    cuts = {at: _cuts(plan.models[at].rule.threshold, scores) for at, scores in scored.items()}
     sums = sum(request.sums(len(description.classes)) for request in requests.values())
     clusters = min(description.clusters, max(_MOST_SUMS // max(sums, 1), _FEWEST_MERGED))
-    return _with(figures, predictions.reduce(partial(_count, plan, requests, rungs, clusters)))
+    return _with(figures, predictions.reduce(partial(_count, plan, requests, cuts, clusters)))
 
 
 def _request(figures: Figures, subset: Subset) -> _Request:
@@ -94,11 +94,11 @@ def _keys(figures: Figures, model: int, subset: Subset, has_classes: bool) -> It
             yield from (((name, at), is_paired and plan.is_dense) for at in fit.by_class if has_classes)
 
 
-def _rungs(threshold: float | None, scores: ScoreTally) -> np.ndarray:
+def _cuts(threshold: float | None, scores: ScoreTally) -> np.ndarray:
     in_use = [] if threshold is None else [max(threshold, scores.lowest[0])]
     if len(scores.lowest) <= MOST_GRADES:
         return np.union1d(scores.lowest, in_use)
-    return np.unique(np.concatenate([quantile_rungs(scores), bin_edges(scores), in_use]))
+    return np.unique(np.concatenate([quantile_cuts(scores), bin_edges(scores), in_use]))
 
 
 def _with(figures: Figures, counted: _Tally) -> Figures:
@@ -109,7 +109,11 @@ def _with(figures: Figures, counted: _Tally) -> Figures:
         if joint.products is not None
     }
     figures = replace(
-        figures, covariances=covariances, agreed=counted.agreed, ladders=counted.ladders, both_right=counted.both_right
+        figures,
+        covariances=covariances,
+        agreed=counted.agreed,
+        threshold_grids=counted.threshold_grids,
+        both_right=counted.both_right,
     )
     estimates, sharing = {}, {}
     for (model, subset), own in figures.estimates.items():  # all rows come first
@@ -118,21 +122,21 @@ def _with(figures: Figures, counted: _Tally) -> Figures:
         own = replace(own, variances=variances, clustered=counted.by_class.get((model, subset)))
         if not subset:
             sharing[model] = own.shared_variance()
-        if not subset and model in counted.ladders:
+        if not subset and model in counted.threshold_grids:
             own = replace(own, sample=replace(own.sample, calibration=figures.reliability(model)))
         estimates[model, subset] = replace(own, sharing=sharing[model]) if subset else own
     return replace(figures, estimates=estimates)
 
 
 def _count(
-    plan: Plan, requests: dict[Subset, _Request], rungs: dict[int, np.ndarray], clusters: int, batch: Batch
+    plan: Plan, requests: dict[Subset, _Request], cuts: dict[int, np.ndarray], clusters: int, batch: Batch
 ) -> _Tally:
     units, classes = units_of(batch, plan.description, clusters), len(plan.description.classes)
     whole = [Rows(plan.answers(model, batch), units) for model in plan.models]
     right = np.stack([each.answers.correct for each in whole]).astype(float) if len(whole) > 1 else np.zeros((1, 1))
     weights = [1] if units.rows is None or len(whole) == 1 else units.rows
-    ladders = {at: _count_ladder(each, whole[at]) for at, each in rungs.items()}
-    tally = _Tally({}, {}, {}, ladders, np.stack([(right * each) @ right.T for each in weights]))
+    threshold_grids = {at: _count_grid(each, whole[at]) for at, each in cuts.items()}
+    tally = _Tally({}, {}, {}, threshold_grids, np.stack([(right * each) @ right.T for each in weights]))
     for subset, index in _members(batch, list(requests)):
         request, own = requests[subset], units if index is None else units.take(index)
         rows = whole if index is None else [each.subset(index, own) for each in whole]
@@ -162,9 +166,9 @@ def _members(batch: Batch, subsets: Sequence[Subset]) -> Iterator[tuple[Subset, 
                 yield group, index
 
 
-def _count_ladder(rungs: np.ndarray, rows: Rows) -> Ladder:
+def _count_grid(cuts: np.ndarray, rows: Rows) -> ThresholdGrid:
     answers = rows.answers
     if answers.task == "multiclass":
-        return Ladder.count(rungs, answers.confidence, answers.correct, rows.units)
+        return ThresholdGrid.count(cuts, answers.confidence, answers.correct, rows.units)
     units = rows.units.repeated(answers.classes) if answers.task == "multilabel" else rows.units
-    return Ladder.count(rungs, answers.scores.ravel(), answers.truth.ravel(), units)
+    return ThresholdGrid.count(cuts, answers.scores.ravel(), answers.truth.ravel(), units)

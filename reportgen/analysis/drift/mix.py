@@ -33,9 +33,7 @@ def explanations(result: Result, analysis: Analysis, dataset: Dataset) -> tuple[
     drops = [
         each for each in (result.trend.shifts if result.trend else ()) if each.code == "metric-drop" and each.flagged
     ]
-    usable = sorted(filter(_can_be_weighted, result.drift), key=lambda each: -(each.stability_index or 0))
-    tried = [each for each in usable if each.p_adjusted < _MOVED][:_MOST_COLUMNS] or usable[:1]
-    if not drops or not tried:
+    if not drops or not (tried := _worth_trying(result.drift)):
         return ()
     restated = [(each, _at_earlier_mix(each, [drop.subject for drop in drops], analysis, dataset)) for each in tried]
     found = []
@@ -57,6 +55,12 @@ def explanations(result: Result, analysis: Analysis, dataset: Dataset) -> tuple[
         )
         for drop, column, figure, _, remains in found
     )
+
+
+def _worth_trying(columns: Sequence[Drift]) -> list[Drift]:
+    """Those whose mix has moved most; or else one, to show that it explains nothing."""
+    usable = sorted(filter(_can_be_weighted, columns), key=lambda each: -(each.stability_index or 0))
+    return [each for each in usable if each.p_adjusted < _MOVED][:_MOST_COLUMNS] or usable[:1]
 
 
 def _can_be_weighted(column: Drift) -> bool:

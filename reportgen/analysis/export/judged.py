@@ -12,7 +12,7 @@ from reportgen.result.document import Result
 from reportgen.result.input import Input
 from reportgen.result.rules import RuleKind
 from reportgen.rows.own_rows import COLUMNS
-from reportgen.rows.predictions import Batch, InOrder, ModelInfo, turned
+from reportgen.rows.predictions import Batch, InOrder, ModelInfo, flipped
 from reportgen.stats.answers import Answers
 from reportgen.table.cells import as_text, plain, to_arrow
 
@@ -67,7 +67,7 @@ def users_scores(answers: Answers, model: ModelInfo) -> np.ndarray:
     """Of the positive class, or with more classes of the predicted one."""
     if answers.task != "binary":
         return answers.confidence
-    return turned(answers.scores, model.scale) if model.is_turned else answers.scores
+    return flipped(answers.scores, model.scale) if model.is_flipped else answers.scores
 
 
 def _outcomes(analysis: Analysis, batch: Batch) -> dict[str, pa.Array]:

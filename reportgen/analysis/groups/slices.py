@@ -14,7 +14,7 @@ from reportgen.analysis.groups.screen import Screen
 from reportgen.analysis.performance.classes import class_results, with_changes
 from reportgen.result.breakdown import Gap, Slice, SliceScan
 from reportgen.stats import calibration, intervals
-from reportgen.stats.departures import departures
+from reportgen.stats.calibration_tests import departures
 from reportgen.stats.groups import judge
 
 _SHIFT_ALPHA = 0.005

@@ -9,11 +9,11 @@ from reportgen.analysis.counting.figures import Figures
 from reportgen.result.breakdown import Slice
 from reportgen.result.fairness import BASE_RATE
 from reportgen.result.timeline import Course, Period, Timeline
-from reportgen.stats import course
-from reportgen.stats.course import Point
+from reportgen.stats import trend
 from reportgen.stats.drift import lacking_labels
 from reportgen.stats.estimates import Estimates
 from reportgen.stats.tally import effective_size
+from reportgen.stats.trend import Point
 
 _FEWEST_PERIODS, _MOST_CLASSES = 2, 6
 _LATEST = 3
@@ -95,6 +95,6 @@ def _courses(
         metric, points = overall.metrics[name], _points(judged, name)
         if metric.better != "neither" and len(points) >= _FEWEST_PERIODS:
             least = overall.variance(name).of_rows * _rows(overall)
-            lines.append((name, metric.info, course.line(points, least, _points(earlier, name))))
-    mix = [course.line(_points(judged, BASE_RATE, each), before=_points(earlier, BASE_RATE, each)) for each in classes]
-    return course.judge(lines, mix, _COLLAPSE if latest else 1)
+            lines.append((name, metric.info, trend.line(points, least, _points(earlier, name))))
+    mix = [trend.line(_points(judged, BASE_RATE, each), before=_points(earlier, BASE_RATE, each)) for each in classes]
+    return trend.judge(lines, mix, _COLLAPSE if latest else 1)

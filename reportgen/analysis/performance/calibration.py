@@ -5,15 +5,15 @@ from msgspec.structs import replace
 
 from reportgen.result.charts import Calibration
 from reportgen.stats.calibration import calibration
-from reportgen.stats.departures import departures, grades
+from reportgen.stats.calibration_tests import departures, grades
 from reportgen.stats.estimates import Estimates
-from reportgen.stats.ladder import Ladder
 from reportgen.stats.scores import ScoreTally
 from reportgen.stats.smoothing import smooth_curve
 from reportgen.stats.tally import as_count
+from reportgen.stats.threshold_grid import ThresholdGrid
 
 
-def calibration_result(figures: Estimates, scores: ScoreTally | None, ladder: Ladder | None) -> Calibration | None:
+def calibration_result(figures: Estimates, scores: ScoreTally | None, grid: ThresholdGrid | None) -> Calibration | None:
     found, points = figures.sample.calibration, figures.sample.forecasts
     if not found or not points or not scores:
         return found
@@ -24,9 +24,9 @@ def calibration_result(figures: Estimates, scores: ScoreTally | None, ladder: La
     right = scores.negative[0, :zeros].sum() + scores.positive[0, ones:].sum()
     return replace(
         found,
-        restated=calibration(scores, found.of, ladder, factors) if points.reweighting else None,
+        restated=calibration(scores, found.of, grid, factors) if points.reweighting else None,
         curve=smooth_curve(points, inflation),
-        grades=grades(scores, ladder, factors),
+        grades=grades(scores, grid, factors),
         departures=departures([figures])[0],
         certain_rows=as_count(right + wrong),
         certain_and_wrong=as_count(wrong),

@@ -8,11 +8,11 @@ from reportgen.result.charts import Coverage, Curves, Histogram, NetBenefit
 from reportgen.result.model import ScoreProfile
 from reportgen.rows.predictions import ModelInfo
 from reportgen.stats.costs import CostCurve
-from reportgen.stats.ladder import Ladder
 from reportgen.stats.metrics.rates import PRECISION, SELECTION_RATE
 from reportgen.stats.ranking import Ranked
 from reportgen.stats.scores import ScoreTally
 from reportgen.stats.tally import as_count, ratio
+from reportgen.stats.threshold_grid import ThresholdGrid
 from reportgen.stats.thresholds import f1_objective, threshold_text_at
 
 CURVE_CLASSES = 14
@@ -87,18 +87,18 @@ def net_benefit(ranked: Ranked) -> NetBenefit:
     return NetBenefit(_floats(thresholds), _floats(model), _floats((ranked.tp[-1] - ranked.fp[-1] * odds) / rows))
 
 
-def coverage(confidence: ScoreTally, ladder: Ladder | None) -> Coverage:
+def coverage(confidence: ScoreTally, grid: ThresholdGrid | None) -> Coverage:
     ranked = Ranked.of(confidence)
     answered = ranked.tp + ranked.fp
     index = np.unique(np.searchsorted(answered, answered[-1] * np.arange(1, 21) / 20 * (1 - 1e-12)))
     accuracy = tuple(
-        PRECISION.estimate(ranked.amounts_at(at), PRECISION.inflation(ladder.near(ranked.lowest[at])) if ladder else 1)
+        PRECISION.estimate(ranked.amounts_at(at), PRECISION.inflation(grid.near(ranked.lowest[at])) if grid else 1)
         for at in index
     )
     return Coverage(_floats(answered[index] / answered[-1]), _floats(ranked.lowest[index]), accuracy)
 
 
-def score_profile(tally: ScoreTally, ladder: Ladder | None) -> ScoreProfile:
+def score_profile(tally: ScoreTally, grid: ThresholdGrid | None) -> ScoreProfile:
     rows = np.cumsum(tally.positive[0] + tally.negative[0])
     reached = np.searchsorted(rows, np.linspace(0, 1, _PROFILE_POINTS + 1) * rows[-1] * (1 - 1e-12))
     index = np.unique(reached)
@@ -110,7 +110,7 @@ def score_profile(tally: ScoreTally, ladder: Ladder | None) -> ScoreProfile:
         distinct=len(rows),
         quantiles=_floats(tally.highest[index]),
         cumulative=_floats(rows[index] / rows[-1]),
-        design_effect=max(SELECTION_RATE.inflation(ladder.near(each)) for each in quartiles) if ladder else 1.0,
+        design_effect=max(SELECTION_RATE.inflation(grid.near(each)) for each in quartiles) if grid else 1.0,
     )
 
 

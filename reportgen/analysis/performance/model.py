@@ -45,7 +45,7 @@ def model_results(
 def _model(figures: Figures, at: int) -> ModelResult:
     plan, tally, own = figures.plan.models[at], figures.tallies.models[at], figures.of(at)
     estimates = own.of_metrics() | {name: Estimate.undefined(reason) for name, reason in plan.ruled_out.items()}
-    per_class, scores, ladder = class_results(figures, at), figures.scores(at), figures.ladders.get(at)
+    per_class, scores, grid = class_results(figures, at), figures.scores(at), figures.threshold_grids.get(at)
     return ModelResult(
         name=plan.info.name,
         threshold=plan.rule.threshold,
@@ -58,9 +58,9 @@ def _model(figures: Figures, at: int) -> ModelResult:
         per_class=per_class,
         baseline_test=baseline_test(figures, at),
         worst_classes=confusion.worst_classes(per_class, figures.description.task == "multilabel"),
-        calibration=calibration_result(own, scores, ladder),
-        coverage=curves.coverage(tally.confidence, ladder) if tally.confidence else None,
-        scores=curves.score_profile(scores, ladder) if scores else None,
+        calibration=calibration_result(own, scores, grid),
+        coverage=curves.coverage(tally.confidence, grid) if tally.confidence else None,
+        scores=curves.score_profile(scores, grid) if scores else None,
         grading=confusion.grading(own, list(figures.plan.classes.values())),
         binning=_binning(figures, at),
         clipped_rows=int(tally.clipped_rows),

@@ -18,12 +18,12 @@ from reportgen.result.rules import Abstention
 from reportgen.rows.predictions import Batch, Predictions
 from reportgen.stats.estimates import FEWEST_PER_CLASS
 from reportgen.stats.floors import keeps_floor
-from reportgen.stats.ladder import Ladder, quantile_rungs
 from reportgen.stats.metrics.coverage import ChosenCoverage
 from reportgen.stats.metrics.rates import PRECISION, SELECTION_RATE, Rate
 from reportgen.stats.ranking import Ranked
 from reportgen.stats.scores import EXACT_SCORES, ScoreTally
 from reportgen.stats.tally import Additive, row_amounts
+from reportgen.stats.threshold_grid import ThresholdGrid, quantile_cuts
 from reportgen.stats.thresholds import ROUNDING, threshold_text_at
 from reportgen.stats.unseen import covering
 from reportgen.wording import quoted
@@ -34,7 +34,7 @@ _CLASSES_SHOWN = 15
 @dataclass(frozen=True)
 class _ByConfidence(Additive):
     tallies: tuple[ScoreTally, ...] = ()  # by model, with the right rows as the positive ones
-    ladders: tuple[Ladder, ...] = ()
+    threshold_grids: tuple[ThresholdGrid, ...] = ()
 
 
 def with_abstention(
@@ -51,17 +51,19 @@ def with_abstention(
             )
     judged = predictions.reduce(partial(_count, plan)).tallies
     choosing = validation.reduce(partial(_count, plan)).tallies if validation else judged
-    ladders: Sequence[Ladder | None] = [None] * len(judged)
+    threshold_grids: Sequence[ThresholdGrid | None] = [None] * len(judged)
     if plan.description.clusters:
-        ladders = predictions.reduce(partial(_count_ladders, plan, list(map(quantile_rungs, judged)))).ladders
+        threshold_grids = predictions.reduce(
+            partial(_count_grids, plan, list(map(quantile_cuts, judged)))
+        ).threshold_grids
     rules, found = [], []
-    for model, *tallies, ladder in zip(plan.models, judged, choosing, ladders, strict=True):
+    for model, *tallies, grid in zip(plan.models, judged, choosing, threshold_grids, strict=True):
         ranked, chooser = map(Ranked.of, tallies)
-        own = structs.replace(_abstention(ranked, chooser, ladder, target), is_validated=bool(validation))
+        own = structs.replace(_abstention(ranked, chooser, grid, target), is_validated=bool(validation))
         least = np.inf if own.safe_threshold is None else own.safe_threshold
         coverage = ChosenCoverage.at(ranked, int(ranked.last_flagged(least)))
         rules.append(replace(model.rule, least_confidence=least, coverage=coverage))
-        found.append((own, curves.coverage(tallies[0], ladder)))
+        found.append((own, curves.coverage(tallies[0], grid)))
     return plan.with_rules(rules, census), found
 
 
@@ -85,18 +87,20 @@ def _count(plan: Plan, batch: Batch) -> _ByConfidence:
     )
 
 
-def _count_ladders(plan: Plan, rungs: list[np.ndarray], batch: Batch) -> _ByConfidence:
+def _count_grids(plan: Plan, cuts: list[np.ndarray], batch: Batch) -> _ByConfidence:
     units, answers = units_of(batch, plan.description), (plan.answers(model, batch) for model in plan.models)
-    pairs = zip(rungs, answers, strict=True)
-    return _ByConfidence(ladders=tuple(Ladder.count(each, own.confidence, own.correct, units) for each, own in pairs))
+    pairs = zip(cuts, answers, strict=True)
+    return _ByConfidence(
+        threshold_grids=tuple(ThresholdGrid.count(each, own.confidence, own.correct, units) for each, own in pairs)
+    )
 
 
-def _abstention(judged: Ranked, chooser: Ranked, ladder: Ladder | None, target: float) -> Abstention:
+def _abstention(judged: Ranked, chooser: Ranked, grid: ThresholdGrid | None, target: float) -> Abstention:
     def lowest(allowed: np.ndarray) -> float | None:
         return float(chooser.lowest[np.flatnonzero(allowed)[-1]]) if allowed.any() else None
 
     def inflation(rate: Rate, cut: float | None) -> float:
-        return rate.inflation(ladder.near(cut)) if ladder and cut is not None else 1.0
+        return rate.inflation(grid.near(cut)) if grid and cut is not None else 1.0
 
     def estimate(rate: Rate, cut: float | None) -> Estimate:
         index = -1 if cut is None else int(judged.last_flagged(cut))

@@ -26,7 +26,7 @@ def expected_cost(
         found,
         judged=Tradeoff.of(judged, plan.options),
         chooser=Tradeoff.of(choosing, plan.options),
-        ladder=None,
+        grid=None,
         in_use=figures.of(model).amounts.at(1),
     )
     rule = plan.models[model].rule

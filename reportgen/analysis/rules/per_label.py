@@ -13,7 +13,7 @@ from reportgen.analysis.counting.plan import Plan
 from reportgen.analysis.rules.rule import Rule
 from reportgen.analysis.thresholds.in_use import NATURAL_THRESHOLD
 from reportgen.result.base import Estimate
-from reportgen.result.model import ModelResult
+from reportgen.result.model import ModelResult, OperatingPoint
 from reportgen.rows.predictions import Predictions
 from reportgen.stats.intervals import estimate, margins
 from reportgen.stats.ranking import Ranked
@@ -51,13 +51,17 @@ def better_thresholds(
     found = _micro_f1_under(rule, figures, predictions)
     assert found.value is not None
     value, (down, up) = found.value, margins(found)
-    if not validation:  # micro F1 is the labels' F1, weighted by 2TP + FP + FN, and so is its optimism
-        optimism = [(each.f1.value or 0) - ((each.expected_f1 or each.f1).value or 0) for each in peaks]
-        value -= float(np.average(optimism, weights=2 * hits + misses))
+    value -= 0 if validation else _optimism(peaks, 2 * hits + misses)
     if value - now < _GAIN_MATTERS or value - down <= now:
         return None
     expected = estimate(value, value - down, value + up, "cross-validated choice of thresholds")
     return rule, found if validation else expected
+
+
+def _optimism(peaks: Sequence[OperatingPoint], weights: np.ndarray) -> float:
+    """Micro F1 is the labels' F1, weighted by 2TP + FP + FN, and so is its optimism."""
+    own = [(each.f1.value or 0) - ((each.expected_f1 or each.f1).value or 0) for each in peaks]
+    return float(np.average(own, weights=weights))
 
 
 def _micro_f1_under(rule: Rule, figures: Figures, predictions: Predictions) -> Estimate:

@@ -39,7 +39,7 @@ def review_band(
         else (None, None)
         for cut in (low, high)
     ]
-    (lower, lower_text), (upper, upper_text) = ends[::-1] if found.info.is_turned else ends
+    (lower, lower_text), (upper, upper_text) = ends[::-1] if found.info.is_flipped else ends
     band = ReviewBand(
         low=lower,
         high=upper,

@@ -1,4 +1,4 @@
-"""Back to the user's scale, for scores that were turned so that higher means positive.
+"""Back to the user's scale, for scores that were flipped so that higher means positive.
 
 Nothing else in the analysis knows of --lower-is-positive, but for the thresholds that the user gives.
 """
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from reportgen.analysis.performance.curves import score_profile
 from reportgen.result.charts import Curves, Histogram
 from reportgen.result.model import Mistake, ModelOutputs, ModelResult, OperatingPoint, Recommendation
-from reportgen.rows.predictions import ModelInfo, turned
+from reportgen.rows.predictions import ModelInfo, flipped
 from reportgen.stats.scores import ScoreTally
 
 M = TypeVar("M", bound=ModelOutputs)
@@ -25,17 +25,17 @@ class UsersScale:
 
     def score(self, value: float) -> float:
         """Turning twice gives the score back, so this also turns a threshold on its way in."""
-        return self._scores([value])[0] if self.info.is_turned else value
+        return self._scores([value])[0] if self.info.is_flipped else value
 
     def text(self, text: str | None) -> str | None:
-        if text is None or not self.info.is_turned:
+        if text is None or not self.info.is_flipped:
             return text
         with localcontext(prec=400):
             own = (int(self.info.scale == "probability") - Decimal(text)).normalize()
         return f"{own:f}" if -7 < own.adjusted() < 16 else f"{own:e}"
 
     def model(self, model: ModelResult, scores: ScoreTally | None) -> ModelResult:
-        if not self.info.is_turned or not scores or not model.scores:
+        if not self.info.is_flipped or not scores or not model.scores:
             return model
         return replace(
             self.outputs(model, scores),
@@ -46,7 +46,7 @@ class UsersScale:
         )
 
     def outputs(self, model: M, scores: ScoreTally | None) -> M:
-        if not self.info.is_turned or not scores or not model.scores:
+        if not self.info.is_flipped or not scores or not model.scores:
             return model
         lowest, highest = (np.array(self._scores(each[::-1])) for each in (scores.highest, scores.lowest))
         mirrored = ScoreTally(lowest, highest, scores.positive[:, ::-1], scores.negative[:, ::-1])
@@ -65,7 +65,7 @@ class UsersScale:
         return replace(found, point=self.point(found.point)) if found and found.point else found
 
     def _scores(self, values: np.ndarray | tuple[float, ...] | list[float]) -> tuple[float, ...]:
-        return tuple(turned(np.asarray(values), self.info.scale).tolist())
+        return tuple(flipped(np.asarray(values), self.info.scale).tolist())
 
     def _optional(self, value: float | None) -> float | None:
         return None if value is None else self.score(value)

@@ -196,7 +196,7 @@ def assumptions(description: Description, rules: list[Rule], options: DecisionOp
 
 def _rule_in_words(rule: Rule, model: ModelInfo, description: Description, validated: bool) -> str | None:
     chosen = "on the validation rows" if validated else "on this data, which makes the figures optimistic"
-    text, way = UsersScale(model).text(rule.threshold_text), "downwards" if model.is_turned else "upwards"
+    text, way = UsersScale(model).text(rule.threshold_text), "downwards" if model.is_flipped else "upwards"
     match rule.by:
         case "default":
             kind = "probabilities" if model.scale == "probability" else "margins"

@@ -20,10 +20,10 @@ from reportgen.stats import thresholds
 from reportgen.stats.confusion import Counts
 from reportgen.stats.costs import class_factors
 from reportgen.stats.floors import keeps_floor, rows_for_floor
-from reportgen.stats.ladder import Ladder
 from reportgen.stats.metrics.rates import F1, FNR, FPR, NPV, PRECISION, RECALL, SPECIFICITY, Rate
 from reportgen.stats.ranking import Ranked
 from reportgen.stats.tally import as_count, ratio
+from reportgen.stats.threshold_grid import ThresholdGrid
 from reportgen.stats.unseen import covering
 from reportgen.wording import count
 
@@ -109,10 +109,10 @@ class Thresholds:
     info: ModelInfo
     judged: Tradeoff
     chooser: Tradeoff
-    ladder: Ladder | None
+    grid: ThresholdGrid | None
     decision: Decision
     cost_inflation: float = 1.0  # what clusters divide the cost's sample size by
-    in_use: Counts | None = None  # stands in for the ladder, where rows are not ranked by their score
+    in_use: Counts | None = None  # stands in for the grid, where rows are not ranked by their score
     named: str | None = None  # the point that is in use, which the floors and the budget bind
 
     @property
@@ -135,7 +135,7 @@ class Thresholds:
         return point(ranked.amounts_at(own), threshold, text, self.decision, costs, self.nearby(index), padded)
 
     def nearby(self, index: int) -> Counts | None:
-        return self.ladder.near(float(self.chooser.ranked.lowest[index])) if self.ladder else self.in_use
+        return self.grid.near(float(self.chooser.ranked.lowest[index])) if self.grid else self.in_use
 
     def alternatives(self) -> dict[str, OperatingPoint]:
         points: dict[str, OperatingPoint] = {}
@@ -199,7 +199,9 @@ def thresholds_of(figures: Figures, decision: Decision) -> dict[int, Thresholds]
             chooser = Tradeoff.of(census.validation.models[at], options) if census.validation else judged
             inflation = figures.of(at).variance("cost").design.inflation if decision.costs_given else 1.0
             named = rule.point if (rule := figures.plan.models[at].rule).by == "operating-point" else None
-            found[at] = Thresholds(info, judged, chooser, figures.ladders.get(at), decision, inflation, named=named)
+            found[at] = Thresholds(
+                info, judged, chooser, figures.threshold_grids.get(at), decision, inflation, named=named
+            )
     return found
 
 

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 
 from reportgen.result.base import Estimate
-from reportgen.result.charts import Calibration, Departure, Grade
+from reportgen.result.charts import Calibration, CalibrationTest, Grade
 from reportgen.result.document import Result
 from reportgen.result.review import KeyFigure
 from reportgen.review import levels
 from reportgen.review.findings.check import Outcome, Raised, check
+from reportgen.review.findings.drift import broken_input
 from reportgen.review.phrases import capitalised, group_name
 from reportgen.review.standing import concern, decline_behind, defined, key_figure, shows_skill
 from reportgen.stats.calibration import FEWEST_ROWS
@@ -26,7 +27,7 @@ def _can_be_judged(result: Result) -> bool:
     return bool(result.model().calibration) and shows_skill(result.model()) and result.input.rows >= FEWEST_ROWS
 
 
-def _flagged(departures: Sequence[Departure], metrics: Mapping[str, Estimate]) -> dict[str, Estimate]:
+def _flagged(departures: Sequence[CalibrationTest], metrics: Mapping[str, Estimate]) -> dict[str, Estimate]:
     return {each.metric: metrics[each.metric] for each in departures if each.flagged}
 
 
@@ -125,7 +126,7 @@ def _message(found: Calibration, clauses: Sequence[str]) -> str:
     "miscalibrated",
     "calibration",
     "The probabilities are not clearly off by enough to matter.",
-    ("reversed-scores", "hard-scores", "feature-drift", "class-mix-shift"),
+    ("reversed-scores", "hard-scores", "class-mix-shift"),
     needs="enough rows with probabilities that beat chance",
 )
 def miscalibrated(result: Result) -> Outcome:
@@ -150,7 +151,8 @@ def miscalibrated(result: Result) -> Outcome:
     figure = key_figure(result, metric) if metric in model.metrics else None
     grades = tuple(sorted(each.score for each in chain(*ways.values())))
     message, advice = _message(found, clauses), _advice(result, found, flagged.get("oe_ratio"))
-    return [Raised("warning", title, message, advice, model.name, figure=figure, grades=grades)]
+    cause = "feature-drift" if broken_input(result) else None  # a mere shift leaves true probabilities true
+    return [Raised("warning", title, message, advice, model.name, figure=figure, grades=grades, cause=cause)]
 
 
 def _is_counted(result: Result, found: Calibration) -> bool:

@@ -7,14 +7,14 @@ import numpy as np
 import scipy
 
 from reportgen.result.base import Estimate
-from reportgen.result.charts import Departure, Grade
+from reportgen.result.charts import CalibrationTest, Grade
 from reportgen.stats.calibration import at_prevalence, on_these_rows, restated_rate
 from reportgen.stats.estimates import Estimates
 from reportgen.stats.intervals import implied_size, margins, proportion, size_of_share
-from reportgen.stats.ladder import Ladder
 from reportgen.stats.scores import ScoreTally
 from reportgen.stats.significance import holm
 from reportgen.stats.tally import as_count
+from reportgen.stats.threshold_grid import ThresholdGrid
 from reportgen.stats.variance import Design, Z, variance_of_share
 
 MOST_GRADES = 30
@@ -56,14 +56,14 @@ def _size_of(classes: np.ndarray) -> float:
     return size_of_share(classes[:, 1], classes[:, 0])
 
 
-def departures(family: Sequence[Estimates]) -> list[tuple[Departure, ...]]:
+def departures(family: Sequence[Estimates]) -> list[tuple[CalibrationTest, ...]]:
     """The ratio's and the slope's for each set of rows, with Holm's correction over all of them."""
     tested = [_p_values(figures) for figures in family]
     adjusted = iter(holm([p_value for each in tested for p_value in each.values()]))
 
-    def departure(figures: Estimates, name: str, p_value: float, p_adjusted: float) -> Departure:
+    def departure(figures: Estimates, name: str, p_value: float, p_adjusted: float) -> CalibrationTest:
         matters = not _TOLERATED[0] <= (figures.fit(name).value or 0) <= _TOLERATED[1]
-        return Departure(name, p_value, p_adjusted, matters and p_adjusted < _ALPHA)
+        return CalibrationTest(name, p_value, p_adjusted, matters and p_adjusted < _ALPHA)
 
     return [
         tuple(departure(figures, name, p_value, next(adjusted)) for name, p_value in own.items())
@@ -71,16 +71,16 @@ def departures(family: Sequence[Estimates]) -> list[tuple[Departure, ...]]:
     ]
 
 
-def grades(tally: ScoreTally, ladder: Ladder | None, factors: tuple[float, float]) -> tuple[Grade, ...]:
+def grades(tally: ScoreTally, grid: ThresholdGrid | None, factors: tuple[float, float]) -> tuple[Grade, ...]:
     """Each score with Jeffreys' test: the Beta(d + ½, n − d + ½) distribution function at the stated probability.
 
     d and n are effective counts. A grade is flagged on the exact test, since Jeffreys' is too ready where less than
-    one positive is expected. With clusters, the `ladder` has a rung at each score.
+    one positive is expected. With clusters, the `grid` has a cut at each score.
     """
     if len(tally.lowest) > MOST_GRADES:
         return ()
     scores = np.clip(tally.lowest, 0, 1)
-    sides = ladder.between(tally.lowest) if ladder else (tally.positive, tally.negative)
+    sides = grid.between(tally.lowest) if grid else (tally.positive, tally.negative)
     counts = list(zip(sides[0].T, sides[1].T, strict=True))
     rates = [float(hits[0] / (hits[0] + misses[0])) for hits, misses in counts]
     claims = [_claim(scores, at, float(at_prevalence(rate, factors))) for at, rate in enumerate(rates)]

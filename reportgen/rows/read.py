@@ -13,7 +13,7 @@ import pyarrow as pa
 from reportgen.errors import ReportgenError
 from reportgen.infer.columns import profile
 from reportgen.infer.overview import Overview
-from reportgen.infer.record import Reading
+from reportgen.infer.reading import Reading
 from reportgen.infer.request import Request
 from reportgen.infer.resolve import Inference
 from reportgen.options import ScaleOptions
