@@ -99,7 +99,7 @@ def year():
     shutil.rmtree(folder, ignore_errors=True)
     for _ in range(95):
         truth = (random.random(10_000) < 0.1).astype(int)
-        latest = reportgen.evaluate(label=truth, score=scores(random, truth), history=folder)
+        latest = reportgen.evaluate({"y_true": truth, "y_score": scores(random, truth)}, history=folder)
     content = max(folder.iterdir()).read_text(encoding="utf-8")
     for night in range(270):
         (folder / f"0-{night}.json").write_text(

@@ -45,15 +45,19 @@ def test_counting_in_sql_keeps_the_figures(shrink):
 
 def test_an_airflow_backfill_is_judged_against_the_days_before_it(tmp_path):
     task = eval(recipe("jobs.md", "py", "BashOperator"), {"BashOperator": dict})
+    airflow = jinja2.Environment(undefined=jinja2.StrictUndefined)
+    airflow.filters["ds"] = lambda moment: f"{moment:%Y-%m-%d}"
     for folder in ("data", "etc"):
         (tmp_path / folder).mkdir()
     (tmp_path / "etc/churn.toml").touch()
     for seed, ds in enumerate(["2025-12-01", "2025-11-01", "2025-11-02"]):
         binary(seed=seed).to_parquet(tmp_path / f"data/{ds}.parquet")
-        context = {"ds": ds, "logical_date": datetime.fromisoformat(ds).replace(tzinfo=UTC)}
-        environment = {name: jinja2.Template(text).render(context) for name, text in task["env"].items()}
-        command = jinja2.Template(task["bash_command"]).render(context).replace(".html", ".json")
-        arguments = [f"{tmp_path}{word}" if word.startswith("/") else word for word in shlex.split(command)[1:]]
+        day = datetime.fromisoformat(ds).replace(tzinfo=UTC)
+        by_asset = {"logical_date": None, "run_after": day}
+        command = airflow.from_string(task["bash_command"]).render(dag_run=by_asset if seed else {"logical_date": day})
+        variable, _, *words = shlex.split(command.replace(".html", ".json"))
+        environment = dict([variable.split("=")])
+        arguments = [f"{tmp_path}{word}" if word.startswith("/") else word for word in words]
         assert CliRunner().invoke(app, arguments, env=environment).exit_code == 0
     runs = json.loads((tmp_path / "reports/2025-11-02.json").read_bytes())["trend"]["runs"]
     assert [run["created"][:10] for run in runs] == ["2025-11-01", "2025-11-02"]
