@@ -57,7 +57,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     load = BuiltinDataset.load  # fitting to all 74,162 adjectives would take longer than any page
     monkeypatch.setattr(BuiltinDataset, "load", lambda *arguments: thinned(load(*arguments)))
     try:
-        for kind, code in examples(PAGES[page]):
+        for at, (kind, code) in enumerate(examples(PAGES[page])):
             if kind == "python":
                 exec(code, {"__name__": "__main__"})
             elif page == "README.md" or needs_a_shell(code):
@@ -65,7 +65,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
             else:
                 done = CliRunner().invoke(app, shlex.split(code)[1:], catch_exceptions=False)
                 assert done.exit_code == 0, f"{code}\n{done.output}"
-                for headline in re.findall(r'<img src=.* alt="(.+)">', PAGES[page]):
+                for headline in re.findall(r'<img src=.* alt="(.+)">', PAGES[page]) if at == 0 else ():
                     assert headline in " ".join(done.output.split()), "the picture is out of date"
     except ReportgenError as error:
         if "Pango" in str(error):

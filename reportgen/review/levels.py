@@ -1,6 +1,6 @@
 """The levels of the review's tests, and the sizes from which something matters.
 
-These are conventions, not fitted values. docs/findings.md and docs/review.md state each beside its rule, and
+These are conventions, not fitted values. The manual states each beside its rule, and
 benchmarks/decisions.py measures the false alarms that the levels give. The least change in a figure that matters is
 each metric's own: see `Metric.least_change`.
 """

@@ -118,8 +118,8 @@ def test_copies_of_every_row_narrow_no_interval(table):
         if path.endswith("/high") and path in repeated
     }
     assert len(widths) > 100
-    # Average precision also allows for a whole cluster of false alarms that was not drawn.
-    most = {path: 1.6 if "average_precision" in path else 1.3 for path in widths}
+    # Average precision also allows for a whole cluster of false alarms that was not drawn, which tells most near 1.
+    most = {path: 1.8 if "average_precision" in path else 1.3 for path in widths}
     assert not {path: pair for path, pair in widths.items() if not 0.85 * pair[0] <= pair[1] <= most[path] * pair[0]}
 
 

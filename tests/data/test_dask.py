@@ -78,7 +78,6 @@ def test_a_cluster_gives_the_single_process_result(address, tmp_path, frame, suf
     assert figures(folder, scheduler=address, **options) == expected
 
 
-@pytest.mark.parametrize("on_cluster", [False, True])
 def test_a_cluster_watches_rows_without_labels_as_one_process_does(address, tmp_path):
     saved = reportgen.evaluate(FRAME, score="score_new", threshold=0.4).save(tmp_path / "earlier.json")[0]
     (parts := tmp_path / "night").mkdir()
@@ -91,6 +90,7 @@ def test_a_cluster_watches_rows_without_labels_as_one_process_does(address, tmp_
         assert flat(spread[key]) == pytest.approx(flat(alone[key]))
 
 
+@pytest.mark.parametrize("on_cluster", [False, True])
 def test_a_dask_frame(read, address, on_cluster):
     rows = read(dd.from_pandas(FRAME, npartitions=3), scheduler=address if on_cluster else None)
     assert rows.scores(1).tolist() == FRAME.score_new.tolist()

@@ -12,6 +12,7 @@ from reportgen.stats.intervals import estimate, share_of_rows, wilson
 from reportgen.stats.metrics.means import PAIRED_DIFFERENCES
 from reportgen.stats.metrics.metric import Fit, Formula, Metric, Sample
 from reportgen.stats.ranking import Ranked
+from reportgen.stats.tally import effective_size
 from reportgen.stats.variance import Variance
 
 _NEIGHBOURS = 0.1  # of the rows, on either side of the cut
@@ -43,7 +44,10 @@ class ChosenCoverage(Formula):
         near = slice(np.searchsorted(rows, reach[0]), np.searchsorted(rows, reach[1]) + 1)
         right, wrong = ranked.positive[0, near].sum(), ranked.negative[0, near].sum()
         accuracy = float(ranked.tp[index] / rows[index])
-        return cls(accuracy, max(accuracy - float(right / (right + wrong)), _LEAST_SLOPE))
+        at_cut = float(right / (right + wrong))
+        # Few rows measure the slope poorly, and one that is too steep would tell equal models apart.
+        doubt = math.sqrt(at_cut * (1 - at_cut) / effective_size((ranked.positive + ranked.negative)[:, near].sum(1)))
+        return cls(accuracy, max(accuracy - at_cut - doubt, _LEAST_SLOPE))
 
     def row_values(self, answers: Answers) -> np.ndarray:
         return answers.is_answered
