@@ -47,5 +47,5 @@ def test_all_that_is_imported_is_declared():
     modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
     modules += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     imported = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names - {"reportgen"}
-    providers = packages_distributions()
+    providers = packages_distributions() | {"backports": ["backports"]}  # not installed from Python 3.14 on
     assert not {name for name in imported if not declared & set(map(normal, providers[name]))}

@@ -71,7 +71,7 @@ class _Maker:
         if self.maybe(0.25, "cluster", "ward"):
             table["ward"] = random.integers(self.pick(2, 6, 30, rows // 2 + 1), size=rows)
         if self.maybe(0.2, "time", "day"):
-            days = np.datetime64("2025-01-01") + random.integers(self.pick(1, 10, 365), size=rows)
+            days = np.datetime64("2025-01-01") + random.integers(self.pick(1, 10, 365), size=rows).astype("m8[D]")
             table["day"] = days.astype(str)
         if self.maybe(0.22, "weight", "w"):
             spread = self.pick(0.3, 1, 1, 6)
