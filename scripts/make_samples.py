@@ -160,6 +160,6 @@ def life(random):
 if __name__ == "__main__":
     for make in (churn, two_models, digits, tickets, admissions, scorecard, answers):
         make(np.random.default_rng(7)).to_csv(f"sample_data/{make.__name__.replace('_', '-')}.csv", index=False)
-    packed = {f"orders/{name}": table for name, table in life(np.random.default_rng(7)).items()}
+    packed = {f"orders/{name}": table for name, table in life(np.random.default_rng(8)).items()}
     for name, table in (packed | {"payments": payments(np.random.default_rng(7))}).items():
         table.to_csv(f"sample_data/{name}.csv.gz", index=False, compression={"method": "gzip", "mtime": 0})

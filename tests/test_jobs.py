@@ -80,3 +80,13 @@ def test_a_sample_that_names_specimens_is_no_repeat():
 def test_a_fields_own_name_for_a_person_marks_clusters(name):
     table = pd.DataFrame({name: [f"P{row // 2}" for row in range(60)], "y_true": [0, 1] * 30, "y_pred": [0, 1, 1] * 20})
     assert reportgen.evaluate(table).result.input.clusters == 30
+
+
+def test_a_models_life_is_told_as_it_was_simulated(tmp_path):
+    def reason(name, **options):
+        return reportgen.evaluate(SAMPLES / f"orders/{name}.csv.gz", **options).result.verdict.reason
+
+    reason("promotion", label="is_fraud", threshold=0.3, history=tmp_path / "runs", output=tmp_path / "then.json")
+    nights = [reason(name, no_labels=True, history=tmp_path / "runs") for name in ("night-1", "night-2")]
+    assert nights == ["no-change", "feature-drift"]
+    assert reason("quarter", threshold=0.3, against=tmp_path / "then.json") == "population-shift"

@@ -19,7 +19,7 @@ from reportgen.wording import counted
 NO_ANSWER = "(no answer)"
 _LONGEST = 1000  # characters of an answer, once it is cut from its reply
 _CLOSING_TAG = re.compile(r"</[A-Za-z][\w:-]*>")
-_CLOSING_PHRASE = re.compile(r"\banswer[*_]{0,2}(?: is\b[*_]{0,2} ?:?| ?:)", re.IGNORECASE)
+_CLOSING_PHRASE = re.compile(r"\banswer[*_]{0,2}(?:\sis\b[*_]{0,2}\s?:?|\s?:)", re.IGNORECASE)
 _QUOTES = "\"'`“”‘’„«»「」*_$~"
 _OPENINGS = (
     r"```\w+\n",

@@ -159,7 +159,7 @@ class _Candidate:
     @cached_property
     def holds_classes(self) -> bool:
         column, truth = self.column, self.context.truth
-        may_reply = self.has(names.ANSWER | names.FAINT_PREDICTION | names.SURE_MODEL)
+        may_reply = len(column.words) <= 4 and self.has(names.ANSWER | names.FAINT_PREDICTION | names.SURE_MODEL)
         return column.holds_classes_of(truth) or (may_reply and mostly_gives_classes(column, truth))
 
     @cached_property

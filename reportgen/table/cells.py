@@ -12,6 +12,7 @@ import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -186,7 +187,8 @@ def numbers(column: pa.Array, decimal_comma: bool) -> np.ndarray:
     spelled = pc.replace_substring(column.filter(to_arrow(usual)), "%", "e-2")
     values = np.empty(len(column))
     values[usual] = to_numpy((pc.replace_substring(spelled, ",", ".") if decimal_comma else spelled).cast(pa.float64()))
-    values[~usual] = coded(column.filter(to_arrow(~usual)), _typed_number).lookup(float, float)
+    typed = partial(_typed_number, "," if decimal_comma else ".")
+    values[~usual] = coded(column.filter(to_arrow(~usual)), typed).lookup(float, float)
     return values
 
 
@@ -202,12 +204,13 @@ def widened(values: np.ndarray) -> np.ndarray:
         return np.where(decimals.astype(np.float32) == values, decimals, values)
 
 
-def _typed_number(text: str) -> float:
+def _typed_number(decimal_mark: str, text: str) -> float:
     """The rarer spellings: the other decimal mark, grouped digits, a real minus sign, wide digits."""
-    text = unwrapped(text)
-    if len(text) > 40 or TWO_READINGS.fullmatch(text):
+    text = unicodedata.normalize("NFKC", unwrapped(text)[:41]).replace("−", "-").replace(" %", "%")
+    if len(text) > 40:
         return math.nan
-    text = unicodedata.normalize("NFKC", text).replace("−", "-").replace(" %", "%")
+    if TWO_READINGS.fullmatch(text):
+        return float(text.replace(",", ".")) if decimal_mark in text else math.nan
     for separator, mark in ((",", "[.]"), ("[.]", ","), ("[ '’]", "[.,]")):
         if re.fullmatch(_GROUPED.format(separator, mark), text):
             text = re.sub(separator, "", text)

@@ -33,6 +33,7 @@ ANSWERS, _ = answers_for(CLASSES, {}, None)
         ("A is tempting. The answer is B.", "B"),
         ("The answer is A. No, the final answer is: **C++**", "C++"),
         ("**Answer:** top up", "top_up"),
+        ("The answer\u00a0is\u00a0B.", "B"),
     ],
 )
 def test_a_reply_gives_its_class(reply, expected):

@@ -92,6 +92,12 @@ CASES = {
 }
 
 
+def night_without_labels():
+    with TemporaryDirectory() as runs:
+        reportgen.evaluate(binary_table(), history=runs)
+        return reportgen.evaluate(binary_table(gap=0.5).drop(columns="y_true"), history=runs, no_labels=True).result
+
+
 def failed_night():
     """Two good nights and two bad ones, with costs and more gates than the first screen shows."""
     gates = ["roc_auc >= 85%", "recall.low >= 0.5", "accuracy >= 0.7 by region", "log_loss < 0.4", "f1 > 0.1"]
@@ -106,6 +112,8 @@ def failed_night():
 def build(case):
     if case == "failed night":
         return failed_night()
+    if case == "no labels":
+        return night_without_labels()
     table, options = CASES[case]()
     return reportgen.evaluate(table, **options).result
 

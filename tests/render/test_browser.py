@@ -108,7 +108,7 @@ def test_sorting_shows_the_worst_class_that_has_rows_and_scrolls_to_it(browser, 
 KINDS = ["costs", "clinical", "two models", "failed night", "ten classes", "hostile", "many classes", "multilabel"]
 
 
-@pytest.mark.parametrize("case", KINDS)
+@pytest.mark.parametrize("case", [*KINDS, "no labels"])
 def test_the_first_screen_decides_and_nothing_collides_on_a_phone(visit, case):
     page = visit(case)
     page.evaluate("document.fonts.ready")
