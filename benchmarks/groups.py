@@ -150,7 +150,7 @@ def report(random, setting):
 
 def flags(found, threshold):
     """What the findings are written from. The rest of a result would take several times as long."""
-    figures, _, screen = measure(found, Questions(DecisionOptions(threshold=threshold), only(USED)))
+    figures, _, screen, _ = measure(found, Questions(DecisionOptions(threshold=threshold), only(USED)))
     candidate = len(found.description.models) - 1
     slices, scan = slices_of(figures, candidate, screen)
     along = timeline(figures, candidate, list(figures.of(candidate).metrics))
