@@ -53,8 +53,8 @@ def run(
 ) -> Evaluated:
     """Nothing is written unless all can be. A `renderer` stands in for `render_files`."""
     with evaluated(sources, options, progress, default_output=default_output) as found:
-        result, template = found.result, Path(options.output.template) if options.output.template else None
-        reports = (renderer or render_files)(result, [path for path in found.outputs if not holds_rows(path)], template)
+        result = found.result
+        reports = (renderer or render_files)(result, _reports(found.outputs), _template(options))
         stored = found.history.new_file(result) if found.history else {}
         write_files(
             {**reports, **config_files(result, options, found.outputs), **rows_files(found, found.outputs), **stored}
@@ -70,10 +70,7 @@ def evaluated(
     outputs = dated(options.output.output, created)
     if options.output.sample:
         options = with_options(options, {"no_labels": True})
-    check_outputs(
-        [path for path in outputs if not holds_rows(path)],
-        Path(options.output.template) if options.output.template else None,
-    )
+    check_outputs(_reports(outputs), _template(options))
     check_decision(options.decision)
     stated, history = about(options.review), earlier_runs(options.jobs)
     if not history:  # whose reading may bring metrics
@@ -100,6 +97,14 @@ def evaluated(
         result = monitored(result, analysis, scored.supplied, history, questions.metrics, source.table.columns)
         result = judge(result, questions.gates, options.jobs.fail_on, options.review.mute)
         yield Evaluated(result, inputs, outputs, history, rows)
+
+
+def _reports(outputs: Sequence[Path]) -> list[Path]:
+    return [path for path in outputs if not holds_rows(path)]
+
+
+def _template(options: Options) -> Path | None:
+    return Path(options.output.template) if options.output.template else None
 
 
 def _read(

@@ -18,6 +18,7 @@ _GATE_LABELS = {"passed": "PASS  ", "failed": "FAIL  ", "skipped": "SKIP  "}
 
 
 def summary(result: Document, written: Sequence[Path]) -> str:
+    rule = stated_rule(result) if isinstance(result, Result) else None
     fitted, assumed = (result.assumptions[:1], result.assumptions[1:]) if result.dataset else ((), result.assumptions)
     clusters = f" in {counted(result.input.clusters, 'cluster')}" if result.input.clusters else ""
     data = f"{counted(result.input.rows, 'row')}{clusters}, {result.task}"
@@ -27,10 +28,7 @@ def summary(result: Document, written: Sequence[Path]) -> str:
         [
             _wrapped(f"{result.title} ({data})"),
             _wrapped(f"{result.verdict.headline}. {' '.join(result.verdict.sentences)}"),
-            *[
-                _wrapped(rule, "Rule: ")
-                for rule in filter(None, [stated_rule(result) if isinstance(result, Result) else None])
-            ],
+            *([_wrapped(rule, "Rule: ")] if rule else []),
         ],
         list(_figures(result) if isinstance(result, Result) else _watched(result)),
         list(_findings(result)),

@@ -68,7 +68,7 @@ def _gone(run: Run, stored: Sequence[Run], columns: Collection[str]) -> list[Dri
 
 
 def volume_shift(run: Run, stored: Sequence[Run]) -> list[Shift]:
-    """Against the range of the runs of its kind. A run a whole number of weeks back counts even if it was alarming."""
+    """Against the range of the runs of its kind. The run of a week ago counts even if it was alarming."""
     alike = [each for each in stored if each.no_labels == run.no_labels][-REFERENCE_RUNS:]
     usual = [
         each.input.rows

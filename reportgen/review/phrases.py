@@ -89,6 +89,11 @@ def as_earlier(result: Document, figure: str) -> str:
     return f"{figure} in {quoted(result.against.name)}" if result.against else f"the usual {figure}"
 
 
+def lasting(found: Streak | None) -> str:
+    """A sentence to append, with its space."""
+    return f" It has been so {since(found)}." if found else ""
+
+
 def since(found: Streak) -> str:
     return f"since {day(found.since)} ({found.runs} runs in a row)"
 

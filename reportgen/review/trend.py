@@ -80,7 +80,7 @@ def _compared(result: D, history: History, metrics: MetricSet, columns: Collecti
         (run, alerts),
     ]
     labelled = [each for each in (*stored, run) if not (each.no_labels or run.no_labels)][-_TREND_RUNS:]
-    trend = Trend(
+    found = Trend(
         runs=tuple(_point(each, raised, result.headline_metrics, classes) for each, raised in points),
         reference_runs=len(_reference(earlier if run.no_labels else _labelled(earlier) or earlier, "metric-drop")),
         shifts=shifts,
@@ -92,7 +92,7 @@ def _compared(result: D, history: History, metrics: MetricSet, columns: Collecti
         ),
         unreadable=history.unreadable,
     )
-    return replace(result, trend=trend, against=history.saved and _against(history.saved, result))
+    return replace(result, trend=found, against=history.saved and _against(history.saved, result))
 
 
 def _comparable(runs: Sequence[Run], run: Run, metrics: MetricSet, is_fitted: bool) -> tuple[list[Run], list[SetApart]]:

@@ -35,7 +35,8 @@ def own_options(table: Table) -> dict[str, Any]:
         return found
     if len((said | set(_texts(table, "label").to_pylist())) - {None, "", NO_ANSWER}) <= 2:
         return found | {"score": f"{name}=score"}
-    scores = cells.numbers(_texts(table, "score"), cells.has_decimal_commas(_texts(table, "score")))
+    written = _texts(table, "score")
+    scores = cells.numbers(written, cells.has_decimal_commas(written))
     is_confidence = not (np.abs(scores - 0.5) > 0.5).any()
     return found | {"score": f"{name}=score", "scale": {name: "confidence"}} if is_confidence else found
 

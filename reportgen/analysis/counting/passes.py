@@ -1,5 +1,6 @@
 """The first two passes over the rows: the census, and then the outcomes."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
@@ -38,3 +39,9 @@ def count(predictions: Predictions, plan: Plan, census: Census) -> Figures:
     figures = Figures(plan, census, predictions.reduce(partial(count_outcomes, plan)))
     columns = range(len(plan.description.slice_columns))
     return figures.including([None, *(group for column in columns for group in figures.groups(column).values())])
+
+
+def recount(rows: Predictions, plan: Plan, names: Collection[str] | None = None) -> Figures:
+    """Returns the overall figures of other rows, or of the same under other weights, by the rules that were chosen."""
+    census = take_census(rows, plan.options)
+    return count(rows, plan.beside(rows.description, census, names), census)

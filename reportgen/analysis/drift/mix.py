@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.analysis.analyse import Analysis
 from reportgen.analysis.counting.influences import with_influences
-from reportgen.analysis.counting.passes import count, take_census
+from reportgen.analysis.counting.passes import recount
 from reportgen.analysis.drift.groups import grouping_of
 from reportgen.result.base import Estimate
 from reportgen.result.document import Result
@@ -90,9 +90,8 @@ def _at_earlier_mix(column: Drift, names: Sequence[str], analysis: Analysis, dat
     assert column.earlier
     factors = np.maximum(ratio(np.array(column.earlier.shares), np.array(column.shares), 0), 1e-9)
     rows = with_batches(dataset.grouped({column.column: grouping_of(column.earlier)}), partial(_weighted, factors))
-    census = take_census(rows, analysis.plan.options)
-    plan = dataclasses.replace(analysis.plan, gates=(), pair=None).beside(dataset.description, census, names)
-    own = with_influences(rows, count(rows, plan, census)).of(analysis.candidate)
+    plan = dataclasses.replace(analysis.plan, gates=(), pair=None)
+    own = with_influences(rows, recount(rows, plan, names)).of(analysis.candidate)
     return {name: own.estimate(name) for name in names}
 
 

@@ -72,11 +72,9 @@ def _worst_period(
     """For each column, the latest period in which it has changed, or else the last one."""
     found: dict[tuple[str, str], Drift] = {}
     for at, name in recent.items():
-        for each in (
-            profile_drift(_filled(empty, counted, [at], clusters), lambda *_: before, len(recent))
-            if counted.rows[0, at] and before
-            else ()
-        ):
+        if not (counted.rows[0, at] and before):
+            continue
+        for each in profile_drift(_filled(empty, counted, [at], clusters), lambda *_: before, len(recent)):
             if each.change or not ((known := found.get((each.of, each.column))) and known.change):
                 found[each.of, each.column] = replace(each, period=name)
     return worst_first(found.values())

@@ -33,7 +33,7 @@ class Drawn:
     positions: np.ndarray  # ascending
     weight: np.ndarray
     predicted: np.ndarray  # as in `Answers`
-    score: np.ndarray  # on the user's scale, or NaN
+    score: np.ndarray  # on the user's scale, or 0 without scores
     confidence: np.ndarray
     cluster: np.ndarray
 

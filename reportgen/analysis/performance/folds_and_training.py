@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.analysis.counting.passes import count, take_census
+from reportgen.analysis.counting.passes import count, recount, take_census
 from reportgen.analysis.counting.plan import Plan
 from reportgen.result.model import FoldSpread, MetricSpread, Training
 from reportgen.rows.crossing import by_folds
@@ -40,8 +40,7 @@ def on_training_rows(plan: Plan, training: Predictions | None) -> Iterator[Train
     if not training:
         yield from [None] * len(plan.models)
         return
-    census = take_census(training, plan.options)
-    figures = count(training, plan.beside(training.description, census), census)
+    figures = recount(training, plan)
     for own in map(figures.of, range(len(plan.models))):
         name = "accuracy" if own.value("roc_auc") is None else "roc_auc"
         yield Training(training.description.input.rows, name, own.estimate(name), own.of_metrics())

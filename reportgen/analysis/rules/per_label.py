@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.analysis.counting.census import Census
 from reportgen.analysis.counting.figures import Figures
 from reportgen.analysis.counting.influences import with_influences
-from reportgen.analysis.counting.passes import count, take_census
+from reportgen.analysis.counting.passes import count, recount
 from reportgen.analysis.counting.plan import Plan
 from reportgen.analysis.rules.rule import Rule
 from reportgen.analysis.thresholds.in_use import NATURAL_THRESHOLD
@@ -26,7 +26,7 @@ def with_label_peaks(choosing: Predictions, plan: Plan, census: Census, is_valid
     """Returns the plan with each threshold that was left open at its label's peak on the `choosing` rows."""
     if not any(np.isnan(model.rule.by_label).any() for model in plan.models):
         return plan
-    figures, rules = _ranked(choosing, plan), []
+    figures, rules = recount(choosing, plan, ["roc_auc"]), []
     for at, rule in enumerate(model.rule for model in plan.models):
         # Fewer digits flag the same of these rows, but not of others.
         peaks = _peaks(figures.of(at).sample.rankings, plan, at, shorten=not is_validated)
@@ -46,7 +46,7 @@ def better_thresholds(
     hits, misses = (np.array([[each.tp, (each.fp or 0) + (each.fn or 0)] for each in peaks], float)).T
     if 2 * hits.sum() / (2 * hits + misses).sum() < now + _GAIN_MATTERS:  # even with hindsight
         return None
-    rankings = (_ranked(validation, plan) if validation else figures).of(at).sample.rankings
+    rankings = (recount(validation, plan, ["roc_auc"]) if validation else figures).of(at).sample.rankings
     rule = Rule(at, "option", by_label=_peaks(rankings, plan, at, shorten=True))
     found = _micro_f1_under(rule, figures, predictions)
     assert found.value is not None
@@ -69,11 +69,6 @@ def _micro_f1_under(rule: Rule, figures: Figures, predictions: Predictions) -> E
     rules = [rule if each.rule.model == rule.model else each.rule for each in plan.models]
     own = replace(plan.with_rules(rules, census), gates=()).beside(plan.description, census, ["micro_f1"])
     return with_influences(predictions, count(predictions, own, census)).of(rule.model).estimate("micro_f1")
-
-
-def _ranked(rows: Predictions, plan: Plan) -> Figures:
-    census = take_census(rows, plan.options)
-    return count(rows, plan.beside(rows.description, census, ["roc_auc"]), census)
 
 
 def _peaks(rankings: Sequence[Ranked], plan: Plan, model: int, *, shorten: bool) -> tuple[float, ...]:

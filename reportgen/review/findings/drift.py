@@ -4,7 +4,7 @@ from reportgen.result.document import Document, Result
 from reportgen.result.drift import BLANK, BREAKS, OTHER, Drift, worst_first
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.findings.trend import awaits_a_profile, is_population_shift
-from reportgen.review.phrases import capitalised, in_period, share_against, since
+from reportgen.review.phrases import capitalised, in_period, lasting, share_against
 from reportgen.wording import listing, number, quoted
 
 _TITLES = {
@@ -55,8 +55,7 @@ def _raised(result: Document, found: Drift, companions: list[str]) -> Raised:
         message += f" (stability index {number(found.stability_index)})." if found.change == "shifted" else "."
     if companions:
         message += f" {listing([quoted(each) for each in companions], 3)} changed in the same rows."
-    if found.streak:
-        message += f" It has been so {since(found.streak)}."
+    message += lasting(found.streak)
     advice = "Find out why. If the change is real, check the model on labelled rows of the new kind."
     if is_broken:
         advice = (

@@ -9,12 +9,12 @@ from reportgen.review.phrases import (
     capitalised,
     group_name,
     in_period,
+    lasting,
     metric_name,
     metric_value,
     named,
     share_against,
     side_by_side,
-    since,
 )
 from reportgen.review.standing import BROKEN, defined, key_figure
 from reportgen.wording import count, counted, listing, number, percent, quoted
@@ -53,10 +53,6 @@ def mix_explains_drop(result: Result) -> bool:
     return bool(flagged_shifts(result, "class-mix-shift") and free and have_held)
 
 
-def _lasting(shift: Shift) -> str:
-    return f" It has been so {since(shift.streak)}." if shift.streak else ""
-
-
 def movement(result: Document, figure: KeyFigure) -> str:
     """'AUC has dropped', 'cost per row has risen'."""
     has_risen = defined(figure.observed) > defined(figure.against)
@@ -83,7 +79,7 @@ def metric_drop(result: Result) -> Outcome:
     message = f"{against_usual(result, figure)}, a larger gap than noise explains."
     if drops[1:]:
         message += f" Also worse: {listing([metric_name(result, each.subject) for each in drops[1:]])}."
-    message += _lasting(drops[0])
+    message += lasting(drops[0].streak)
     if is_population_shift(result):
         advice = "The model is not shown to do worse on rows of the same kind, so look at the rows first."
         return [
@@ -191,14 +187,13 @@ def score_drift(result: Document) -> Outcome:
             f"The share of rows above a given score is up to {100 * overall[0].value:.0f} points off. "
             f"The population stability index is {number(overall[0].stability_index)}."
         ]
-    lasting = overall[0].streak if overall else changed[0].streak
-    said += [f"It has been so {since(lasting)}."] if lasting else []
+    message = " ".join(said) + lasting((overall or changed)[0].streak)
     title = "The scores have shifted"
     if changed and changed[0].of == "predictions":
         way = "risen" if defined(changed[0].share) > defined(changed[0].earlier_share) else "fallen"
         title = f"The share flagged has {way}" if result.task == "binary" else "The predictions have shifted"
     advice = "Check the features for a change in source or scale; the threshold may no longer do what it did."
-    return [Raised("warning", title, " ".join(said), advice, result.candidate)]
+    return [Raised("warning", title, message, advice, result.candidate)]
 
 
 def _output_change(result: Document, found: Drift) -> str:
@@ -223,9 +218,8 @@ def volume_shift(result: Document) -> Outcome:
     way, cause = (
         ("fewer", "a part that is missing") if found.value < found.reference else ("more", "rows that came twice")
     )
-    message = (
-        f"There are {counted(found.value, 'row')}, against the usual {count(round(found.reference))}.{_lasting(found)}"
-    )
+    message = f"There are {counted(found.value, 'row')}, against the usual {count(round(found.reference))}."
+    message += lasting(found.streak)
     return [Raised("warning", f"Far {way} rows than usual", message, f"Check the export for {cause}.")]
 
 
@@ -246,7 +240,7 @@ def class_mix_shift(result: Result) -> Outcome:
     if others:
         message += f" Also changed: {listing([named(result, each.subject) for each in others], 3)}."
     advice = "Check how the rows were sampled and labelled. Precision and accuracy move with the mix alone."
-    return [Raised("warning", "The class mix has changed", message + _lasting(first), advice)]
+    return [Raised("warning", "The class mix has changed", message + lasting(first.streak), advice)]
 
 
 @check("history-set-apart", "trend", needs="a history", needs_labels=False)
