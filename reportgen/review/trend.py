@@ -164,7 +164,7 @@ def _courses(runs: Sequence[Run], watched: dict[str, MetricInfo], classes: Seque
         figures = {name: [each.model.metrics.get(name) for each in runs] for name in watched}
         points = {name: _points(runs, each) for name, each in figures.items() if watched[name].better != "neither"}
         lines = [
-            (name, watched[name], trend.line(each))
+            (name, watched[name], trend.line(each, watched[name]))
             for name, each in points.items()
             if len(each) >= levels.FEWEST_TREND_RUNS - 1
         ]

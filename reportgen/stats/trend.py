@@ -5,20 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
 from reportgen.result.base import Estimate, MetricInfo
 from reportgen.result.timeline import Course
 from reportgen.stats import intervals
 from reportgen.stats.significance import below_zero, holm
-from reportgen.stats.tally import ratio
 from reportgen.stats.variance import Design, Variance, Z, weighted_sum
 
 ALPHA = 0.01  # one-sided, over all figures
 _DECLINE_MATTERS, _LOSS_RISE_MATTERS = 0.02, 0.1
 _FEWEST_FOR_SCATTER, _FEWEST_FOR_BEND = 3, 6
-_SCATTER_ALPHA, _BREAK_FITS_BETTER = 0.25, 10  # tuned on benchmarks/trends.py
-_POWER = 2
+# Tuned on benchmarks/trends.py: the degrees of freedom from which points show their own scatter, how much is assumed
+# until then, and how many times better two levels must fit than a curve.
+_ENOUGH_DEGREES, _USUAL_SCATTER, _BREAK_FITS_BETTER = 5, 0.07, 20
 # In log odds, a true model's figures move by up to this many times as much as the class mix does.
 _FOLLOWS_MIX, _FOLLOWS_MIX_LESS = 3, {"roc_auc": 0, "balanced_accuracy": 0.5}
 
@@ -63,48 +62,53 @@ class Line:
         return float(abs(logs[1] - logs[0]))
 
 
-def line(points: Sequence[Point], least: float = 0, before: Sequence[Point] = ()) -> Line:
+def line(
+    points: Sequence[Point], info: MetricInfo | None = None, least: float = 0, before: Sequence[Point] = ()
+) -> Line:
     """Least squares, weighted by rows. The change is Σ c · value with c = span · w(x − x̄) / Σ w(x − x̄)².
 
-    No point counts as surer than `least` / rows. Real periods may also differ by more than sampling, by as much as
-    these points show or, for a few latest ones, as the points `before` their fall do.
+    No point counts as surer than `least` / rows. Real periods also differ by more than sampling, by as much as these
+    points show or, for a few latest ones, as the points `before` their fall do. `info` is a metric's, and None for
+    the share of a class.
     """
     places, values, rows = np.array([(each.place, each.value, each.rows) for each in points]).T
     centred = places - np.average(places, weights=rows)
     slope = rows * centred / (rows @ centred**2)
     terms = slope * (places[-1] - places[0])
-    sampling = _sampling(points, least)
+    sampling = np.array([max(each.variance.of_rows, least / each.rows) for each in points])
     design = weighted_sum(list(zip(terms, (each.variance for each in points), strict=True))).design
     variance, effect, degrees = float(terms**2 @ sampling), max(design.effect, 1), design.degrees
     fitted = np.average(values, weights=rows) + (slope @ values) * centred
-    scatter, scatter_degrees = _scatter(before or points, least, effect)
+    scatter, scatter_degrees = _scatter(before or points, info, float(np.median(sampling)) * effect)
     if (extra := scatter * float(terms @ terms)) > 0:
-        degrees = min(degrees, scatter_degrees * (1 + variance * effect / extra) ** _POWER)  # Satterthwaite's
+        degrees = min(degrees, scatter_degrees * (1 + variance * effect / extra))
         variance += extra / effect
     return Line(points, float(fitted[0]), float(fitted[-1]), variance, Design(effect, degrees))
 
 
-def _sampling(points: Sequence[Point], least: float) -> np.ndarray:
-    return np.array([max(each.variance.of_rows, least / each.rows) for each in points])
+def _scatter(points: Sequence[Point], info: MetricInfo | None, sampling: float) -> tuple[float, int]:
+    """Returns the variance between points beyond that of `sampling`, and its degrees of freedom.
 
-
-def _scatter(points: Sequence[Point], least: float, effect: float) -> tuple[float, int]:
-    """Returns the variance between points beyond that of sampling, if a χ² test shows any, and its degrees of freedom.
-
-    A bend or a single break is a change and no scatter. So it is read off the residuals from a parabola (of few
-    points, a line), or from two levels where those fit far better.
+    A few points may lie on a line by chance, so a metric's is moderated as in Smyth (2004): (d · s² + d₀ · s₀²) /
+    (d + d₀), where d₀ are the degrees that they lack. s₀ is a share of √(v(1 − v)) or, for a loss, of twice its value.
     """
-    if len(points) < _FEWEST_FOR_SCATTER:
-        return 0.0, 0
     places, values = np.array([(each.place, each.value) for each in points]).T
-    curve = np.polynomial.Polynomial.fit(places, values, 2 if len(points) >= _FEWEST_FOR_BEND else 1)
-    levels = (np.concatenate([part - part.mean() for part in np.split(values, [at])]) for at in range(1, len(values)))
-    of_curve, of_levels = (values - curve(places)) ** 2, min((each**2 for each in levels), key=np.sum)
-    squares = of_levels if of_levels.sum() * _BREAK_FITS_BETTER < of_curve.sum() else of_curve
-    sampling, degrees = _sampling(points, least) * effect, len(values) - curve.degree() - 1
-    if scipy.special.chdtrc(degrees, ratio(squares, sampling, 0).sum()) > _SCATTER_ALPHA:
-        return 0.0, degrees
-    return max(float(squares.sum() / degrees - np.median(sampling)), 0), degrees
+    squares, degrees = _residuals(places, values) if len(points) >= _FEWEST_FOR_SCATTER else (0.0, 0)
+    mean, lacking = float(values.mean()), max(_ENOUGH_DEGREES - degrees, 0) if info else 0
+    spread = mean * (1 - mean) if info and info.better == "higher" and 0 <= mean <= 1 else (2 * mean) ** 2
+    beyond = squares - degrees * sampling + lacking * _USUAL_SCATTER**2 * spread
+    return max(beyond, 0) / max(degrees + lacking, 1), degrees + lacking
+
+
+def _residuals(places: np.ndarray, values: np.ndarray) -> tuple[float, int]:
+    """Returns their sum of squares and its degrees of freedom. A bend or a single break is a change, and no scatter.
+
+    So they are from a parabola (of few points, a line), or from two levels where those fit far better.
+    """
+    curve = np.polynomial.Polynomial.fit(places, values, 2 if len(values) >= _FEWEST_FOR_BEND else 1)
+    of_curve = float(((values - curve(places)) ** 2).sum())
+    of_levels = min(sum(part.var() * len(part) for part in np.split(values, [at])) for at in range(1, len(values)))
+    return of_levels if of_levels * _BREAK_FITS_BETTER < of_curve else of_curve, len(values) - curve.degree() - 1
 
 
 def worse_side(info: MetricInfo, found: Line) -> int:

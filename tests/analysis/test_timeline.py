@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 import reportgen
 from reportgen.errors import ReportgenError
+from reportgen.result.base import MetricInfo
 from reportgen.stats.trend import Point, line
 from reportgen.stats.variance import Variance
 from tests.simulate import binary, codes, from_matrix, result_of
@@ -33,6 +34,15 @@ def test_with_scatter_alone_the_test_is_ordinary_least_squares():
     fit = sm.OLS(values, sm.add_constant(np.arange(5))).fit()
     assert found.p_value(-1) == pytest.approx(fit.pvalues[1] / 2, rel=1e-6)
     assert (found.change.low, found.change.high) == pytest.approx(4 * fit.conf_int()[1], rel=1e-6)
+
+
+@pytest.mark.parametrize(("better", "spread"), [("higher", 0.8 * 0.2), ("lower", (2 * 0.8) ** 2)])
+def test_a_few_periods_on_a_line_are_taken_to_scatter_all_the_same(better, spread):
+    points = [Point("", at, value, Variance(1e-12), 1) for at, value in enumerate([0.85, 0.8, 0.75])]
+    found = line(points, MetricInfo("", "", better, True))
+    # Of five degrees of freedom, the points have one and show no scatter. The ends each add that variance once.
+    variance = 2 * (4 * 0.07**2 * spread) / 5
+    assert found.p_value(-1) == pytest.approx(stats.t.cdf(-0.1 / variance**0.5, 5), rel=1e-6)
 
 
 def test_scatter_between_periods_counts_as_noise_and_a_break_or_a_bend_does_not():

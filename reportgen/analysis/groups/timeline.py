@@ -95,6 +95,6 @@ def _courses(
         metric, points = overall.metrics[name], _points(judged, name)
         if metric.better != "neither" and len(points) >= _FEWEST_PERIODS:
             least = overall.variance(name).of_rows * _rows(overall)
-            lines.append((name, metric.info, trend.line(points, least, _points(earlier, name))))
+            lines.append((name, metric.info, trend.line(points, metric.info, least, _points(earlier, name))))
     mix = [trend.line(_points(judged, BASE_RATE, each), before=_points(earlier, BASE_RATE, each)) for each in classes]
     return trend.judge(lines, mix, _COLLAPSE if latest else 1)
