@@ -11,10 +11,11 @@ from reportgen.analysis.comparison.roles import roles_of
 from reportgen.analysis.counting.figures import Figures
 from reportgen.analysis.counting.influences import with_influences
 from reportgen.analysis.counting.passes import count, planned
-from reportgen.analysis.counting.plan import Plan
+from reportgen.analysis.counting.plan import ModelPlan, Plan
 from reportgen.analysis.gates.evaluate import checks_of, pools_of
 from reportgen.analysis.groups.fairness import reference_of
 from reportgen.analysis.performance.curves import score_profile
+from reportgen.analysis.rules.rule import Rule
 from reportgen.analysis.thresholds.flipped_scale import UsersScale
 from reportgen.analysis.thresholds.in_use import assumptions, check_options
 from reportgen.errors import ReportgenError
@@ -41,6 +42,8 @@ def analyse_unlabelled(
     rows = with_named_crossings(with_stand_in_truth(predictions))
     check_options(description, options)
     plan, census = planned(rows, questions.metrics, options)
+    if earlier and not options.budget:
+        plan = plan.with_rules([_as_deployed(each, _past(description, earlier)) for each in plan.models], census)
     roles = roles_of(description, options, False, lambda: list(range(len(description.models)))[::-1])
     reference, candidate = roles.pair or (None, 0)
     names = _metrics_without_truth(plan, candidate)
@@ -121,10 +124,23 @@ def _decision_without_truth(
     return replace(kept, threshold=thresholds), notes if taken else []
 
 
-def _earlier_choices(description: Description, earlier: Document) -> dict[str, ModelOutputs]:
-    """The earlier run's models whose threshold somebody chose, by their names in this run."""
+def _past(description: Description, earlier: Document) -> dict[str, ModelOutputs]:
+    """The earlier run's models, by their names in this run."""
     first, *others = description.models
-    past = {each.name: each for each in earlier.models} if others else {first.name: earlier.model()}
+    return {each.name: each for each in earlier.models} if others else {first.name: earlier.model()}
+
+
+def _as_deployed(model: ModelPlan, past: dict[str, ModelOutputs]) -> Rule:
+    """A floor or a budget has moved the earlier run's rule of expected cost, and tonight's rows meet that same cut."""
+    own = past.get(model.info.name)
+    if model.rule.least_saving is None or not own or own.least_saving is None:
+        return model.rule
+    return dataclasses.replace(model.rule, least_saving=own.least_saving)
+
+
+def _earlier_choices(description: Description, earlier: Document) -> dict[str, ModelOutputs]:
+    """The earlier run's models whose threshold somebody chose."""
+    past = _past(description, earlier)
     return {
         model.name: own
         for model in description.models
@@ -143,6 +159,7 @@ def _outputs(figures: Figures, at: int) -> ModelOutputs:
         threshold=model.rule.threshold if has_rule else None,
         threshold_text=model.rule.threshold_text if has_rule else None,
         threshold_point=model.rule.point if has_rule else None,
+        least_saving=model.rule.least_saving,
         decided_by=model.rule.by,
         scale=model.info.scale,
         metrics=figures.of(at).of_metrics()

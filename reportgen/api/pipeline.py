@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 import pyarrow as pa
 from msgspec.structs import replace
@@ -15,7 +15,7 @@ from reportgen.analysis.export.judged import judged_rows
 from reportgen.analysis.export.sample import sample_to_label
 from reportgen.analysis.unlabelled import analyse_unlabelled
 from reportgen.api.destinations import check_rows_outputs, dated, holds_rows, refuse_overwriting
-from reportgen.api.earlier import inherited, inherited_note, inherited_roles, naming_the_earlier_run
+from reportgen.api.earlier import for_later_runs, inherited, inherited_note, inherited_roles, naming_the_earlier_run
 from reportgen.api.guards import ask_for_roles, refuse_chosen_labels
 from reportgen.api.monitoring import earlier_runs, monitored
 from reportgen.api.provenance import created_now, provenance
@@ -92,7 +92,7 @@ def evaluated(
             title=options.output.title or (f"Evaluation of {stated.model_name}" if stated.model_name else result.title),
             about=stated,
             assumptions=(*result.assumptions, *notes),
-            reading=scored.stated | _roles(result),
+            reading=scored.stated | for_later_runs(result, settled),
         )
         result = monitored(result, analysis, scored.supplied, history, questions.metrics, source.table.columns)
         result = judge(result, questions.gates, options.jobs.fail_on, options.review.mute)
@@ -151,11 +151,6 @@ def _with_rows(
         return replace(analysis.result, sample=sample), lambda: iter([table])
     assert scored.in_order
     return analysis.result, partial(judged_rows, analysis, scored.in_order)
-
-
-def _roles(result: Document) -> dict[str, Any]:
-    is_line_up = isinstance(result, Result) and result.is_line_up
-    return {"reference": result.reference, "candidate": result.candidate} if result.reference and not is_line_up else {}
 
 
 def rows_files(found: Evaluated, outputs: Sequence[Path]) -> dict[Path, Content]:

@@ -28,7 +28,8 @@ def summary(result: Document, written: Sequence[Path]) -> str:
         [
             _wrapped(f"{result.title} ({data})"),
             _wrapped(f"{result.verdict.headline}. {' '.join(result.verdict.sentences)}"),
-            *([_wrapped(rule, "Rule: ")] if rule else []),
+            *([_wrapped(rule.text, "Rule: ")] if rule else []),
+            *([_wrapped(rule.caveat, "      ")] if rule and rule.caveat else []),
         ],
         list(_figures(result) if isinstance(result, Result) else _watched(result)),
         list(_findings(result)),

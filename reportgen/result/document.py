@@ -92,7 +92,7 @@ class Document(Record, frozen=True, kw_only=True):
 
     def info(self, metric: str) -> MetricInfo:
         """Of a metric of the models, or of a rate that only their classes have."""
-        return self.glossary.get(metric) or MetricInfo(metric.capitalize(), "", "higher", is_share=True)
+        return self.glossary.get(metric) or MetricInfo(metric.capitalize(), "", "higher", is_share=metric != "f1")
 
     def model(self, name: str | None = None) -> ModelOutputs:
         """The model of that name; by default the candidate."""

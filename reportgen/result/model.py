@@ -203,6 +203,7 @@ class ModelOutputs(Record, frozen=True, kw_only=True):
     scale: Scale | None = None  # null without scores
     threshold_text: str | None = None
     threshold_point: str | None = None  # the operating point that gave the threshold in use
+    least_saving: float | None = None  # where that is expected_cost: as in `OperatingPoint`
     lower_is_positive: bool = False  # a row is then flagged at or below a threshold
     scores: ScoreProfile | None = None
 

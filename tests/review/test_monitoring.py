@@ -72,6 +72,30 @@ def test_a_gate_that_needs_the_truth_does_not_pass(saved, gate):
     assert not unlabelled(night(1), against=saved, **gate).gates[0].passed
 
 
+def test_nights_keep_flagging_by_the_expected_cost_that_was_deployed(tmp_path):
+    def priced(seed):
+        return night(seed).assign(amount=np.random.default_rng(seed).lognormal(3 + seed / 20, 1, 5000))
+
+    rule = {"threshold": "expected_cost", "cost_fp": 5, "cost_fn": "amount", "budget": 0.05}
+    least = result_of(priced(0), history=tmp_path, **rule).rule.least_saving
+    assert least > 0
+    for table in map(priced, (1, 2)):
+        flagged = table.y_score * table.amount - (1 - table.y_score) * 5 >= least
+        found = unlabelled(table, history=tmp_path).model().metrics["selection_rate"]
+        assert found.value == pytest.approx(flagged.mean())
+
+
+def test_the_reference_may_retire_after_a_promotion_but_not_from_the_same_export(tmp_path):
+    def scored(seed):
+        return night(seed).rename(columns={"y_score": "score_new"})
+
+    result_of(scored(0).assign(score_old=night(9).y_score), history=tmp_path)
+    tonight = unlabelled(scored(1), history=tmp_path)
+    assert ([model.name for model in tonight.models], tonight.verdict.reason) == (["score_new"], "no-change")
+    with pytest.raises(ReportgenError, match="score_old"):
+        result_of(scored(2), history=tmp_path)
+
+
 def test_gates_on_the_share_flagged_work_by_group():
     table = night(1)
     shares = (table.y_score >= 0.5).groupby(table.segment).mean()

@@ -51,6 +51,7 @@ def _model(figures: Figures, at: int) -> ModelResult:
         threshold=plan.rule.threshold,
         threshold_text=plan.rule.threshold_text,
         threshold_point=plan.rule.point,
+        least_saving=plan.rule.least_saving,
         thresholds=dict(zip(figures.plan.class_names, plan.rule.by_label, strict=False)),
         decided_by=plan.rule.by,
         scale=plan.info.scale,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -52,6 +52,11 @@ class FindingEntry:
         return "; ".join(first + (f" (and {len(more)} more)" if more else "") for first, *more in titles.values())
 
 
+class StatedRule(NamedTuple):
+    text: str
+    caveat: str  # where it is not the rule that the figures are judged at
+
+
 def data_line(result: Document) -> str:
     source, positive, threshold = result.input, result.positive_class, result.model().threshold_text
     share = (
@@ -90,7 +95,7 @@ def _models(result: Document) -> str:
     return f"{total} models: " * (total > 2) + " against ".join(said)
 
 
-def stated_rule(result: Result) -> str | None:
+def stated_rule(result: Result) -> StatedRule | None:
     """The rule to deploy, unless the verdict is against the candidate, or its threshold is nobody's concern."""
     rule, advised = result.rule, result.recommendation
     if not rule or result.verdict.decision in _NOT_TO_DEPLOY or result.verdict.outcome in ("worse", "trade-off"):
@@ -98,7 +103,12 @@ def stated_rule(result: Result) -> str | None:
     if (cheaper := result.ranking and result.ranking.cheaper) and cheaper.model != result.candidate:
         return None
     is_asked = not advised or advised.changes or advised.floors or advised.objective == "cost"
-    return rule.text if is_asked and result.verdict.reason != "rule-decides" else None
+    if not (rule.text and is_asked) or result.verdict.rests_on in ("rule-decides", "metric-drop"):
+        return None
+    in_use = result.model().threshold_text
+    where = f"at the threshold of {in_use}" if in_use else "of the predictions as they are"
+    caveat = f"The {'gates and ' * bool(result.gates)}figures below are still {where}."
+    return StatedRule(rule.text, caveat if rule.changes else "")
 
 
 def headline_figures(result: Result) -> list[HeadlineFigure]:
@@ -142,7 +152,7 @@ def _particular(result: Result, key: KeyFigure, estimate: Estimate) -> HeadlineF
         if test and result.reference and test.metric == key.metric and test.flagged:
             change = Difference(result.reference, key.metric, test.difference, test.p_adjusted, "worse")
     info = result.info(key.metric)
-    info = replace(info, title=f"{info.title} {where}", is_share=info.is_share and key.metric != "f1")
+    info = replace(info, title=f"{info.title} {where}")
     reference = _estimate(result, key, result.reference) if result.reference else None
     return HeadlineFigure(key.metric, info, estimate, _track(estimate, None, info.target), reference, change)
 

@@ -52,7 +52,9 @@ def reversed_scores(result: Result) -> Outcome:
         if result.positive_class:
             way = "higher" if model.lower_is_positive else "lower"
             lower = f"{named(result, result.positive_class)} rows score {way} than the others"
-        return f"{lower} ({with_interval(result, 'roc_auc', auc_of(model))})." if is_reversed(model) else None
+        are_right = result.positive_class and model.decided_by == "prediction" and exceeds(model.metrics["mcc"].low, 0)
+        hint = " Its predictions point the right way, so these may be the other class’s scores." * bool(are_right)
+        return f"{lower} ({with_interval(result, 'roc_auc', auc_of(model))}).{hint}" if is_reversed(model) else None
 
     def in_part(model: ModelResult) -> str | None:
         aucs = {name: auc for name, each in model.per_class.items() if (auc := each.roc_auc) and auc.value is not None}

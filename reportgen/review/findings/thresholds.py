@@ -107,10 +107,12 @@ def model_does_not_pay(result: Result) -> Outcome:
         f"{'at its best ' * ('min_cost' in points)}{metric_value(result, 'cost', least)}."
     )
     title = f"Flagging {rule} is no dearer than the model"
+    advice = f"Check the costs. If they are right, flag {rule} until there is a better model."
     if least < without * (1 - 1e-9):
         title = f"The model barely beats flagging {rule}"
         message += f" It is ahead by less than the cost of three {error}."
-    advice = f"Check the costs. If they are right, flag {rule} until there is a better model."
+    if least < without / 2:
+        title, advice = f"These rows are too few to show that it beats flagging {rule}", "Label more rows."
     if (old := pair_of(result)[0]) and (without - cost_of(old)) * result.input.rows >= levels.ERRORS_IN_RESERVE * each:
         cost = metric_value(result, "cost", cost_of(old))
         advice = f"Keep {named(result, result.reference)}, which costs {cost} at {old.threshold_text}."

@@ -136,11 +136,11 @@ class Case:
         """'on AUC', 'given a recall of 90% or more'."""
         assert self.result.ranking
         at_targets = comparison.is_settled_at_targets(self.result)
-        return (
-            f"given {wanted(self.result)}"
-            if at_targets
-            else f"on {metric_name(self.result, self.result.ranking.metric)}"
-        )
+        return f"given {self.targets}" if at_targets else f"on {metric_name(self.result, self.result.ranking.metric)}"
+
+    @property
+    def targets(self) -> str:
+        return wanted(self.result)
 
     @property
     def more(self) -> str:

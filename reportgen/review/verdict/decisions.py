@@ -25,6 +25,7 @@ _LEADING = (
     "feature-drift",
     "behind-guessing",
     "automates",
+    "target-not-met",
     "unread-answers",
     "rule-decides",
 )
@@ -100,6 +101,11 @@ def _is_too_small(it: Case) -> bool:
 
 def _has_no_skill(it: Case) -> bool:
     return bool(it.outcome) and not any(map(standing.shows_skill, it.result.models))
+
+
+def _none_meets_the_targets(it: Case) -> bool:
+    tuned = it.result.retuned
+    return bool(tuned and tuned.floors and not any(tuned.points.values()))
 
 
 def _barely_pays(it: Case) -> bool:
@@ -188,12 +194,8 @@ DECISIONS = (
         "Do not automate: {title}",
         lambda it: it.result.model().abstention and it.outcome != "worse" and not it.is_outdone,
     ),
-    Row(
-        "cheaper",
-        "either",
-        "{it.bargain}",
-        lambda it: it.is_open_field and it.cheaper,
-    ),
+    Row("target-not-met", "do-not-use", "No model meets what was asked: {it.targets}", _none_meets_the_targets),
+    Row("cheaper", "either", "{it.bargain}", lambda it: it.is_open_field and it.cheaper),
     Row(
         "outdone",
         "choose-another",
