@@ -21,6 +21,7 @@ UNEVEN_WEIGHTS = 10  # rows for each effective one
 
 # The data
 IMBALANCE = 3  # the largest class over the smallest
+FEW_REPEATS = 0.001  # of the ids; fewer change no figure or interval that is shown
 MANY_DROPPED, MANY_UNANSWERED = 0.01, 0.02  # shares of the rows
 
 # One model

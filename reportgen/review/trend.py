@@ -92,7 +92,7 @@ def _compared(result: D, history: History, metrics: MetricSet, columns: Collecti
         ),
         unreadable=history.unreadable,
     )
-    return replace(result, trend=found, against=history.saved and _against(history.saved, result))
+    return replace(result, trend=found, against=history.saved and _against(history.saved, saved, result))
 
 
 def _comparable(runs: Sequence[Run], run: Run, metrics: MetricSet, is_fitted: bool) -> tuple[list[Run], list[SetApart]]:
@@ -104,8 +104,9 @@ def _comparable(runs: Sequence[Run], run: Run, metrics: MetricSet, is_fitted: bo
     return kept, [*_set_apart(reasons, partly=False), *_set_apart(in_part, partly=True)]
 
 
-def _against(saved: Document, result: Document) -> Against:
-    source, figures = saved.input, saved.model().metrics
+def _against(saved: Document, comparable: Sequence[Run], result: Document) -> Against:
+    """Figures that another setting makes unlike would invite a false comparison, and are left out."""
+    source, figures = saved.input, comparable[0].model.metrics if comparable else {}
     names = dict.fromkeys([*result.headline_metrics, *_SIDE_BY_SIDE])
     shared = {name: figures[name] for name in names if name in figures and name in result.model().metrics}
     file = str(result.provenance.options.get("against", ""))

@@ -59,6 +59,8 @@ def duplicate_ids(result: Result) -> Outcome:
             "Each repeat counts as a new row in the figures."
         )
         advice = "Keep one row per case. If the file holds several resamples or tuning settings, filter it to one."
+        if found.rows < levels.FEW_REPEATS * found.ids:
+            return [Raised("note", "A few rows recur", message, "If they are copies by mistake, keep one of each.")]
     if "cluster" not in columns:
         return [Raised("warning", "Rows recur, so the intervals are too narrow", message, advice)] if message else []
     # Repeats, and folds that hold them, recur by design.
