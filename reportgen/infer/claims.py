@@ -20,6 +20,7 @@ from reportgen.table.labels import is_number
 from reportgen.table.names import cited, cited_list
 
 MAX_COLUMNS = 200  # whose values are looked at, where the name says nothing
+_FEW_WORDS = 4  # in the name of a model's replies
 _OUTPUT = names.PREDICTION | names.SCORE
 _SURE_SCORE = (names.SCORE - names.FAINT_SCORE - names.PLAIN_SCORE) | names.PREDICTION
 _ABOUT_OUTPUTS = frozenset("std sd variance lower upper lwr upr ci correct incorrect wrong misclassified".split())  # noqa: SIM905
@@ -159,7 +160,9 @@ class _Candidate:
     @cached_property
     def holds_classes(self) -> bool:
         column, truth = self.column, self.context.truth
-        may_reply = len(column.words) <= 4 and self.has(names.ANSWER | names.FAINT_PREDICTION | names.SURE_MODEL)
+        may_reply = len(column.words) <= _FEW_WORDS and self.has(
+            names.ANSWER | names.FAINT_PREDICTION | names.SURE_MODEL
+        )
         return column.holds_classes_of(truth) or (may_reply and mostly_gives_classes(column, truth))
 
     @cached_property
@@ -273,8 +276,11 @@ def claims(columns: Sequence[Column], truth: Column, classes: Collection[str], a
 
 
 def _rated(columns: Sequence[Column], context: _Context, rules: Rules[_Candidate]) -> dict[Column, Strength]:
-    telling = _OUTPUT | names.MODEL | names.ANSWER
-    wanted = [c for at, c in enumerate(columns) if at < MAX_COLUMNS or c.role or c.origin or c.has(telling)]
+    def is_telling(column: Column) -> bool:
+        """A questionnaire has thousands of long names with 'answer' in them."""
+        return column.has(_OUTPUT | names.MODEL) or (column.has(names.ANSWER) and len(column.words) <= _FEW_WORDS)
+
+    wanted = [c for at, c in enumerate(columns) if at < MAX_COLUMNS or c.role or c.origin or is_telling(c)]
     return {column: strength for column in wanted if (strength := strength_of(_Candidate(column, context), rules))}
 
 

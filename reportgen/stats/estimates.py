@@ -1,5 +1,6 @@
 """From one model's tallies to its estimates, in the same way for all rows and for one group, a metric and a class."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 
 from reportgen.result.base import CLUSTERED, Estimate
 from reportgen.stats.confusion import Counts
+from reportgen.stats.metrics.cells import OfCells
 from reportgen.stats.metrics.metric import Fit, Formula, Metric, Sample
 from reportgen.stats.metrics.rates import RATES, Rate
 from reportgen.stats.paired import Side
@@ -66,7 +68,11 @@ class Estimates:
 
     def value(self, name: str) -> float | None:
         """Returns None where the model lacks the metric, or it is undefined."""
-        return self.fit(name).value if name in self.metrics else None
+        if name not in self.metrics:
+            return None
+        if isinstance(formula := self.metrics[name].formula, OfCells):  # its fit would run a jackknife
+            return None if math.isnan(found := formula.value(self.sample.confusion)) else found
+        return self.fit(name).value
 
     def variance(self, name: str, of_class: int | None = None) -> Variance:
         if rate := class_rate(name, of_class):
