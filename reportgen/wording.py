@@ -77,6 +77,11 @@ def probability(share: float | None, trim: bool = True) -> str:
     return (digits.rstrip("0").rstrip(".") if trim else digits) + "%"
 
 
+def given_percent(share: float) -> str:
+    """A share that the user gave, with all its digits."""
+    return f"{100 * share:.10g}%"
+
+
 def exact(value: float) -> str:
     """A number to be typed, with all its digits."""
     return repr(value).removesuffix(".0")

@@ -8,29 +8,29 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from reportgen.analysis.comparison.at_targets import at_targets
-from reportgen.analysis.comparison.baseline import baseline
 from reportgen.analysis.comparison.contest import Contest, best_first
-from reportgen.analysis.comparison.roles import Roles, roles_of
 from reportgen.analysis.counting.figures import Figures
 from reportgen.analysis.counting.influences import with_influences
-from reportgen.analysis.counting.passes import count, planned
+from reportgen.analysis.counting.passes import count
 from reportgen.analysis.counting.plan import Plan
+from reportgen.analysis.counting.rule import Rule
 from reportgen.analysis.gates.evaluate import Check, checks_of, pools_of
 from reportgen.analysis.groups.fairness import fairness
 from reportgen.analysis.groups.screen import Screen, screen_pairs
 from reportgen.analysis.groups.slices import slices_of
 from reportgen.analysis.groups.timeline import timeline, without_biased_tests
 from reportgen.analysis.headlines import headlines
+from reportgen.analysis.performance.baseline import baseline
 from reportgen.analysis.performance.classes import class_balance, with_changes
 from reportgen.analysis.performance.model import model_results
+from reportgen.analysis.roles import Roles, roles_of
 from reportgen.analysis.rules.abstention import with_abstention, with_classes_passed_on
 from reportgen.analysis.rules.deploy import rule_to_deploy, with_cost_rules
 from reportgen.analysis.rules.per_label import with_label_peaks
-from reportgen.analysis.rules.rule import Rule
+from reportgen.analysis.rules.recommendation import recommend
 from reportgen.analysis.thresholds.flipped_scale import UsersScale
-from reportgen.analysis.thresholds.in_use import assumptions, check_options
+from reportgen.analysis.thresholds.in_use import assumptions, check_options, planned
 from reportgen.analysis.thresholds.operating_points import Thresholds, decision_of, thresholds_of
-from reportgen.analysis.thresholds.recommendation import recommend
 from reportgen.options import DecisionOptions
 from reportgen.options.decision import GateRule, for_thresholds
 from reportgen.result.base import MetricInfo

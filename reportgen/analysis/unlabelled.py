@@ -7,17 +7,17 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.analysis.analyse import Analysis, Questions, input_of
-from reportgen.analysis.comparison.roles import roles_of
+from reportgen.analysis.counting.census import Census
 from reportgen.analysis.counting.figures import Figures
 from reportgen.analysis.counting.influences import with_influences
-from reportgen.analysis.counting.passes import count, planned
-from reportgen.analysis.counting.plan import ModelPlan, Plan
+from reportgen.analysis.counting.passes import count
+from reportgen.analysis.counting.plan import Plan
+from reportgen.analysis.curves import score_profile
 from reportgen.analysis.gates.evaluate import checks_of, pools_of
 from reportgen.analysis.groups.fairness import reference_of
-from reportgen.analysis.performance.curves import score_profile
-from reportgen.analysis.rules.rule import Rule
+from reportgen.analysis.roles import roles_of
 from reportgen.analysis.thresholds.flipped_scale import UsersScale
-from reportgen.analysis.thresholds.in_use import assumptions, check_options
+from reportgen.analysis.thresholds.in_use import assumptions, check_options, planned
 from reportgen.errors import ReportgenError
 from reportgen.options.decision import GateRule, thresholds_of
 from reportgen.options.groups import DecisionOptions
@@ -42,8 +42,7 @@ def analyse_unlabelled(
     rows = with_named_crossings(with_stand_in_truth(predictions))
     check_options(description, options)
     plan, census = planned(rows, questions.metrics, options)
-    if earlier and not options.budget:
-        plan = plan.with_rules([_as_deployed(each, _past(description, earlier)) for each in plan.models], census)
+    plan = _as_deployed(plan, census, earlier)
     roles = roles_of(description, options, False, lambda: list(range(len(description.models)))[::-1])
     reference, candidate = roles.pair or (None, 0)
     names = _metrics_without_truth(plan, candidate)
@@ -130,12 +129,18 @@ def _past(description: Description, earlier: Document) -> dict[str, ModelOutputs
     return {each.name: each for each in earlier.models} if others else {first.name: earlier.model()}
 
 
-def _as_deployed(model: ModelPlan, past: dict[str, ModelOutputs]) -> Rule:
+def _as_deployed(plan: Plan, census: Census, earlier: Document | None) -> Plan:
     """A floor or a budget has moved the earlier run's rule of expected cost, and tonight's rows meet that same cut."""
-    own = past.get(model.info.name)
-    if model.rule.least_saving is None or not own or own.least_saving is None:
-        return model.rule
-    return dataclasses.replace(model.rule, least_saving=own.least_saving)
+    if not earlier or plan.options.budget:
+        return plan
+    cuts = {name: each.least_saving for name, each in _past(plan.description, earlier).items()}
+    rules = [
+        model.rule
+        if model.rule.least_saving is None
+        else dataclasses.replace(model.rule, least_saving=cuts.get(model.info.name) or model.rule.least_saving)
+        for model in plan.models
+    ]
+    return plan.with_rules(rules, census)
 
 
 def _earlier_choices(description: Description, earlier: Document) -> dict[str, ModelOutputs]:

@@ -5,9 +5,9 @@ from itertools import permutations
 
 import numpy as np
 
-from reportgen.analysis.comparison.roles import named_roles
 from reportgen.analysis.counting.plan import Plan
-from reportgen.analysis.rules.rule import Rule
+from reportgen.analysis.counting.rule import Rule
+from reportgen.analysis.roles import named_roles
 from reportgen.analysis.unlabelled import with_stand_in_truth
 from reportgen.infer.questions import pasted, question
 from reportgen.options import Options

@@ -64,7 +64,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "folding": folding,
     "gate_outcome": text.gate_outcome,
     "gate_tally": text.gate_tally,
-    "given_percent": text.given_percent,
+    "given_percent": wording.given_percent,
     "in_sentence": wording.in_sentence,
     "interval": text.interval,
     "less": lambda charts, printed: [chart for chart in charts if chart.subject != printed],

@@ -83,11 +83,6 @@ def score(value: float) -> str:
     return MINUS * (value < 0) + (f"{Decimal(digits):f}" if abs(value) >= 1e-7 else digits)
 
 
-def given_percent(share: float) -> str:
-    """A share that the user gave, with all its digits."""
-    return f"{100 * share:.10g}%"
-
-
 def aligned(text: str, decimals: int = 3) -> str:
     """Padded with figure spaces, so that right-aligned numbers line up on the decimal point."""
     _, point, fraction = text.partition(".")

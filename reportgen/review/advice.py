@@ -9,7 +9,7 @@ from reportgen.result.model import OperatingPoint, Recommendation
 from reportgen.review import levels, standing
 from reportgen.review.phrases import at_prevalence, capitalised, metric_name, metric_value, named
 from reportgen.review.standing import BROKEN, defined, has_validation_rows, is_under, missed_targets, prevalence
-from reportgen.wording import counted, listing, number, percent
+from reportgen.wording import counted, given_percent, listing, number, percent
 
 FLOORED = {"min_precision": "precision", "min_recall": "recall", "min_specificity": "specificity"}
 
@@ -30,13 +30,13 @@ def effect(result: Result, point: OperatingPoint) -> str:
         return f"{found}, with only {counted(flags, 'flag')} ({percent(point.precision.value)} right)"
     words = f"{found}, and {percent(point.precision.value)} of its flags are right"
     if point.restated and (share := prevalence(result)):
-        words += f" ({percent(point.restated.precision.value)} at a prevalence of {100 * share:g}%)"
+        words += f" ({percent(point.restated.precision.value)} at a prevalence of {given_percent(share)})"
     return words
 
 
 def targets(result: Result, floors: Sequence[str]) -> list[str]:
     def target(name: str) -> str:
-        share = f"{100 * defined(result.model().operating_points[name].target):g}%"
+        share = given_percent(defined(result.model().operating_points[name].target))
         where = " in production" * bool(prevalence(result) and name in ("min_precision", "budget"))
         if name == "budget":
             return f"at most {share} of rows flagged{where}"

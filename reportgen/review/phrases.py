@@ -11,7 +11,18 @@ from reportgen.result.drift import Drift
 from reportgen.result.review import KeyFigure, Streak
 from reportgen.review import levels
 from reportgen.review.standing import has_tiny_class, is_under, prevalence
-from reportgen.wording import counted, day, in_sentence, number, percent, points, quoted, shortened, signed
+from reportgen.wording import (
+    counted,
+    day,
+    given_percent,
+    in_sentence,
+    number,
+    percent,
+    points,
+    quoted,
+    shortened,
+    signed,
+)
 
 
 def metric_name(result: Document, name: str) -> str:
@@ -81,7 +92,7 @@ def other_groups(flagged: Sequence[tuple[Slice, SliceTest]]) -> str:
 
 def at_prevalence(result: Result) -> str:
     share = prevalence(result)
-    return f" where {100 * share:g}% are positive" if share else ""
+    return f" where {given_percent(share)} are positive" if share else ""
 
 
 def as_earlier(result: Document, figure: str) -> str:

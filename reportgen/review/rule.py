@@ -9,7 +9,7 @@ from reportgen.review import standing
 from reportgen.review.advice import cost_of, effect
 from reportgen.review.phrases import at_prevalence, metric_value, saving
 from reportgen.review.standing import BROKEN
-from reportgen.wording import exact, listing, number, percent, quoted
+from reportgen.wording import exact, given_percent, listing, number, percent, quoted
 
 _MOST_LABELS = 12
 
@@ -58,8 +58,8 @@ def _abstention(result: Result, rule: DecisionRule) -> tuple[str, str]:
     found, coverage = model.abstention, model.metrics["coverage"]
     assert found
     where = "on the test rows" if found.is_validated else "here"
-    margin = f"which leaves a margin over {100 * found.target:g}% for new data"
-    margin = f"against the {100 * found.target:g}% asked for" if found.is_validated else margin
+    margin = f"which leaves a margin over {given_percent(found.target)} for new data"
+    margin = f"against the {given_percent(found.target)} asked for" if found.is_validated else margin
     if coverage.value == 1:
         return (
             "answer every row",

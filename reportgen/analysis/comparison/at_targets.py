@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from reportgen.analysis.rules.recommendation import kept_floors, meeting_all, objective_of
 from reportgen.analysis.thresholds.flipped_scale import UsersScale
 from reportgen.analysis.thresholds.operating_points import Thresholds
-from reportgen.analysis.thresholds.recommendation import kept_floors, meeting_all, objective_of
 from reportgen.analysis.thresholds.tradeoff import FLOOR_RATES
 from reportgen.result.model import Aim, OperatingPoint, Retuned
 from reportgen.stats import thresholds as choices

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.analysis.thresholds.costs import Costs
+from reportgen.analysis.counting.costs import Costs
 from reportgen.errors import ReportgenError
 from reportgen.options.decision import has_targets
 from reportgen.options.groups import DecisionOptions

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from reportgen.analysis.counting.census import truth_of, units_of
+from reportgen.analysis.counting.mistakes import MistakeTally, count_got_instead, count_mistakes
 from reportgen.analysis.counting.plan import ModelPlan, Plan, needing
-from reportgen.analysis.performance.mistakes import MistakeTally, count_got_instead, count_mistakes
-from reportgen.analysis.thresholds.in_use import NATURAL_THRESHOLD
+from reportgen.analysis.counting.rule import NATURAL_THRESHOLD
 from reportgen.rows.predictions import Batch
 from reportgen.stats.answers import EPSILON, Answers, one_against_rest
 from reportgen.stats.forecasts import FORECAST_KEYS

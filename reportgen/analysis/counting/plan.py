@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.analysis.counting.census import Census, ModelScores
-from reportgen.analysis.performance.curves import CURVE_CLASSES, histogram_edges
-from reportgen.analysis.rules.rule import Rule
-from reportgen.analysis.thresholds.costs import Costs
+from reportgen.analysis.counting.costs import Costs
+from reportgen.analysis.counting.rule import Rule
+from reportgen.analysis.curves import CURVE_CLASSES, histogram_edges
 from reportgen.options import DecisionOptions
 from reportgen.options.decision import GateRule, match_name
 from reportgen.rows.predictions import Batch, Description, ModelInfo

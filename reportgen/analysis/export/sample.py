@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.analysis.analyse import Analysis
-from reportgen.analysis.counting.passes import count, planned
+from reportgen.analysis.counting.passes import count
 from reportgen.analysis.counting.plan import Plan
 from reportgen.analysis.export.judged import asked_columns, sampling_columns, users_scores, words
+from reportgen.analysis.thresholds.in_use import planned
 from reportgen.analysis.unlabelled import with_stand_in_truth
 from reportgen.errors import ReportgenError
 from reportgen.options.groups import DecisionOptions

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.analysis.performance.curves import CURVE_CLASSES
+from reportgen.analysis.curves import CURVE_CLASSES
 from reportgen.result.base import Count
 from reportgen.result.charts import ConfusionExcerpt
 from reportgen.result.model import ClassResult, ConfusedPair, Grading, Misgraded

@@ -3,14 +3,16 @@
 import numpy as np
 from msgspec.structs import replace
 
-from reportgen.analysis.comparison.baseline import baseline_test
+from reportgen.analysis import curves
 from reportgen.analysis.counting.figures import Figures
-from reportgen.analysis.performance import confusion, curves
+from reportgen.analysis.counting.rule import NATURAL_THRESHOLD
+from reportgen.analysis.performance import confusion
+from reportgen.analysis.performance.baseline import baseline_test
 from reportgen.analysis.performance.calibration import calibration_result
 from reportgen.analysis.performance.classes import class_results
 from reportgen.analysis.performance.folds_and_training import on_training_rows, spreads
 from reportgen.analysis.performance.mistakes import with_got_instead, with_mistakes
-from reportgen.analysis.thresholds.in_use import NATURAL_THRESHOLD, exact_text
+from reportgen.analysis.thresholds.in_use import exact_text
 from reportgen.analysis.thresholds.operating_points import Thresholds, class_peak, point
 from reportgen.result.base import Estimate
 from reportgen.result.document import Decision

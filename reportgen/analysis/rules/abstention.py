@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 from msgspec import structs
 
+from reportgen.analysis import curves
 from reportgen.analysis.counting.census import Census, units_of
 from reportgen.analysis.counting.figures import Figures
 from reportgen.analysis.counting.plan import Plan
-from reportgen.analysis.performance import curves
 from reportgen.errors import ReportgenError
 from reportgen.result.base import Estimate
 from reportgen.result.charts import Coverage

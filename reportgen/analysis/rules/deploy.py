@@ -5,10 +5,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from reportgen.analysis.counting.figures import Figures
+from reportgen.analysis.counting.rule import Rule
 from reportgen.analysis.rules.expected_cost import expected_cost
 from reportgen.analysis.rules.per_label import better_thresholds
 from reportgen.analysis.rules.review_band import review_band
-from reportgen.analysis.rules.rule import Rule
 from reportgen.analysis.thresholds.flipped_scale import UsersScale
 from reportgen.analysis.thresholds.operating_points import Thresholds
 from reportgen.result.model import ModelResult, Recommendation

@@ -5,10 +5,10 @@ import dataclasses
 from msgspec.structs import replace
 
 from reportgen.analysis.counting.figures import Figures
-from reportgen.analysis.rules.rule import Rule
+from reportgen.analysis.counting.rule import Rule
+from reportgen.analysis.rules.recommendation import kept_floors, meeting_all
 from reportgen.analysis.rules.saving import SAVING_MATTERS, cheapest_threshold, is_clear, saving_of
 from reportgen.analysis.thresholds.operating_points import Thresholds, point
-from reportgen.analysis.thresholds.recommendation import kept_floors, meeting_all
 from reportgen.analysis.thresholds.tradeoff import Tradeoff
 from reportgen.result.model import OperatingPoint
 from reportgen.rows.predictions import Predictions

@@ -10,8 +10,7 @@ from reportgen.analysis.counting.figures import Figures
 from reportgen.analysis.counting.influences import with_influences
 from reportgen.analysis.counting.passes import count, recount
 from reportgen.analysis.counting.plan import Plan
-from reportgen.analysis.rules.rule import Rule
-from reportgen.analysis.thresholds.in_use import NATURAL_THRESHOLD
+from reportgen.analysis.counting.rule import NATURAL_THRESHOLD, Rule
 from reportgen.result.base import Estimate
 from reportgen.result.model import ModelResult, OperatingPoint
 from reportgen.rows.predictions import Predictions

@@ -3,11 +3,11 @@
 import numpy as np
 
 from reportgen.analysis.counting.plan import Plan
-from reportgen.analysis.rules.rule import Rule
+from reportgen.analysis.counting.rule import Rule
+from reportgen.analysis.rules.recommendation import kept_floors
 from reportgen.analysis.rules.saving import cheapest_threshold, is_clear, saving_of
 from reportgen.analysis.thresholds.flipped_scale import UsersScale
 from reportgen.analysis.thresholds.operating_points import Thresholds
-from reportgen.analysis.thresholds.recommendation import kept_floors
 from reportgen.analysis.thresholds.tradeoff import Tradeoff
 from reportgen.result.rules import ReviewBand
 from reportgen.rows.predictions import Predictions

@@ -7,9 +7,9 @@ import numpy as np
 
 from reportgen.analysis.counting.census import units_of
 from reportgen.analysis.counting.plan import Plan
-from reportgen.analysis.rules.rule import Rule
+from reportgen.analysis.counting.rule import Rule
+from reportgen.analysis.rules.recommendation import kept_floors, meeting_all
 from reportgen.analysis.thresholds.operating_points import Thresholds
-from reportgen.analysis.thresholds.recommendation import kept_floors, meeting_all
 from reportgen.result.base import Estimate
 from reportgen.rows.predictions import Batch, Predictions
 from reportgen.stats.intervals import normal

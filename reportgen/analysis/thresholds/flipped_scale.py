@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 from msgspec.structs import replace
 
-from reportgen.analysis.performance.curves import score_profile
+from reportgen.analysis.curves import score_profile
 from reportgen.result.charts import Curves, Histogram
 from reportgen.result.model import Mistake, ModelOutputs, ModelResult, OperatingPoint, Recommendation
 from reportgen.rows.predictions import ModelInfo, flipped

@@ -1,13 +1,16 @@
 """The rule that each model is judged at: a threshold that was given, chosen by name or natural, or its predictions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from reportgen.analysis.comparison.roles import model_index
-from reportgen.analysis.counting.census import Census
-from reportgen.analysis.rules.rule import Rule
-from reportgen.analysis.thresholds.costs import Costs
+from reportgen.analysis.counting.census import Census, check_weights
+from reportgen.analysis.counting.costs import Costs, metric_of
+from reportgen.analysis.counting.passes import take_census
+from reportgen.analysis.counting.plan import Plan, make_plan
+from reportgen.analysis.counting.rule import NATURAL_THRESHOLD, Rule
+from reportgen.analysis.roles import model_index
 from reportgen.analysis.thresholds.flipped_scale import UsersScale
 from reportgen.analysis.thresholds.tradeoff import Tradeoff
 from reportgen.errors import ReportgenError, did_you_mean
@@ -15,12 +18,27 @@ from reportgen.options import DecisionOptions
 from reportgen.options.decision import match_name, thresholds_of
 from reportgen.options.parse import flags_given
 from reportgen.result.model import DecidedBy
-from reportgen.rows.predictions import Description, ModelInfo
+from reportgen.rows.predictions import Description, ModelInfo, Predictions
+from reportgen.stats.metrics.metric import MetricSet
 from reportgen.stats.thresholds import threshold_text, threshold_text_at
 from reportgen.wording import listing, model_names, probability, quoted
 
-NATURAL_THRESHOLD = {"probability": 0.5, "margin": 0.0}
 Typed = tuple[str | None, float | str]  # a --threshold: the model or label that it names, and its value
+
+
+def planned(
+    predictions: Predictions, metrics: MetricSet, options: DecisionOptions, validation: Predictions | None = None
+) -> tuple[Plan, Census]:
+    """Returns what to count, and the census that it was decided from. `validation` rows choose the thresholds."""
+    description, census = predictions.description, take_census(predictions, options)
+    check_weights(census)
+    choosing = take_census(validation, options) if validation and description.task == "binary" else None
+    census = replace(census, validation=choosing) if choosing and choosing.class_rows.all() else census
+    if Costs.of(options).given:
+        metrics = metrics.including(metric_of(census.stakes, census.classes[0], options.prevalence))
+    offered = metrics.for_task(description.task, len(description.classes))
+    rules = choose_rules(description, census, options)
+    return make_plan(description, offered, rules, census, options), census
 
 
 def check_options(description: Description, options: DecisionOptions) -> None:

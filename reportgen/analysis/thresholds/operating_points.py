@@ -6,9 +6,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.analysis.counting.census import Census
+from reportgen.analysis.counting.costs import Costs
 from reportgen.analysis.counting.figures import Figures
-from reportgen.analysis.performance.curves import curves
-from reportgen.analysis.thresholds.costs import Costs
+from reportgen.analysis.curves import curves
 from reportgen.analysis.thresholds.tradeoff import FLOOR_RATES, Tradeoff
 from reportgen.options import DecisionOptions
 from reportgen.options.decision import FLOORS

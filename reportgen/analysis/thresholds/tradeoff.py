@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.analysis.counting.census import ModelScores
-from reportgen.analysis.thresholds.costs import Costs
+from reportgen.analysis.counting.costs import Costs
 from reportgen.options import DecisionOptions
 from reportgen.stats import thresholds
 from reportgen.stats.calibration import on_these_rows

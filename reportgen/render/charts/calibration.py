@@ -10,13 +10,13 @@ from reportgen.render.charts.canvas import Drawing, new_axes, percent_tick, unit
 from reportgen.render.charts.curves import compared, model_key
 from reportgen.render.charts.marks import REFERENCE, band, ends, label_line, mark
 from reportgen.render.palette import ACCENT, ALERT, model_colours
-from reportgen.render.text import given_percent, model_labels, row_noun
+from reportgen.render.text import model_labels, row_noun
 from reportgen.render.views.calibration import has_grades, marked_grades
 from reportgen.result.charts import Calibration, CalibrationBin, Coverage
 from reportgen.result.document import Result
 from reportgen.result.model import ModelResult
 from reportgen.result.rules import Abstention
-from reportgen.wording import count, counted, number, p_value, percent, probability, quoted
+from reportgen.wording import count, counted, given_percent, number, p_value, percent, probability, quoted
 
 _RARE = 0.1  # a mean probability
 

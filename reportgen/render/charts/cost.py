@@ -6,11 +6,11 @@ from reportgen.render.charts.canvas import Drawing
 from reportgen.render.charts.curves import Series, compared, model_key, model_series, plot_by_threshold, threshold_axes
 from reportgen.render.charts.marks import REFERENCE, label, label_line, mark, rule_in_use
 from reportgen.render.palette import INK
-from reportgen.render.text import given_percent, metric_titles
+from reportgen.render.text import metric_titles
 from reportgen.render.views.threshold import binary_curves, place_of
 from reportgen.result.charts import Curves
 from reportgen.result.document import Decision, Result
-from reportgen.wording import money, quoted
+from reportgen.wording import given_percent, money, quoted
 
 
 def cost_charts(result: Result) -> list[Drawing]:

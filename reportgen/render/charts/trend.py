@@ -11,12 +11,23 @@ from matplotlib.axes import Axes
 from reportgen.render.charts.canvas import LARGE, SMALL, Drawing, Key, time_axes
 from reportgen.render.charts.marks import REFERENCE, band, label, label_line, mark
 from reportgen.render.palette import ACCENT, ALERT, INK, SERIES
-from reportgen.render.text import figure, given_percent, share_metrics
+from reportgen.render.text import figure, share_metrics
 from reportgen.render.views.evidence import deciding_metric
 from reportgen.result.base import MetricInfo
 from reportgen.result.document import Document
 from reportgen.result.review import Gate, GateOutcome, Shift, Trend, TrendRun
-from reportgen.wording import MINUS, MONTHS, count, number, percent, quoted, short_names, shortened, signed
+from reportgen.wording import (
+    MINUS,
+    MONTHS,
+    count,
+    given_percent,
+    number,
+    percent,
+    quoted,
+    short_names,
+    shortened,
+    signed,
+)
 
 _MOST_RUNS = 90
 _FEW_RUNS = 20

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from reportgen.render.text import given_percent, metric_titles
+from reportgen.render.text import metric_titles
 from reportgen.result.charts import Curves
 from reportgen.result.document import Result
 from reportgen.result.model import ModelResult, OperatingPoint
-from reportgen.wording import count, number, percent
+from reportgen.wording import count, given_percent, number, percent
 
 _TITLES = {
     "in_use": "In use",

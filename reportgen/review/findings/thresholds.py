@@ -11,7 +11,7 @@ from reportgen.review.phrases import at_prevalence, capitalised, metric_name, me
 from reportgen.review.retuned import pair_of, threshold_option
 from reportgen.review.rule import least_cost
 from reportgen.review.standing import BROKEN, Missed, defined, key_figure, missed_targets
-from reportgen.wording import listing, number, percent
+from reportgen.wording import given_percent, listing, number, percent
 
 _AGAINST_FLAGGING_ALL = "min_precision", "min_specificity", "budget"
 _UNLIKE_ROWS = "The two sets of rows differ. Find out how, and choose on rows that are like those to come."
@@ -148,7 +148,7 @@ def target_not_met(result: Result) -> Outcome:
 
 
 def _short_of_accuracy(result: Result, found: Abstention) -> list[Raised]:
-    target, advice = f"{100 * found.target:g}% accuracy", "Relax the target, or improve the model."
+    target, advice = f"{given_percent(found.target)} accuracy", "Relax the target, or improve the model."
     if found.threshold is None:
         title, message = f"No confidence reaches {target}", "Even its surest answers are wrong too often."
     elif found.safe_threshold is None:

@@ -20,7 +20,7 @@ from reportgen.review.rule import change_of_rule
 from reportgen.review.standing import defined
 from reportgen.review.verdict import comparison, predictions
 from reportgen.review.verdict.grade import Grade, grade
-from reportgen.wording import day, listing, percent
+from reportgen.wording import day, given_percent, listing, percent
 
 
 @dataclass(frozen=True)
@@ -212,7 +212,7 @@ class Case:
     def automation(self) -> str:
         model = self.result.model()
         assert model.abstention
-        share, target = defined(model.metrics["coverage"].value), f"{100 * model.abstention.target:g}% accuracy"
+        share, target = defined(model.metrics["coverage"].value), f"{given_percent(model.abstention.target)} accuracy"
         if share == 1:
             return f"{self.subject} can answer every row at {target}"
         return f"{self.subject} can answer {percent(share)} of rows at {target}: pass the rest to a person"

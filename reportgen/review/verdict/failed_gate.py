@@ -8,7 +8,7 @@ from reportgen.result.review import Gate, KeyFigure
 from reportgen.review.gating import tripping, why_unchecked
 from reportgen.review.phrases import group_name, metric_name, metric_value
 from reportgen.review.verdict.decisions import Row
-from reportgen.wording import count, day, in_sentence, number, points, quoted, shortened, signed
+from reportgen.wording import count, day, given_percent, in_sentence, number, points, quoted, shortened, signed
 
 _OF_THE_OUTCOME = "candidate-worse", "slice-regression", "class-regression"
 _CONTRASTS = {"diff": "the difference in {}", "gap": "the gap in {}", "ratio": "the ratio in {}"}
@@ -64,7 +64,7 @@ def _against_limit(result: Document, value: float, rule: GateRule) -> str:
         observed, limit = observed if rule.contrast == "diff" else observed.lstrip("+"), f"{100 * rule.limit:g}"
     else:
         observed, by = metric_value(result, rule.metric, value), f"{points(miss).lstrip('+')} points"
-        limit = f"{100 * rule.limit:g}%"
+        limit = given_percent(rule.limit)
     limit = limit.replace("-", "−")
     if miss < 1e-12:
         return f"exactly {limit}"

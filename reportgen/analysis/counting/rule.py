@@ -5,11 +5,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from reportgen.analysis.counting.census import truth_of
-from reportgen.analysis.thresholds.costs import Costs
+from reportgen.analysis.counting.costs import Costs
 from reportgen.result.model import DecidedBy
 from reportgen.rows.predictions import Batch, Description
 from reportgen.stats.answers import Answers
 from reportgen.stats.metrics.coverage import ChosenCoverage
+
+NATURAL_THRESHOLD = {"probability": 0.5, "margin": 0.0}
 
 
 @dataclass(frozen=True)
