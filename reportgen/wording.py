@@ -12,7 +12,9 @@ MINUS = "−"
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # Words at either end of a column's name that say what it holds, and not whose it is.
-_HOLDS = r"(?:y|p|hat|scores?|prob|probs|probas?|probability|probabilities|preds?|predicted|predictions?)"
+_HOLDS = (
+    r"(?:y|p|hat|scores?|conf|confidence|prob|probs|probas?|probability|probabilities|preds?|predicted|predictions?)"
+)
 _AFFIXES = re.compile(rf"^(?:{_HOLDS}(?:[ _.-]+|$))+|(?:[ _.-]+{_HOLDS})+$", re.IGNORECASE)
 _SURNAMES = "Brier", "Cohen", "Gini", "Hamming"
 _STRAIGHT_QUOTES = re.compile(r"(--[a-z-]+ \S*'[^']*')|(?<!\w)'(.+?)'(?!\w)")

@@ -5,12 +5,14 @@ from itertools import permutations
 
 import numpy as np
 
+from reportgen.analysis.analyse import Analysis
 from reportgen.analysis.counting.plan import Plan
 from reportgen.analysis.counting.rule import Rule
 from reportgen.analysis.roles import named_roles
 from reportgen.analysis.unlabelled import with_stand_in_truth
 from reportgen.infer.questions import pasted, question
 from reportgen.options import Options
+from reportgen.result.document import Document
 from reportgen.rows.dataset import Dataset
 from reportgen.rows.predictions import Batch, Description
 from reportgen.table.names import cited, cited_list
@@ -87,3 +89,24 @@ def _flagged_by_period(description: Description, rule: Rule, batch: Batch) -> np
     keys, ones = 2 * periods + rule.answers(description, batch).predicted, np.ones(len(batch.positions))
     weight, count = (ones if each is None else each for each in (batch.weight, batch.count))
     return np.stack([np.bincount(keys, count * weight**power, 2 * size).reshape(size, 2) for power in range(3)])
+
+
+def forgotten_threshold(analysis: Analysis, earlier: Document | None) -> list[str]:
+    """Returns a note where the earlier run chose a threshold and this one names none. A gate that it bears on asks."""
+    now, then = analysis.result.model(), earlier.model() if earlier else None
+    if not then or now.decided_by != "default" or then.decided_by not in ("option", "operating-point"):
+        return []
+    if then.threshold == now.threshold or then.scale != now.scale or analysis.result.task != "binary":
+        return []
+    before, plan = then.threshold_text or str(then.threshold_point), analysis.plan
+    doubt = f"The earlier run was judged at the threshold {before}, and this one at {now.threshold_text}"
+    gated = [rule.text for rule in plan.gates if _moves_with_the_threshold(plan, rule.metric)]
+    if not gated:
+        return [f"{doubt} (--threshold)."]
+    choices = [(f"--threshold {before}", "to keep it"), (f"--threshold {now.threshold_text}", "to change it")]
+    raise question(f"{doubt}, on which the gate {cited(gated[0])} depends.", choices[then.threshold is None :])
+
+
+def _moves_with_the_threshold(plan: Plan, name: str) -> bool:
+    metric = plan.metrics.get(name)
+    return bool(metric and not (metric.scales or metric.is_measure))

@@ -16,7 +16,7 @@ from reportgen.analysis.export.sample import sample_to_label
 from reportgen.analysis.unlabelled import analyse_unlabelled
 from reportgen.api.destinations import check_rows_outputs, dated, holds_rows, refuse_overwriting
 from reportgen.api.earlier import for_later_runs, inherited, inherited_note, inherited_roles, naming_the_earlier_run
-from reportgen.api.guards import ask_for_roles, refuse_chosen_labels
+from reportgen.api.guards import ask_for_roles, forgotten_threshold, refuse_chosen_labels
 from reportgen.api.monitoring import earlier_runs, monitored
 from reportgen.api.provenance import created_now, provenance
 from reportgen.api.questions import questions_of
@@ -32,6 +32,7 @@ from reportgen.result.document import Document, Provenance, Result
 from reportgen.review.about import about
 from reportgen.review.history import History
 from reportgen.review.judge import judge
+from reportgen.rows.own_rows import is_own
 from reportgen.table.writing import write_rows
 
 
@@ -86,7 +87,10 @@ def evaluated(
         names = [os.fspath(each) if isinstance(each, str | os.PathLike) else "TABLE" for each in sources]
         questions, origin = questions_of(settled), provenance(created, names, options, bool(scored.fitted))
         analysis = _analysed(scored, questions, origin, history, settled)
+        notes += forgotten_threshold(analysis, history.source_of_reading(labelled=False) if history else None)
         result, rows = _with_rows(analysis, scored, options)
+        if result.input.effective_rows and is_own(source.table):
+            result = replace(result, input=replace(result.input, is_sample=True))
         result = replace(
             without_private_cells(result),
             title=options.output.title or (f"Evaluation of {stated.model_name}" if stated.model_name else result.title),
@@ -114,6 +118,7 @@ def _read(
     source, options = as_own_rows(source, options)
     earlier = history.source_of_reading(labelled=not options.columns.no_labels) if history else None
     is_same_export = not (options.columns.no_labels or options.jobs.against) and isinstance(earlier, Result)
+    is_same_export = is_same_export and not is_own(source.table)
     taken = inherited(options, earlier, source.table.columns, is_same_export=is_same_export)
     settled = with_options(options, taken)
     request = partial(

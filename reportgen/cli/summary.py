@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 
 from reportgen.render import text
-from reportgen.render.text import gate_outcome
+from reportgen.render.text import gate_outcome, model_labels
 from reportgen.render.views.changes import watched_figures
 from reportgen.render.views.summary import finding_entries, first_page_figures, stated_rule
 from reportgen.result.document import Document, Result
-from reportgen.wording import counted, printable
+from reportgen.wording import counted, printable, quoted
 
 _WIDEST = 100
 _GATE_LABELS = {"passed": "PASS  ", "failed": "FAIL  ", "skipped": "SKIP  "}
@@ -42,6 +42,8 @@ def summary(result: Document, written: Sequence[Path]) -> str:
 def _figures(result: Result) -> Iterator[str]:
     rows = first_page_figures(result)
     width = max(len(row.info.title) for row in rows)
+    if result.models[1:]:
+        yield printable(f"  Of {quoted(model_labels(result)[result.candidate])}:")
     for row in rows:
         shown, figure = partial(text.figure, share=row.info.style), row.estimate
         interval = figure.reason or ("" if figure.low is None else f"{shown(figure.low)} to {shown(figure.high)}")

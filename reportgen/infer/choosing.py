@@ -123,7 +123,8 @@ def _by_values(found: Sequence[Claim], truth: Column, features: Sequence[Column]
     taken = list(found) if is_apart else in_words if _is_evaluation(truth) else []
     if taken and not is_job:
         return taken
-    if doubts := taken or in_words or _like_outputs(found, truth):
+    is_alone = len(found) == 1 and not features and association(found[0].output, truth)
+    if doubts := taken or in_words or (found if is_alone else _like_outputs(found, truth)):
         raise _model_or_feature(doubts, truth)
     return []
 
@@ -262,7 +263,7 @@ def _beside_the_models(doubts: Sequence[Claim], taken: Sequence[Claim], truth: C
         if skills[1] and not skills[0]:
             choices.insert(0, (_options(more, truth), f"to leave {cited(taken[0].column.name)} out"))
     beside = cited_list([claim.output.title or claim.column.name for claim in taken], 3)
-    return question(f"Beside {beside}, {doubted} may be a model's output too, or a feature.", choices)
+    return question(f"{doubted} may be a feature, or a model's output like {beside}.", choices)
 
 
 def _model_or_feature(doubts: Sequence[Claim], truth: Column) -> ReportgenError:

@@ -12,7 +12,7 @@ from reportgen.infer.answers import mostly_gives_classes
 from reportgen.infer.binding import holds_class_scores, unbound, vector_scores
 from reportgen.infer.class_scores import class_groups, event_and_opposite, named_class
 from reportgen.infer.columns import Column, side_by_side, sums_to_one
-from reportgen.infer.evidence import follows, is_worked_out, largest_by_class, scores_the_true_class
+from reportgen.infer.evidence import covering, follows, is_worked_out, largest_by_class, scores_the_true_class
 from reportgen.infer.output import Output, without
 from reportgen.infer.strength import Rules, Strength, strength_of
 from reportgen.table import names
@@ -157,6 +157,11 @@ class _Candidate:
     def shares_classes(self) -> bool:
         return self.column.shares_classes(self.context.truth)
 
+    @property
+    def overlaps(self) -> bool:
+        """On a few rows, a poor model mostly answers with classes that the truth lacks."""
+        return not self.column.counts.keys().isdisjoint(self.context.truth.counts)
+
     @cached_property
     def holds_classes(self) -> bool:
         column, truth = self.column, self.context.truth
@@ -217,6 +222,7 @@ _PREDICTION: Rules[_Candidate] = (
     (Strength.DECLARED, lambda it: it.column.role == "prediction"),
     (Strength.NONE, lambda it: it.column.role or not it.may_hold_classes),
     (Strength.USUAL, lambda it: it.is_called_prediction and it.is_plain and it.shares_classes),
+    (Strength.USUAL, lambda it: it.is_called_prediction and it.is_plain and it.has(names.SURE_MODEL) and it.overlaps),
     (Strength.LIKELY, lambda it: it.is_called_prediction and it.shares_classes),
     (Strength.LIKELY, lambda it: it.has(names.SURE_MODEL) and it.holds_classes),
     (Strength.FAINT, lambda it: it.is_called_answer and (it.holds_classes or it.column.equals(it.context.truth))),
@@ -328,7 +334,9 @@ def _by_largest(prediction: Column, columns: Sequence[Column], classes: Collecti
     fractions = [column for column in columns[: size + MAX_COLUMNS] if column.is_fractional]
     for start in range(len(fractions) - size + 1 if len(prediction.counts) == size and prediction.filled >= 20 else 0):
         run = fractions[start : start + size]
-        if bound := largest_by_class(prediction, side_by_side(run)):
+        bound = largest_by_class(prediction, side_by_side(run))
+        # Where the names say otherwise, the smallest may win, as a distance does.
+        if bound and all(own == {name: run[at] for name, at in bound.items()} for own in covering(prediction, run)[:1]):
             listed = sorted(bound, key=bound.__getitem__)
             note = (
                 f"{cited_list(column.name for column in run)} are taken to score {cited_list(listed)}, as the largest "
@@ -345,16 +353,22 @@ def _summing_to_one(columns: Sequence[Column], context: _Context, guide: Column)
     called = [column for column in columns if column.has(_OUTPUT) and column.is_numeric]
     groups = [called, [column for column in called if column.is_probability]]
     if not called and len(columns) <= len(classes) + MAX_COLUMNS:
-        numeric = [column for column in columns if column.is_numeric]
-        shares = [column for column in numeric if column.is_probability]
-        if len(shares) == len(classes) and (shares == numeric or truth.has(names.TRUTH)):
-            groups.append(shares)
+        groups.append(_unnamed_shares(columns, truth, len(classes)))
     for group in groups:
         if len(group) > 1 and sums_to_one(side_by_side(group)):
             if pair := event_and_opposite(group, classes, truth):
                 return [pair]
             raise unbound(group, classes, "sum to 1", guide)
     return []
+
+
+def _unnamed_shares(columns: Sequence[Column], truth: Column, classes: int) -> list[Column]:
+    """One probability for each class, unless they may well be features."""
+    numeric = [column for column in columns if column.is_numeric]
+    shares = [column for column in numeric if column.is_probability]
+    names_the_truth = any(names.roots(column.own) & names.roots(truth.own) for column in shares)
+    is_evident = shares == numeric or truth.has(names.TRUTH) or names_the_truth
+    return shares if len(shares) == classes and is_evident else []
 
 
 def _is_no_output(claim: Claim, truth: Column, sure: Sequence[Output], faint: Sequence[Output]) -> bool:

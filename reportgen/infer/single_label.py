@@ -9,7 +9,7 @@ from reportgen.infer.binding import check_order
 from reportgen.infer.choosing import Chosen, chosen
 from reportgen.infer.claims import claims
 from reportgen.infer.class_scores import stems
-from reportgen.infer.columns import Column
+from reportgen.infer.columns import Column, sums_to_one
 from reportgen.infer.evidence import z_score
 from reportgen.infer.models import Pair, Roles, named_models, paired
 from reportgen.infer.output import without
@@ -152,10 +152,24 @@ def _no_models(others: Sequence[Column], truth: Column, idle_files: Sequence[str
             f"{where} seems to be a confusion matrix. Write a row for each of its cells, with the columns y_true, "
             "y_pred and n, and use --count n."
         )
-    for column in others:
-        is_called = column.has(_SURELY_OUTPUT) or names.is_runner_up(column.header)
-        if is_called and any(cell.startswith(("[", "{")) for cell in column.counts):
-            doubt = f"Cannot read {cited(column.name)}, with cells such as {cited_list(list(column.counts)[:1])}."
-            return question(f"{doubt} Write a column of predicted classes, or a score for every class.", [FIT])
+    if doubt := next(filter(None, (_unread_output(column, truth) for column in others[:2000])), None):
+        return doubt
     among = f" among {cited_list([column.name for column in others], 8)}. Name one with --prediction or --score"
     return NoPredictions(f"No column of {where} looks like predictions or scores{among if others else ''}.")
+
+
+def _unread_output(column: Column, truth: Column) -> ReportgenError | None:
+    """The question about a column that no rule could read as this truth's output, and that is no evident feature."""
+    name = cited(column.name)
+    if column.may_hold_records and column.vector_length >= len(truth.counts) > 1 and sums_to_one(column.matrix):
+        return question(
+            f"{name} holds a probability for each class.", [(pasted("--score", column.name), "to judge it"), FIT]
+        )
+    if column.may_hold_records and (column.has(_SURELY_OUTPUT) or names.is_runner_up(column.header)):
+        doubt = f"Cannot read {name}, with cells such as {cited_list(list(column.counts)[:1])}."
+        return question(f"{doubt} Write a column of predicted classes, or a score for every class.", [FIT])
+    if column.has(names.PREDICTION) and not column.is_numeric and 1 < len(column.counts) <= column.filled / 2:
+        said, true = (cited_list(list(each.counts), 3) for each in (column, truth))
+        doubt = f"{name} is named like predictions, but holds {said}, and {cited(truth.name)} holds {true}."
+        return question(f"{doubt} To judge it, name it with --prediction, and match the classes with --relabel.", [FIT])
+    return None

@@ -184,7 +184,7 @@ _BY_NAME: Rules[Candidate] = (
     (Strength.DECLARED, lambda it: it.column.role == "label"),
     (Strength.FAINT, lambda it: it.is_stray_amount),
     (Strength.VALUES, lambda it: it.column.has(names.TRUTH) and it.may_be_a_mark),
-    (Strength.CERTAIN, lambda it: it.is_called_true),
+    (Strength.CERTAIN, lambda it: it.is_called_true or ("target" in it.column.words and it.is_mentioned)),
     (Strength.USUAL, lambda it: it.column.has(names.TARGET) and not it.column.own and not _is_answer(it.column)),
     (Strength.USUAL, lambda it: it.is_mentioned and not it.column.is_fractional),
     (Strength.LIKELY, lambda it: it.column.has(names.TRUTH) and not it.column.is_fractional),

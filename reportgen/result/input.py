@@ -14,6 +14,7 @@ class DroppedRows(Record, frozen=True):
     reason: str  # completes "12 rows …", such as "had no label in 'y_true'"
     rows: int
     examples: tuple[str, ...]  # the first places, such as "line 4"
+    lacking: str | None = None  # the model that had no usable output for them
 
 
 class Duplicates(Record, frozen=True):
@@ -56,6 +57,8 @@ class Input(Record, frozen=True):
     answers: RawAnswers | None = None  # with --free-text
     looks_free_text: str | None = None  # without it: the evidence
     shown: tuple[str, ...] = ()  # the columns of --show, whose cells may be quoted
+    is_sample: bool = False  # drawn by --sample and then labelled, so that its weights stand for a run's rows
+    invalid_by_class: dict[str, int] = {}  # the rows that --drop-invalid left out, by their true class
     currency: str | None = None  # the sign or code in the column of costs, such as "$" or "EUR"
 
     @property

@@ -62,14 +62,14 @@ def _had_changed(run: Run, of: str, column: str) -> bool:
 
 def _gone(run: Run, stored: Sequence[Run], columns: Collection[str]) -> list[Drift]:
     """Only of the same export: a labelled sample need not have the columns of the nights, nor they its own."""
-    alike = [each for each in stored if each.no_labels == run.no_labels and each.profile][-_WEEK:]
+    alike = [each for each in stored if each.kind == run.kind and each.profile][-_WEEK:]
     known = dict.fromkeys(column.column for each in alike if each.profile for column in each.profile.columns)
     return [Drift(name, None, 0.0, "gone") for name in known if name not in columns]
 
 
 def volume_shift(run: Run, stored: Sequence[Run]) -> list[Shift]:
     """Against the range of the runs of its kind. The run of a week ago counts even if it was alarming."""
-    alike = [each for each in stored if each.no_labels == run.no_labels][-REFERENCE_RUNS:]
+    alike = [each for each in stored if each.kind == run.kind][-REFERENCE_RUNS:]
     usual = [
         each.input.rows
         for age, each in enumerate(reversed(alike), 1)

@@ -69,14 +69,14 @@ def on_main_metric(result: Result) -> str:
     main = versus_reference(result, metric)
     assert main
     excludes_zero = exceeds(main.difference.low, 0) or is_under(main.difference.high, 0)
-    caveat = ", allowing for all models compared" * bool(
+    caveat = ", given how many models were compared" * bool(
         main.judgement == "unclear" and excludes_zero and result.models[2:]
     )
     if metric != "cost":
         how = {"better": "better than", "worse": "worse than", "equivalent": "as well as"}
         relation = how.get(main.judgement or "", "neither clearly better nor worse than")
         verb = "ranks" if metric == "roc_auc" else "does"
-        return f"{new} {verb} {relation} {old}{caveat} ({change(result, metric, main.difference)})"
+        return f"{new} {verb} {relation} {old} ({change(result, metric, main.difference)}){caveat}"
     before, after = (defined(result.model(name).metrics[metric].value) for name in (result.reference, result.candidate))
     how = {"better": "less than", "worse": "more than", "equivalent": "about the same as"}
     relation = how.get(main.judgement or "", "neither clearly more nor less than")
@@ -84,8 +84,8 @@ def on_main_metric(result: Result) -> str:
     in_all = f": {metric_value(result, metric, total)} {'more' if after > before else 'less'}"
     return (
         f"The errors of {new} cost {metric_value(result, metric, after)} a row{at_prevalence(result)}, {relation} the "
-        f"{metric_value(result, metric, before)} of {old}{caveat} "
-        f"(difference {signed(main.difference.low)} to {signed(main.difference.high)})"
+        f"{metric_value(result, metric, before)} of {old} "
+        f"(difference {signed(main.difference.low)} to {signed(main.difference.high)}){caveat}"
     ) + (f"{in_all} over {counted(result.input.rows, 'row')}" if total and _is_counted(result) else "")
 
 

@@ -30,6 +30,7 @@ class _Input(msgspec.Struct):
     rows: int
     sha256: str
     effective_rows: float | None = None
+    is_sample: bool = False
 
 
 class _Point(msgspec.Struct):
@@ -95,6 +96,11 @@ class Run(msgspec.Struct, dict=True):
     @cached_property
     def model(self) -> _Model:
         return next(model for model in self.models if model.name == self.candidate)
+
+    @property
+    def kind(self) -> tuple[bool, bool]:
+        """Equal for runs on the same export, which have like columns, weights and numbers of rows."""
+        return self.no_labels, self.input.is_sample
 
     @property
     def size(self) -> float:
@@ -203,8 +209,9 @@ def read_history(folder: Path) -> History:
         except (OSError, ReportgenError):
             unreadable.append(printable(path.name))
             continue
-        known = latest.pop(run.no_labels, result)
-        latest[run.no_labels] = result if result.provenance.created >= known.provenance.created else known
+        if not run.input.is_sample:  # which has columns of its own
+            known = latest.pop(run.no_labels, result)
+            latest[run.no_labels] = result if result.provenance.created >= known.provenance.created else known
     runs.sort(key=lambda each: each[1].provenance.created)
     first_attempts = tuple(next(attempts)[1] for _, attempts in groupby(runs, key=lambda each: each[0]))
     newest = tuple(sorted(latest.values(), key=lambda each: each.provenance.created))

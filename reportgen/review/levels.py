@@ -21,7 +21,8 @@ UNEVEN_WEIGHTS = 10  # rows for each effective one
 
 # The data
 IMBALANCE = 3  # the largest class over the smallest
-FEW_REPEATS = 0.001  # of the ids; fewer change no figure or interval that is shown
+FEW_REPEATS, MANY_REPEATS = 0.001, 0.2  # of the ids; fewer than the first change no figure that is shown
+LOPSIDED_LOSS = 0.05  # of the rows of one class, or of all rows for want of one model's output
 MANY_DROPPED, MANY_UNANSWERED = 0.01, 0.02  # shares of the rows
 
 # One model

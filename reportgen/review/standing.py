@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeVar
 from reportgen.result.base import Estimate, SliceTest
 from reportgen.result.breakdown import Comparison, Slice
 from reportgen.result.dataset import Concern
-from reportgen.result.document import Result
+from reportgen.result.document import Document, Result
 from reportgen.result.model import ModelResult
 from reportgen.result.review import KeyFigure
 from reportgen.result.timeline import Course
@@ -94,7 +94,7 @@ def ignores_threshold(result: Result) -> bool:
     return result.model().decided_by in ("default", "f1-peak") and not is_asked
 
 
-def concern(result: Result, kind: Concern) -> str | None:
+def concern(result: Document, kind: Concern) -> str | None:
     """What fitting did or met of that kind, in words."""
     steps = result.dataset.protocol.steps if result.dataset else ()
     return next((step.text for step in steps if step.concern == kind), None)

@@ -203,9 +203,7 @@ def _why_apart(earlier: Run, run: Run) -> str | None:
     if earlier.model.lower_is_positive != run.model.lower_is_positive:
         return "read the scores the other way up"
     # A sample that was labelled stands, with its weights, for rows that have none.
-    if earlier.no_labels == run.no_labels and (earlier.input.effective_rows is None) != (
-        run.input.effective_rows is None
-    ):
+    if earlier.kind == run.kind and (earlier.input.effective_rows is None) != (run.input.effective_rows is None):
         return "had no weights" if run.input.effective_rows else "had weights"
     return None
 

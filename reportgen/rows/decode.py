@@ -78,6 +78,7 @@ class Checked:
     unpriced: Counter[tuple[str, str]]  # rows with a bad cost, by the kind of cost and their label
     unmatched: tuple[Unmatched | None, ...]  # by model, where --show names its raw answers
     lacks_label: np.ndarray  # of all rows
+    invalid: Counter[str]  # the labelled rows that have a fault, by class
 
 
 @dataclass(frozen=True)
@@ -176,7 +177,22 @@ def _decode(chunk: Chunk, reading: Reading, positives: frozenset[str] | None) ->
         reader.unpriced,
         tuple(reader.unmatched(model.prediction, count) for model in models),
         lacks_label,
+        _invalid_by_class(truth, reader, count) if not reading.multilabel else Counter(),
     )
+
+
+def _invalid_by_class(truth: LabelCells | None, reader: CellReader, count: np.ndarray | None) -> Counter[str]:
+    invalid = [rows for fault, rows in reader.rejected if fault.stops]
+    if not (invalid and isinstance(truth, Coded)):
+        return Counter()
+    rows = np.concatenate(invalid)
+    return Counter({label: int(own) for label, own in truth[rows].totals(_stood_for(count, rows)).items()})
+
+
+def _stood_for(count: np.ndarray | None, rows: np.ndarray) -> np.ndarray:
+    """A row whose count is itself at fault stands for one."""
+    own = np.ones(len(rows)) if count is None else count[rows]
+    return np.where((own >= 1) & (own <= 1e15), own, 1)
 
 
 def _faults(chunk: Chunk, rejected: list[tuple[Fault, np.ndarray]], count: np.ndarray | None) -> Faults:
@@ -184,8 +200,5 @@ def _faults(chunk: Chunk, rejected: list[tuple[Fault, np.ndarray]], count: np.nd
     for reason in {reason for reason, _ in chunk.strays}:
         faults += Faults.of(Fault(reason), np.sort([position for why, position in chunk.strays if why == reason]))
     for fault, rows in rejected:
-        stood_for = None
-        if count is not None:
-            stood_for = int(np.where((count[rows] >= 1) & (count[rows] <= 1e15), count[rows], 1).sum())
-        faults += Faults.of(fault, chunk.rows[rows], stood_for)
+        faults += Faults.of(fault, chunk.rows[rows], int(_stood_for(count, rows).sum()))
     return faults

@@ -1,6 +1,7 @@
 """The description of what was read, with every inference as a sentence."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from reportgen.infer.answers import NO_ANSWER
@@ -55,7 +56,11 @@ def describe(
 def _input(
     table: Table, reading: Reading, request: Request, encoding: Encoding, survey: Survey, digests: Sequence[str]
 ) -> Input:
-    dropped, clusters, design = dropped_rows(survey.faults, table), encoding.clusters, reading.design
+    dropped, clusters, design = (
+        dropped_rows(survey.faults, table, _outputs(encoding)),
+        encoding.clusters,
+        reading.design,
+    )
     files = [InputFile(member.part.name, digest) for member, digest in zip(table.all_members, digests, strict=True)]
     files = list(dict.fromkeys(files)) if table.from_files else files  # a workbook has a part for each sheet
     study = ({"cluster": (clusters.column,)} if clusters else {}) | design.roles
@@ -76,8 +81,16 @@ def _input(
         answers=_answers(encoding, survey) if reading.answers else None,
         missing_like_classes=() if request.columns.ordinal else tuple(filter(is_gap, encoding.classes.names)),
         shown=reading.show,
+        invalid_by_class={
+            name: rows for name in encoding.classes.names if (rows := (survey.invalid or Counter())[name])
+        },
         currency=reading.currency,
     )
+
+
+def _outputs(encoding: Encoding) -> dict[str, str]:
+    """By column, the model whose output it is."""
+    return {column: model.name for model in encoding.reading.models for column in model.columns}
 
 
 def _id_sketch(reading: Reading, survey: Survey) -> IdSketch | None:

@@ -1,5 +1,6 @@
 """Rows that cannot be evaluated: counted, and then either left out or refused."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -62,10 +63,13 @@ def refuse_invalid(faults: Faults, table: Table, hint: str = "") -> None:
     raise ReportgenError(f"{table.name}: {' '.join(sentences)}")
 
 
-def dropped_rows(faults: Faults, table: Table) -> tuple[DroppedRows, ...]:
+def dropped_rows(faults: Faults, table: Table, models: Mapping[str, str]) -> tuple[DroppedRows, ...]:
+    """`models` are by the columns of their outputs."""
     shown, rest = faults.in_order()[:8], faults.in_order()[8:]
     dropped = [
-        DroppedRows(str(fault), rows, tuple(table.places(positions[:3], fault.column or None)))
+        DroppedRows(
+            str(fault), rows, tuple(table.places(positions[:3], fault.column or None)), models.get(fault.column)
+        )
         for fault, rows, positions in shown
     ]
     if rest:

@@ -92,6 +92,7 @@ class Survey:
     unpriced: Counter[tuple[str, str]] | None
     folds: Counter[Fold] | None
     unmatched: tuple[Unmatched | None, ...]
+    invalid: Counter[str] | None  # by class
 
     def __add__(self, other: Self) -> Self:
         return type(self)(*map(_added, vars(self).values(), vars(other).values()))
@@ -141,6 +142,7 @@ def survey(checked: Checked, reading: Reading) -> Survey:
         unpriced=checked.unpriced,
         folds=Counter(rows.folds.totals(count)) if rows.folds else None,
         unmatched=checked.unmatched,
+        invalid=checked.invalid,
     )
 
 

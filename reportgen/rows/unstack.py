@@ -158,12 +158,16 @@ def _aligned(
     if (len(spare.ids) or not kept.all()) and not (drop_invalid and matching.key and kept.any()):
         raise _mismatch(table, blocks, matches, differs, matching)
     strays = spare.outputs.rows[np.unique(spare.ids, return_index=True)[1]]
-    lost = {
-        "were not there for every model": np.sort(np.append(first.outputs.rows[~is_whole], strays)),
-        "had another truth under another model": first.outputs.rows[differs],
-    }
+    examples = len(first.ids) + len(strays)
+    shortest = min(blocks, key=lambda name: len(blocks[name].ids))
+    absent = np.sort(np.append(first.outputs.rows[~is_whole], strays))
+    lacking = shortest if 2 * (examples - len(blocks[shortest].ids)) > len(absent) else None
+    lost = [
+        ("were not there for every model", absent, lacking),
+        ("had another truth under another model", first.outputs.rows[differs], None),
+    ]
     dropped = [
-        DroppedRows(why, len(own), tuple(table.places(own[:3].tolist()))) for why, own in lost.items() if len(own)
+        DroppedRows(why, len(own), tuple(table.places(own[:3].tolist())), model) for why, own, model in lost if len(own)
     ]
     return {name: blocks.pop(name).take(match.rows[kept]) for name, match in matches.items()}, dropped
 

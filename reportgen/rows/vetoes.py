@@ -44,7 +44,7 @@ def _nothing_left(table: Table, reading: Reading, survey: Survey) -> ReportgenEr
     faulty = {fault.column for fault in survey.faults.found}
     if reading.truth and not survey.weightless and faulty == {reading.truth.column}:
         return no_labels(reading.truth.column)
-    reasons = [f"{counted(found.rows, 'row')} {found.reason}" for found in dropped_rows(survey.faults, table)]
+    reasons = [f"{counted(found.rows, 'row')} {found.reason}" for found in dropped_rows(survey.faults, table, {})]
     reasons += [f"{counted(survey.weightless, 'row')} had a weight or count of 0"] * bool(survey.weightless)
     return ReportgenError(f"{table.name} has no rows left to evaluate: {listing(reasons)}. Correct them.")
 

@@ -111,11 +111,17 @@ def _judged(found: Drift, moves: Sequence[_Move], matters: Callable[[_Move], boo
     found = replace(found, p_adjusted=float(min(min((each.p_value for each in moves), default=1) * max(tried, 1), 1)))
     if not (clear := [each for each in moves if each.p_value * tried < ALPHA and matters(each)]):
         return found
-    # A group that has grown says more than those that lost rows to it.
-    worst = max(clear, key=lambda each: (each.share > each.usual, stability_index([each.share], [each.usual])))
+    # A group that has grown says more than those that lost rows to it. One that has vanished may say more still.
+    worst = max(clear, key=lambda each: (each.share > each.usual, _index(each)))
+    if worst.kind == "shifted":
+        worst = max([worst, *(each for each in clear if not each.share)], key=_index)
     kind: Change = worst.kind if worst.share > worst.usual else "shifted"
     found = replace(found, change=kind, group=worst.group, is_bound=worst.is_bound)
     return replace(found, share=float(worst.share), earlier_share=float(worst.usual))
+
+
+def _index(move: _Move) -> float:
+    return stability_index([move.share], [move.usual])
 
 
 def _rounded(shares: np.ndarray) -> tuple[float, ...]:

@@ -17,7 +17,7 @@ _DECLINE_MATTERS, _LOSS_RISE_MATTERS = 0.02, 0.1
 _FEWEST_FOR_SCATTER, _FEWEST_FOR_BEND = 3, 6
 # Tuned on benchmarks/trends.py: the degrees of freedom from which points show their own scatter, how much is assumed
 # until then, and how many times better two levels must fit than a curve.
-_ENOUGH_DEGREES, _USUAL_SCATTER, _BREAK_FITS_BETTER = 5, 0.07, 20
+_ENOUGH_DEGREES, _USUAL_SCATTER, _BREAK_FITS_BETTER = 5, 0.075, 20
 # In log odds, a true model's figures move by up to this many times as much as the class mix does.
 _FOLLOWS_MIX, _FOLLOWS_MIX_LESS = 3, {"roc_auc": 0, "balanced_accuracy": 0.5}
 

@@ -71,7 +71,7 @@ def _join_one(table: Table, main: Table, other: Table, model: str, id_option: st
     cells = {name: plain(right.cells[header]).take(to_arrow(kept)) for name, header in headers.items()}
     dropped = [
         *(_dropped(f"in {other.name} {why}", other, np.array([row])) for why, row in right.strays[:5]),
-        _dropped(f"had no match in {other.name}", main, left.rows[is_left & ~is_kept]),
+        _dropped(f"had no match in {other.name}", main, left.rows[is_left & ~is_kept], model),
         _dropped(f"in {other.name} had no match in {main.name}", other, right.rows[match.spare]),
     ]
     return replace(
@@ -96,8 +96,8 @@ def _unless_stale(key: Key, main: Table, other: Table) -> Key | None:
     return key
 
 
-def _dropped(reason: str, table: Table, positions: np.ndarray) -> DroppedRows:
-    return DroppedRows(reason, len(positions), tuple(table.places(positions[:3].tolist(), name_file=True)))
+def _dropped(reason: str, table: Table, positions: np.ndarray, lacking: str | None = None) -> DroppedRows:
+    return DroppedRows(reason, len(positions), tuple(table.places(positions[:3].tolist(), name_file=True)), lacking)
 
 
 def _by_order(left: Chunk, right: Chunk, main: Table, other: Table) -> Match:

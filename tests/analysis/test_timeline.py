@@ -41,7 +41,7 @@ def test_a_few_periods_on_a_line_are_taken_to_scatter_all_the_same(better, sprea
     points = [Point("", at, value, Variance(1e-12), 1) for at, value in enumerate([0.85, 0.8, 0.75])]
     found = line(points, MetricInfo("", "", better, True))
     # Of five degrees of freedom, the points have one and show no scatter. The ends each add that variance once.
-    variance = 2 * (4 * 0.07**2 * spread) / 5
+    variance = 2 * (4 * 0.075**2 * spread) / 5
     assert found.p_value(-1) == pytest.approx(stats.t.cdf(-0.1 / variance**0.5, 5), rel=1e-6)
 
 

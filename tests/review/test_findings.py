@@ -219,3 +219,33 @@ def test_a_code_that_was_looked_for_passes():
     looked_for = ["one-class", "weak-class", "missing-like-labels", "duplicate-ids", "hard-scores", "miscalibrated"]
     gates = result_of(HEALTHY.assign(id=range(2000)), fail_on=looked_for).gates
     assert [(each.passed, each.skipped) for each in gates] == [(True, False)] * len(looked_for)
+
+
+@pytest.mark.parametrize(("among", "is_raised"), [("y_true == 1", True), ("y_true >= 0", False)])
+def test_invalid_rows_that_are_mostly_of_one_class_lead_the_verdict(among, is_raised):
+    table = binary(4000, rate=0.05)
+    table.loc[table.query(among).index[:30], "y_score"] = np.nan
+    result = result_of(table, drop_invalid=True)
+    assert (result.verdict.reason == "lopsided-losses") == is_raised
+    assert result.input.invalid_by_class == table[table.y_score.isna()].y_true.astype(str).value_counts().to_dict()
+
+
+def test_a_model_that_lacks_rows_is_named_and_not_simply_recommended():
+    old, new = (
+        binary(1000, distance).assign(id=range(1000), model=name) for distance, name in [(1, "old"), (2, "new")]
+    )
+    result = result_of(pd.concat([old, new[100:]]), drop_invalid=True)
+    assert (result.input.dropped[0].lacking, result.verdict.decision) == ("new", "check-data")
+
+
+@pytest.mark.parametrize(("seed", "is_raised"), [(0, False), (1, True)])
+def test_scores_that_cannot_have_given_the_predictions_get_no_grade(seed, is_raised):
+    table = binary(1000).assign(y_pred=lambda own: (own.y_score > 0.4).astype(int))
+    result = result_of(table.assign(y_score=binary(1000, seed=seed).y_score))
+    assert (result.verdict.reason == "mismatched-scores") == is_raised
+
+
+@pytest.mark.parametrize(("repeats", "severity"), [(1, "note"), (30, "warning")])
+def test_a_stray_repeat_among_thousands_of_ids_is_a_note(repeats, severity):
+    result = result_of(binary(3000).assign(id=np.arange(3000) % (3000 - repeats)))
+    assert [each.severity for each in result.findings if each.code == "duplicate-ids"] == [severity]

@@ -5,7 +5,7 @@ import pytest
 from reportgen import ReportgenError, evaluate
 from tests.analysis.test_comparison import contest
 from tests.analysis.test_slices import WEST, regional
-from tests.simulate import from_matrix, multiclass, result_of
+from tests.simulate import binary, from_matrix, multiclass, result_of
 
 TEXTBOOK = from_matrix([[50, 5], [14, 31]], ["no", "yes"])
 
@@ -115,3 +115,27 @@ def test_light_rows_count_towards_a_group_s_size():
 def test_a_finding_that_was_not_looked_for_is_not_called_absent():
     details = [each.detail for each in result_of(TEXTBOOK, fail_on=["miscalibrated", "class-imbalance"]).gates]
     assert details[0].startswith("cannot be checked without") and details[1] == "not raised"
+
+
+def test_predictive_values_are_gated_at_the_prevalence():
+    table = from_matrix([[900, 100], [200, 800]])
+    gates = ["precision >= 0.6", "npv >= 0.9", "precision[0] >= 0.9"]
+    found = result_of(table, prevalence=0.1, gate=gates).gates
+    precision, npv = 0.1 * 0.8 / (0.1 * 0.8 + 0.9 * 0.1), 0.9 * 0.9 / (0.9 * 0.9 + 0.1 * 0.2)
+    assert [each.observed for each in found] == pytest.approx([precision, npv, npv])
+    assert [each.passed for each in found] == [False, True, True]
+
+
+def test_the_recommended_threshold_passes_a_gate_at_the_prevalence():
+    options = {"prevalence": 0.05, "gate": "precision >= 0.6"}
+    failed = result_of(binary(3000), **options)
+    assert not failed.gates[0].passed
+    assert result_of(binary(3000), threshold=failed.rule.threshold, **options).gates[0].passed
+
+
+def test_coverage_does_not_pass_where_the_test_rows_miss_its_accuracy():
+    table = multiclass(3000, distance=3).assign(split=["validation", "test"] * 1500)
+    options = {"min_accuracy": 0.97, "gate": "coverage >= 0.5"}
+    assert result_of(table, **options).gates[0].passed
+    table.loc[1::10, "y_true"] = (table.y_true + 1) % 4
+    assert not result_of(table, **options).gates[0].passed

@@ -249,3 +249,50 @@ def test_a_run_without_labels_is_written_in_every_format_and_read_again(saved, t
     assert loaded.table("drift").set_index("column").change["risk"] == "stuck"
     with pytest.raises(ReportgenError, match="needs labels"):
         loaded.table("classes")
+
+
+def test_a_gate_is_not_judged_at_the_default_where_the_earlier_run_chose_a_threshold(saved):
+    with pytest.raises(ReportgenError, match=r"--threshold 0\.3 "):
+        result_of(night(1), against=saved, gate="fpr <= 0.05")
+    result = result_of(night(1), against=saved, gate="roc_auc >= 0.8")
+    assert "roc_auc" in result.against.metrics
+    assert "precision" not in result.against.metrics
+
+
+def test_a_labelled_sample_is_compared_with_the_runs_that_it_stands_for(tmp_path):
+    history, path = tmp_path / "runs", tmp_path / "sample.csv"
+    result_of(night(0), history=history)
+    decayed = night(1, distances=(0.5, 0.5)).assign(id=range(5000))
+    reportgen.evaluate(decayed.drop(columns="y_true"), sample=1000, output=path)
+    drawn = pd.read_csv(path)
+    drawn.assign(label=decayed.y_true[drawn.id].to_numpy()).to_csv(path, index=False)
+    found = codes(result_of(path, history=history))
+    assert "metric-drop" in found
+    assert not found & {"history-set-apart", "feature-drift"}
+    assert "metric-drop" not in codes(result_of(night(2), history=history))
+
+
+def test_a_history_that_was_set_apart_is_not_too_short(tmp_path):
+    result_of(night(0), history=tmp_path)
+    unlabelled(night(1), history=tmp_path)
+    result = result_of(night(2).assign(w=1 + np.arange(5000) % 2), weight="w", history=tmp_path, fail_on="metric-drop")
+    assert not result.gates[0].passed
+
+
+def test_constant_scores_and_doubled_rows_are_found_without_labels(saved):
+    assert "constant-scores" in codes(unlabelled(night(1).assign(y_score=0.01), against=saved))
+    half = night(1, 2500).assign(id=range(2500))
+    assert unlabelled(pd.concat([half, half]), against=saved).verdict.reason == "duplicate-ids"
+
+
+def test_a_category_that_has_vanished_is_named(saved):
+    [found] = (each for each in unlabelled(night(1).query("shop != 'd'"), against=saved).drift if each.change)
+    assert (found.column, found.group, found.share) == ("shop", "d", 0)
+
+
+def test_a_rise_in_risk_is_told_as_miscalibration_even_though_the_class_mix_has_moved(saved):
+    table = night(1)
+    riskier = pd.concat([table, table.query("y_true == 1")])
+    result = result_of(riskier, against=saved, threshold=0.3, headline="roc_auc", no_slices=True)
+    assert "class-mix-shift" in codes(result)
+    assert result.verdict.decision == "recalibrate"

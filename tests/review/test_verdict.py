@@ -4,6 +4,7 @@ import pytest
 from scipy.special import expit, logit
 from sklearn.metrics import accuracy_score, f1_score, recall_score, roc_auc_score
 
+import reportgen
 from reportgen.review.verdict.decisions import DECISIONS
 from tests.analysis.test_comparison import contest
 from tests.simulate import binary, from_matrix, multilabel, probabilities, result_of
@@ -144,7 +145,24 @@ def test_the_headline_names_the_recommended_threshold():
 def test_a_better_model_that_meets_no_floor_is_not_simply_recommended():
     table = binary(1500).assign(score_old=binary(1500, distance=1.0).y_score).rename(columns={"y_score": "score_new"})
     verdict = result_of(table, min_precision=0.99, min_recall=0.99).verdict
-    assert (verdict.outcome, verdict.headline) == ("better", "“new” is better, but no threshold meets all targets")
+    assert (verdict.outcome, verdict.decision, verdict.reason) == ("better", "do-not-use", "target-not-met")
+
+
+@pytest.mark.parametrize(("rows", "is_bargain"), [(40, False), (4000, True)])
+def test_a_cheaper_model_is_chosen_only_where_it_is_shown_to_be_near_the_leader(rows, is_bargain):
+    truth, place = np.arange(rows) % 4, np.arange(rows) % 40
+    wrong = {"dear": place < 3, "cheap": np.isin(place, (0, 1, 6)), "poor": place < 20}
+    table = pd.concat(
+        pd.DataFrame({"id": range(rows), "model": name, "y_true": truth, "y_pred": (truth + errs) % 4, "price": price})
+        for (name, errs), price in zip(wrong.items(), (9.0, 1.0, 0.5), strict=True)
+    )
+    assert (result_of(table, measure="price").verdict.reason == "cheaper") == is_bargain
+
+
+def test_a_rule_that_is_not_the_one_judged_says_so(tmp_path):
+    for options, is_said in [({}, True), ({"threshold": "min_cost"}, False)]:
+        path = reportgen.evaluate(binary(3000), cost_fn=20, **options).save(tmp_path / "r.md")[0]
+        assert ("still at the threshold" in path.read_text(encoding="utf-8")) == is_said
 
 
 def test_the_deciding_figure_is_stored_beside_the_reference_s():

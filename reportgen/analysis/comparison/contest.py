@@ -23,6 +23,7 @@ from reportgen.stats.significance import holds_over_repeats, holm, mcnemar
 from reportgen.stats.tally import as_count, remainder
 
 ALPHA = 0.05
+_MOST_GIVEN_UP = 0.05  # for a lower price, at the far end of the interval; of a loss, as a share
 # The first that every model has, unless a metric decides.
 _RANK_BY: dict[Task, tuple[str, ...]] = {
     "binary": ("roc_auc", "balanced_accuracy"),
@@ -91,7 +92,9 @@ class Contest:
     def _cheaper(self, metric: str) -> Cheaper | None:
         """By the first measure that parts them: the lowest of the leaders, against the first or else the dearest."""
         leader = self._leader(metric)
-        best = [at for at in self.order(metric) if self.models[at].name in (leader.model, *leader.tied)]
+        first, *others = self.order(metric)
+        behind = zip(others, self._family(metric, [(first, other) for other in others]), strict=True)
+        best = [first, *(at for at, found in behind if found.candidate in leader.tied and self._is_near(found, first))]
         for name in (name for name in self._compared if self.metrics[name].is_measure and best[1:]):
             lowest, *others = (at for at in self.order(name) if at in best)
             family = self._family(name, [(other, lowest) for other in others])
@@ -100,6 +103,14 @@ class Contest:
             if than in beaten:
                 return Cheaper(self.models[lowest].name, than, name)
         return None
+
+    def _is_near(self, found: Comparison, leader: int) -> bool:
+        """On few rows a far worse model is not clearly behind, and no price makes up for that."""
+        metric = self.metrics[found.metric]
+        loss = -(found.difference.low or 0) if metric.better == "higher" else found.difference.high or 0
+        return loss <= _MOST_GIVEN_UP * (
+            1 if metric.better == "higher" else self.figures.of(leader).value(metric.name) or 0
+        )
 
     def comparisons(self) -> tuple[Comparison, ...]:
         """For each metric and each (reference, candidate) that both have it."""

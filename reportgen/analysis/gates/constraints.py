@@ -7,6 +7,7 @@ from reportgen.analysis.gates.evaluate import Case, Check
 from reportgen.analysis.thresholds.operating_points import Thresholds
 from reportgen.options.decision import GateRule
 from reportgen.result.base import Estimate
+from reportgen.stats.calibration import at_prevalence
 from reportgen.stats.confusion import Counts
 from reportgen.stats.disparity import apart, square_and_add
 from reportgen.stats.estimates import class_rate
@@ -58,8 +59,11 @@ def _at_thresholds(check: Check, subset: Subset, of_class: int | None, found: Th
     if values is None:
         return None
     if rule.bound != "value" and has_exact_bound(rule):
-        return np.stack([values, *formula.bounds_at_thresholds(amounts, own.amounts.at(int(of_class != 0)))])
-    return _with_margins(values, own.estimate(rule.metric, of_class))
+        ends = np.stack([values, *formula.bounds_at_thresholds(amounts, own.amounts.at(int(of_class != 0)))])
+    else:
+        ends = _with_margins(values, own.estimate(rule.metric, of_class))
+    factors = check.restating(of_class)
+    return at_prevalence(ends.clip(0, 1), factors) if factors else ends
 
 
 def _with_margins(values: np.ndarray, figure: Estimate) -> np.ndarray:

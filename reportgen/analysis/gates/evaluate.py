@@ -13,6 +13,7 @@ from reportgen.errors import did_you_mean
 from reportgen.options.decision import GateRule, match_name
 from reportgen.result.base import Estimate
 from reportgen.result.review import Gate, GateGroup
+from reportgen.stats.calibration import restated_rate
 from reportgen.stats.disparity import apart
 from reportgen.stats.estimates import Estimates
 from reportgen.stats.tally import as_count
@@ -130,6 +131,15 @@ class Check:
         value, low, high = apart(np.array([signed.value, signed.low, signed.high], float), as_ratio).tolist()
         return replace(signed, value=value) if signed.low is None else Estimate(value, low, high)
 
+    def restating(self, of_class: int | None) -> tuple[float, float] | None:
+        """Returns the factors that take a predictive value to --prevalence, where the gate is on one."""
+        plan = self.figures.plan
+        if self.rule.metric not in _OR_ENOUGH_FOR or self.rule.contrast or not plan.reweighting:
+            return None
+        of_negative, of_positive = plan.cost_factors
+        is_of_positive = self.rule.metric == "precision" and of_class != 0
+        return (of_negative, of_positive) if is_of_positive else (of_positive, of_negative)
+
     def _own(self, model: int, case: Case) -> Estimate:
         plan, own = self.figures.plan, self.figures.of(model, case.subset)
         name, typed = self.rule.metric, self.rule.of_class
@@ -141,7 +151,9 @@ class Check:
         if name == "support":
             return Estimate(as_count(own.counts.true[case.of_class]), None, None)
         if own.has(name, case.of_class):
-            return own.estimate(name, case.of_class)
+            found = own.estimate(name, case.of_class)
+            factors = None if found.value is None else self.restating(case.of_class)
+            return restated_rate(found, factors) if factors else found
         if f"macro_{name}" in own.metrics:
             return Estimate.undefined(f"with several classes, use macro_{name} or {name}[CLASS]")
         lacking = f"this input gives no {name}{' per class' if typed else ' by group' if case.subset else ''}"

@@ -89,7 +89,7 @@ def _run_axes(runs: Sequence[TrendRun], size: tuple[int, int] = SMALL, is_share:
         f"{moments[place]:%H:%M}" if one_day else f"{moments[place].day} {MONTHS[moments[place].month - 1]}"
         for place in places[:-1]
     ]
-    axes.set_xticks(places, [*texts, "this run"])
+    axes.set_xticks(places, [*(["then"] if len(runs) == 2 else texts), "this run"])
     return axes
 
 

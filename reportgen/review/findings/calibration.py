@@ -126,7 +126,7 @@ def _message(found: Calibration, clauses: Sequence[str]) -> str:
     "miscalibrated",
     "calibration",
     "The probabilities are not clearly off by enough to matter.",
-    ("reversed-scores", "hard-scores", "class-mix-shift"),
+    ("reversed-scores", "hard-scores"),
     needs="enough rows with probabilities that beat chance",
 )
 def miscalibrated(result: Result) -> Outcome:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 
 from reportgen.result.document import Document, Result
 from reportgen.review import levels
@@ -43,8 +44,8 @@ def class_absent(result: Result) -> Outcome:
     ]
 
 
-@check("duplicate-ids", "data", needs="a column of ids (--id)")
-def duplicate_ids(result: Result) -> Outcome:
+@check("duplicate-ids", "data", needs="a column of ids (--id)", needs_labels=False)
+def duplicate_ids(result: Document) -> Outcome:
     columns, found = result.input.columns, result.input.duplicates
     if not (found or result.dataset or "id" in columns):
         return None
@@ -59,7 +60,8 @@ def duplicate_ids(result: Result) -> Outcome:
             "Each repeat counts as a new row in the figures."
         )
         advice = "Keep one row per case. If the file holds several resamples or tuning settings, filter it to one."
-        if found.rows < levels.FEW_REPEATS * found.ids:
+        # Without labels, repeats narrow no interval that decides. Many of them show a broken export.
+        if found.rows < found.ids * (levels.FEW_REPEATS if isinstance(result, Result) else levels.MANY_REPEATS):
             return [Raised("note", "A few rows recur", message, "If they are copies by mistake, keep one of each.")]
     if "cluster" not in columns:
         return [Raised("warning", "Rows recur, so the intervals are too narrow", message, advice)] if message else []
@@ -129,7 +131,7 @@ def missing_like_labels(result: Result) -> Outcome:
     ]
 
 
-@check("rows-dropped", "data", "No row was left out.", needs_labels=False)
+@check("rows-dropped", "data", "No row was left out.", ("lopsided-losses",), needs_labels=False)
 def rows_dropped(result: Document) -> Outcome:
     dropped = result.input.rows_dropped
     if not dropped:
@@ -143,6 +145,32 @@ def rows_dropped(result: Document) -> Outcome:
             f"That is {percent(share)} of the input: {listing(reasons, 3)}.",
             "Check that they are not the hard cases, which would flatter every figure.",
         )
+    ]
+
+
+@check("lopsided-losses", "data")
+def lopsided_losses(result: Result) -> Outcome:
+    """Rows that a model could not score are seldom a fair sample, least of all where they are mostly of one class."""
+    source, lacking = result.input, Counter[str]()
+    for each in source.dropped:
+        lacking.update({each.lacking: each.rows} if each.lacking else {})
+    losses = {
+        f"rows lack an output of {named(result, name)}": (rows, source.rows) for name, rows in lacking.most_common(1)
+    }
+    overall = sum(source.invalid_by_class.values()) / source.rows
+    for name, rows in source.invalid_by_class.items():
+        if rows > 2 * overall * (kept := result.class_balance[name].rows):
+            losses[f"{named(result, name)} rows were left out"] = rows, kept
+    advice = "Find out why, and give them the output that production would."
+    return [
+        Raised(
+            "warning",
+            f"{percent(share)} of the {what}",
+            f"No figure counts these {count(rows)} rows. If they are the hard ones, the figures flatter the model.",
+            advice,
+        )
+        for what, (rows, kept) in losses.items()
+        if rows >= levels.VERY_FEW_ROWS and (share := rows / (rows + kept)) >= levels.LOPSIDED_LOSS
     ]
 
 

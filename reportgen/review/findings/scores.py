@@ -1,5 +1,6 @@
 """Findings about models' outputs. A broken reference would make any candidate look good, so most apply to all."""
 
+import math
 from collections.abc import Callable
 
 from reportgen.result.document import Result
@@ -12,9 +13,11 @@ from reportgen.review.standing import (
     agreement_of,
     auc_of,
     ceiling,
+    defined,
     exceeds,
     is_constant,
     is_reversed,
+    is_under,
     occurring,
     reaches,
 )
@@ -107,7 +110,25 @@ def mismatched_predictions(result: Result) -> Outcome:
     return _each_model(result, "critical", title, advice, evidence, lambda model: model.decided_by == "prediction")
 
 
-@check("constant-scores", "ranking", "Scores vary from row to row.", needs="scores that you supply")
+@check("mismatched-scores", "ranking", causes=("constant-scores",), needs="scores of two classes beside predictions")
+def mismatched_scores(result: Result) -> Outcome:
+    """Scores that some threshold turns into these predictions have an AUC of at least recall times specificity."""
+
+    def evidence(model: ModelResult) -> str | None:
+        auc, rates = auc_of(model), [model.metrics[name].low for name in ("recall", "specificity")]
+        if None in rates or is_reversed(model) or not is_under(auc.high, math.prod(map(defined, rates))):
+            return None
+        figures = [with_interval(result, name, model.metrics[name]) for name in ("balanced_accuracy", "roc_auc")]
+        return "the predictions are good ({}), but the scores rank too poorly to have given them ({}).".format(*figures)
+
+    def has_both(model: ModelResult) -> bool:
+        return result.task == "binary" and bool(model.scores) and model.decided_by in ("prediction", "largest-score")
+
+    advice = "Check that the scores are this model’s, and comparable between rows. Export its probabilities."
+    return _each_model(result, "warning", "The scores do not match the predictions", advice, evidence, has_both)
+
+
+@check("constant-scores", "ranking", "Scores vary from row to row.", needs="scores that you supply", needs_labels=False)
 def constant_scores(result: Result) -> Outcome:
     def evidence(model: ModelResult) -> str | None:
         if not model.scores or not is_constant(model) or result.input.rows < 2:

@@ -160,7 +160,7 @@ def _short_of_accuracy(result: Result, found: Abstention) -> list[Raised]:
     elif standing.is_under(found.safe_accuracy.high, found.target):
         title, advice = f"The test rows miss {target}", _UNLIKE_ROWS
         right = percent(found.safe_accuracy.value)
-        message = f"The validation rows keep it, but of the test rows answered {right} are right."
+        message = f"The validation rows keep {target}, but of the test rows answered {right} are right."
     else:
         return []
     return [Raised("warning", title, message, advice, result.candidate, figure=key_figure(result, "coverage"))]

@@ -33,7 +33,11 @@ def _is_first(result: Document) -> bool:
 
 
 def _is_first_labelled(result: Document) -> bool:
-    return bool(result.trend and not result.against and [run.labelled for run in result.trend.runs].count(True) == 1)
+    """A history whose runs were set apart is not too short: it has been left behind."""
+    trend = result.trend
+    if not trend or result.against or any(not each.partly for each in trend.set_apart):
+        return False
+    return [run.labelled for run in trend.runs].count(True) == 1
 
 
 def flagged_shifts(result: Document, code: str) -> list[Shift] | None:

@@ -6,26 +6,41 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from reportgen.options.decision import GateRule, match_name
-from reportgen.result.document import Document
+from reportgen.result.document import Document, Result
 from reportgen.result.review import Gate
-from reportgen.wording import class_nouns, counted, listing, quoted
+from reportgen.review.standing import is_under
+from reportgen.wording import class_nouns, counted, given_percent, listing, percent, quoted
 
 
 def check_rules(result: Document, rules: Sequence[GateRule]) -> list[Gate]:
     """Returns the gates that the analysis evaluated for these rules, each with its `detail`."""
     return [
-        replace(gate, detail=(_of_groups if rule.column or rule.of_class == "*" else _overall)(result, rule, gate))
+        _void(result, rule, gate)
+        or replace(gate, detail=(_of_groups if rule.column or rule.of_class == "*" else _overall)(result, rule, gate))
         for rule, gate in zip(rules, result.gates, strict=False)
     ]
+
+
+def _void(result: Document, rule: GateRule, gate: Gate) -> Gate | None:
+    """The share answered counts only at the accuracy that was asked for."""
+    found = result.model().abstention if isinstance(result, Result) and rule.metric == "coverage" else None
+    if not found or not is_under(found.safe_accuracy.high, found.target):
+        return None
+    right, asked = percent(found.safe_accuracy.value), given_percent(found.target)
+    detail = f"undefined: only {right} of the test rows answered are right, not {asked}"
+    return replace(gate, passed=False, observed=None, groups=(), detail=detail)
 
 
 def _overall(result: Document, rule: GateRule, gate: Gate) -> str:
     if gate.observed is None:
         return f"undefined: {gate.detail}"
-    is_restated = rule.metric in ("precision", "npv") and result.decision and result.decision.prevalence
-    return f"observed {_digits(gate.observed, rule)}" + " on this data’s class mix, not at --prevalence" * bool(
-        is_restated
-    )
+    return f"observed {_digits(gate.observed, rule)}{_class_mix(result, rule)}"
+
+
+def _class_mix(result: Document, rule: GateRule) -> str:
+    if rule.metric not in ("precision", "npv") or not (result.decision and result.decision.prevalence):
+        return ""
+    return " on this data’s class mix" if rule.contrast else " at --prevalence"
 
 
 def _of_groups(result: Document, rule: GateRule, gate: Gate) -> str:
@@ -43,7 +58,7 @@ def _of_groups(result: Document, rule: GateRule, gate: Gate) -> str:
         references = {each.column: each.reference for each in result.fairness_columns}
         outcome += f" against {quoted(references[match_name(rule.column or '', list(references)) or ''])}"
     observed = f"undefined ({gate.detail})" if worst.observed is None else _digits(worst.observed, rule)
-    return f"{outcome}; worst is {quoted(worst.value)}: {observed}{note}"
+    return f"{outcome}; worst is {quoted(worst.value)}: {observed}{_class_mix(result, rule)}{note}"
 
 
 def _digits(observed: float, rule: GateRule) -> str:

@@ -159,7 +159,9 @@ def on_measures(result: Result) -> str | None:
     assert result.ranking
     if found := result.ranking.cheaper:
         name, model, other, metric = found.metric, found.model, found.than, result.ranking.metric
-        opening = f"{named(result, model)} is not clearly behind on {metric_name(result, metric)}, and has"
+        figures = (metric_value(result, metric, result.model(each).metrics[metric].value) for each in (model, other))
+        behind = f"{metric_name(result, metric)} ({' against '.join(figures)})"
+        opening = f"{named(result, model)} is not clearly behind on {behind}, and has"
     else:
         judged = (
             each

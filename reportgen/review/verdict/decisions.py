@@ -161,6 +161,7 @@ DECISIONS = (
     ),
     Row("constant-scores", "check-data", "The scores carry no information", consequence=_SETTLE),
     Row("mismatched-predictions", "check-data", "The predictions do not match the truth", consequence=_SETTLE),
+    Row("mismatched-scores", "check-data", "The scores do not match the predictions", consequence=_SETTLE),
     Row("feature-drift", "check-data", "Check the inputs: {title}", _is_critical("feature-drift")),
     Row("population-shift", "use-with-care", "The rows have changed: {title}"),
     Row(
@@ -241,6 +242,7 @@ DECISIONS = (
     Row("weak", "do-not-use", "{it.standing}: improve it before relying on it", _is_graded("weak")),
     Row("evaluated-on-training-data", "check-data", "{it.standing}, but only on its own training rows"),
     Row("marked-as-training", "check-data"),
+    Row("lopsided-losses", "check-data"),
     Row("split-leakage", "check-data", "{it.standing}, but on a split that leaks"),
     Row("reversed-scores", "check-data"),
     Row("unstable-repeats", "investigate"),

@@ -100,6 +100,7 @@ EVIDENCE: dict[str, Callable[[Case, Any], str | None]] = {
     "only-one-class": _one_class,
     **dict.fromkeys(["reversed-scores", "constant-scores", "mismatched-predictions", "miscalibrated"], _message),
     **dict.fromkeys(["model-does-not-pay", "pooling-flatters", "unstable-repeats", "no-answer"], _message),
+    **dict.fromkeys(["lopsided-losses", "mismatched-scores"], _message),
     **dict.fromkeys(["rule-decides", "target-not-met", "feature-drift", "score-drift", "volume-shift"], _message),
     **dict.fromkeys(["held-back", "worse", "worse-in-part", "trade-off", "unclear", "better", "same"], _deciding),
     "metric-drop": _drop,

@@ -14,6 +14,8 @@ from reportgen.wording import counted, in_sentence, listing, points, quoted
 # The first whose finding is raised gives the verdict.
 _DECISIONS = (
     Row("feature-drift", "check-data", "Check the inputs: {}"),
+    Row("constant-scores", "check-data", "Check the model: {}"),
+    Row("duplicate-ids", "check-data", "Check the export: rows recur"),
     Row("volume-shift", "check-data", "Check the export: {}"),
     Row("score-drift", "investigate", "Look for a change: {}"),
     Row("history-set-apart", "check-data", "Not checked: {}"),
