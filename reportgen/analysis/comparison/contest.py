@@ -175,7 +175,10 @@ class Contest:
         difference = self.figures.contrast(name, None, (candidate, None), (reference, None))
         assert difference
         names = self.models[reference].name, self.models[candidate].name
-        comparison = Comparison(*names, name, difference.estimate, difference.p_value, None)
+        found = difference.estimate
+        # A list price is the same in every row, and needs no test.
+        is_certain = self.metrics[name].is_measure and found.value and found.low == found.high
+        comparison = Comparison(*names, name, found, 0.0 if is_certain else difference.p_value, None)
         comparison = replace(comparison, repeats_agreeing=self._repeats_agreeing(comparison, reference, candidate))
         if not self.metrics[name].formula.is_accuracy:
             return comparison
