@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.result.base import Estimate
 from reportgen.result.charts import Calibration, CalibrationBin, CalibrationOf
-from reportgen.stats.intervals import proportion
+from reportgen.stats.intervals import mapped, proportion
 from reportgen.stats.scores import ScoreTally
 from reportgen.stats.tally import amounts_by, as_count, effective_size, ratio
 from reportgen.stats.threshold_grid import ThresholdGrid
@@ -26,8 +26,7 @@ def on_these_rows(share: Any, factors: tuple[float, float]) -> Any:
 
 
 def restated_rate(rate: Estimate, factors: tuple[float, float]) -> Estimate:
-    value, low, high = (float(at_prevalence(each, factors)) for each in (rate.value, rate.low, rate.high))
-    return Estimate(value, low, high, rate.method)
+    return mapped(rate, lambda share: at_prevalence(share, factors))
 
 
 def _bin_of_scores(tally: ScoreTally) -> np.ndarray:

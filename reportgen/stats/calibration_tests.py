@@ -42,18 +42,15 @@ def _p_values(figures: Estimates) -> dict[str, float]:
 
     ratio, slope = figures.unclustered("oe_ratio"), figures.unclustered("calibration_slope")
     if ratio.value is not None and ratio.low is not None and ratio.high is not None:
-        stated = min(points.expected / points.classes[0].sum(), 1)
+        negative, positive = points.classes.T
+        stated = min(points.expected / (negative[0] + positive[0]), 1)
         rate, low, high = (min(stated * each, 1) for each in (ratio.value, ratio.low, ratio.high))
-        size = implied_size(Estimate(rate, low, high)) if low < rate < high else _size_of(points.classes)
+        size = implied_size(Estimate(rate, low, high)) if low < rate < high else size_of_share(positive, negative)
         found["oe_ratio"] = binomial_p(rate, size, stated, figures.variance("oe_ratio").design)
     if slope.value is not None and points.uncertain.fewest >= _FEWEST_FOR_SLOPE:
         z = -abs(slope.value - 1) * Z / max(margins(slope)[0], 1e-300)
         found["calibration_slope"] = 2 * figures.variance("calibration_slope").design.p_below(z)
     return found
-
-
-def _size_of(classes: np.ndarray) -> float:
-    return size_of_share(classes[:, 1], classes[:, 0])
 
 
 def departures(family: Sequence[Estimates]) -> list[tuple[CalibrationTest, ...]]:

@@ -51,11 +51,7 @@ class Confusion:
         if self.multilabel:
             return _of_labels(amounts_by(self.cells.keys, 4 * self.size, self.cells.amounts))
         true, predicted = np.divmod(self.cells.keys, self.size)
-        right, wrong = self.cells.amounts * (true == predicted), self.cells.amounts * (true != predicted)
-        tp, fp, fn = (
-            amounts_by(by, self.size, part) for by, part in [(true, right), (predicted, wrong), (true, wrong)]
-        )
-        return _with_true_negatives(tp, fp, fn)
+        return count_by_class(true, predicted, self.size, Units(self.cells.amounts))
 
     @cached_property
     def counts(self) -> Counts:

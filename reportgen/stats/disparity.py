@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from msgspec.structs import replace
 
 from reportgen.result.base import CLUSTERED, Estimate
 from reportgen.stats import intervals
@@ -28,7 +27,7 @@ def ratio(group: Side, reference: Side, are_shares: bool) -> Estimate:
         )
     if not top.low or not bottom.low or min(top.low, bottom.low) < 0:
         return Estimate(value, None, None, reason="an interval reaches 0")
-    logs = intervals.difference(_logarithm(top), _logarithm(bottom), 0, "")
+    logs = intervals.difference(intervals.mapped(top, math.log), intervals.mapped(bottom, math.log), 0, "")
     down, up = (math.exp(min(margin * math.sqrt(inflation), 100)) for margin in intervals.margins(logs))
     return intervals.estimate(value, value / down, value * up, f"Newcombe, on logarithms{suffix}")
 
@@ -51,10 +50,6 @@ def square_and_add(one: np.ndarray, other: np.ndarray, as_ratio: bool) -> np.nda
         down, up = np.hypot(one[0] - one[1], other[2] - other[0]), np.hypot(one[2] - one[0], other[0] - other[1])
         signed = one[0] - other[0] + np.stack([np.zeros_like(down), -down, up])
     return np.exp(signed) if as_ratio else signed
-
-
-def _logarithm(figure: Estimate) -> Estimate:
-    return replace(figure, **{end: math.log(getattr(figure, end)) for end in ("value", "low", "high")})
 
 
 def _koopman(top: float, bottom: float, rows: float, other_rows: float) -> tuple[float, float]:

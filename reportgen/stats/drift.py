@@ -37,6 +37,10 @@ def _usual(values: Sequence[float], variances: Sequence[float]) -> tuple[float, 
     return centre, of_centre / len(values) + max(scatter - sampling, 0)
 
 
+def _usual_figure(earlier: Sequence[Estimate], rise: bool) -> tuple[float, float]:
+    return _usual([each.value or 0 for each in earlier], [(margins(each)[rise] / Z) ** 2 for each in earlier])
+
+
 def variance_of(figure: Estimate) -> Variance:
     return Variance(standard_error(figure) ** 2)
 
@@ -44,18 +48,14 @@ def variance_of(figure: Estimate) -> Variance:
 def figure_change(figure: Estimate, earlier: Sequence[Estimate], rise: bool) -> Change:
     """A one-sided z-test of a rise or a fall. Standard errors come from the margins of error that face each other."""
     assert figure.value is not None
-    usual, variance = _usual(
-        [each.value or 0 for each in earlier], [(margins(each)[rise] / Z) ** 2 for each in earlier]
-    )
+    usual, variance = _usual_figure(earlier, rise)
     variance += (margins(figure)[not rise] / Z) ** 2
     return Change(figure.value, usual, below_zero((usual - figure.value) * (1 if rise else -1), variance))
 
 
 def usual_error(earlier: Sequence[Estimate], rise: bool) -> float:
     """The standard error of the usual figure, as `figure_change` takes it."""
-    return math.sqrt(
-        _usual([each.value or 0 for each in earlier], [(margins(each)[rise] / Z) ** 2 for each in earlier])[1]
-    )
+    return math.sqrt(_usual_figure(earlier, rise)[1])
 
 
 def since_improvement(earlier: Sequence[Estimate], info: MetricInfo, least: float) -> Sequence[Estimate]:

@@ -6,7 +6,6 @@ Influence depends on the figure's value, so it is looked up in a pass after the 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
-from typing import Protocol
 
 import numpy as np
 
@@ -68,30 +67,27 @@ class Rows:
         return cells, Units(found.amounts, cluster, clusters)
 
 
-class Influence(Protocol):
+class Influence:
     """Tables for one figure of one model on one set of rows. They can be pickled."""
 
     @property
-    def strata(self) -> int: ...
+    def strata(self) -> int:
+        return 1
 
-    def of_rows(self, rows: Rows) -> np.ndarray: ...
+    def of_rows(self, rows: Rows) -> np.ndarray:
+        raise NotImplementedError
 
-    def by_cluster(self, rows: Rows) -> ClusterSums: ...
-
-
-def _summed(values: np.ndarray, stratum: np.ndarray, strata: int, units: Units) -> ClusterSums:
-    """Rows in the stratum numbered `strata` are no part of the figure."""
-    sums, amounts = units.sums_by(stratum, strata + 1, values), units.amounts_by(stratum, strata + 1)
-    return ClusterSums(sums[:, :strata], amounts[:, :strata])
+    def by_cluster(self, rows: Rows) -> ClusterSums:
+        return ClusterSums(rows.units.sums(self.of_rows(rows)), rows.units.total)
 
 
 @dataclass(frozen=True)
-class CellInfluence:
+class CellInfluence(Influence):
     """By a row's confusion cell; for multilabel, summed over the cells of its labels."""
 
     keys: np.ndarray
     values: np.ndarray
-    stratum: np.ndarray  # of each cell
+    stratum: np.ndarray  # of each cell; rows in the one numbered `strata` are no part of the figure
     strata: int = 1
 
     def of_rows(self, rows: Rows) -> np.ndarray:
@@ -100,26 +96,24 @@ class CellInfluence:
 
     def by_cluster(self, rows: Rows) -> ClusterSums:
         if rows.answers.task == "multilabel":
-            return ClusterSums(rows.units.sums(self.of_rows(rows)), rows.units.total)
+            return super().by_cluster(rows)
         cells, units = rows.merged
         at = places(self.keys, cells)
-        return _summed(self.values.take(at), self.stratum.take(at), self.strata, units)
+        stratum, size = self.stratum.take(at), self.strata + 1
+        sums, amounts = units.sums_by(stratum, size, self.values.take(at)), units.amounts_by(stratum, size)
+        return ClusterSums(sums[:, :-1], amounts[:, :-1])
 
 
 @dataclass(frozen=True)
-class MeanInfluence:
+class MeanInfluence(Influence):
     """A row's own value less the mean, over the size of the sample."""
 
     values: Callable[[Answers], np.ndarray]
     mean: float
     scale: float
-    strata: int = 1
 
     def of_rows(self, rows: Rows) -> np.ndarray:
         return (rows.each(self.values, self.values) - self.mean) * self.scale
-
-    def by_cluster(self, rows: Rows) -> ClusterSums:
-        return ClusterSums(rows.units.sums(self.of_rows(rows)), rows.units.total)
 
 
 @dataclass(frozen=True)
@@ -138,7 +132,7 @@ class ScoreTable:
 
 
 @dataclass(frozen=True)
-class ScoreInfluence:
+class ScoreInfluence(Influence):
     """By a row's score, summed over classes. A class and the rest are two strata."""
 
     tables: Sequence[ScoreTable]

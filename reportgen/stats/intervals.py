@@ -4,7 +4,7 @@
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,18 @@ def estimate(value: float, low: float, high: float, method: str, bounds: Bounds 
     value = min(max(value, bounds[0]), bounds[1])
     low, high = max(min(low, value), bounds[0]), min(max(high, value), bounds[1])
     return Estimate(float(value), float(low), float(high), method)
+
+
+def mapped(figure: Estimate, increasing: Callable[[float], float]) -> Estimate:
+    """With its value and both ends put through an increasing function."""
+    if figure.value is None or figure.low is None or figure.high is None:
+        return figure
+    return estimate(increasing(figure.value), increasing(figure.low), increasing(figure.high), figure.method or "")
+
+
+def with_doubt(variance: float, modelled: float, rows: float, doubt: float) -> float:
+    """A variance below the `modelled` one is believed as far as there are `rows` to show it: by half at `doubt`."""
+    return variance + max(modelled - variance, 0) * doubt / (doubt + rows)
 
 
 def wilson(share: Any, size: Any) -> tuple[Any, Any]:
@@ -70,15 +82,6 @@ def proportion(
     elif hits[-1] + misses[-1] != total:
         method += ", effective sample size"
     return estimate(share, *wilson(share, size_of_share(hits, misses) / inflation), method, (0, 1))
-
-
-def dice(hits: np.ndarray, misses: np.ndarray, if_empty: str, inflation: float = 1) -> Estimate:
-    """F1 = 2J / (1 + J), from the Jaccard index J = TP / (TP + FP + FN), which is a proportion."""
-    jaccard = proportion(hits, misses, if_empty, inflation, method="Wilson on the Jaccard index")
-    if jaccard.value is None or jaccard.low is None or jaccard.high is None:
-        return jaccard
-    value, low, high = (2 * share / (1 + share) for share in (jaccard.value, jaccard.low, jaccard.high))
-    return estimate(value, low, high, jaccard.method or "", (0, 1))
 
 
 def share_of_rows(moments: Moments, inflation: float = 1) -> Estimate:
@@ -140,14 +143,15 @@ def difference(one: Estimate, other: Estimate, correlation: float, method: str) 
     return estimate(value, value - combined(one_down, other_up), value + combined(one_up, other_down), method)
 
 
-def lowest_ratio(top: float, top_low: float, bottom: float, bottom_high: float) -> float:
+def lowest_ratio(top: Estimate, bottom: Estimate) -> float:
     """The lower end for a ratio of independent figures a / b, by MOVER (Donner and Zou, 2012).
 
     It is the R at which the square-and-add interval of a − R · b ends at 0: with A = low · (2a − low) and
     B = high · (2b − high), R = A / (ab + √((ab)² − AB)). The upper end is the inverse of the lower end for b / a.
     """
-    of_top, of_bottom = top_low * (2 * top - top_low), bottom_high * (2 * bottom - bottom_high)
-    denominator = top * bottom + math.sqrt(max((top * bottom) ** 2 - of_top * of_bottom, 0))
+    a, low, b, high = top.value or 0, top.low or 0, bottom.value or 0, bottom.high or 0
+    of_top, of_bottom = low * (2 * a - low), high * (2 * b - high)
+    denominator = a * b + math.sqrt(max((a * b) ** 2 - of_top * of_bottom, 0))
     return of_top / denominator if denominator > 0 else 0.0
 
 

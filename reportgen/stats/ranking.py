@@ -11,13 +11,19 @@ from msgspec.structs import replace
 
 from reportgen.result.base import Estimate
 from reportgen.stats.confusion import Counts
-from reportgen.stats.intervals import estimate, margins, score_type, wilson
+from reportgen.stats.intervals import estimate, mapped, margins, score_type, wilson, with_doubt
 from reportgen.stats.scores import ScoreTally
 from reportgen.stats.tally import bessel, effective_size, ratio, remainder, unit_weight
 from reportgen.stats.unseen import unseen_row, unseen_weight
 from reportgen.stats.variance import Z
 
 ONE_CLASS = "it takes rows both in and outside the class"
+MOST_FPR = 0.1  # of the partial AUC
+# Tuned on the binary grid of benchmarks/coverage.py.
+_AUC_DOUBT = 1.0  # in misranked rows
+_AP_DOUBT = 10.0  # in positive rows
+# In rows that the partial AUC rests on. Tuned on benchmarks/calibration.py.
+_PARTIAL_DOUBT = 10.0
 
 
 @dataclass(frozen=True)
@@ -86,10 +92,7 @@ class Ranked:
         return len(self.lowest) - np.searchsorted(self.ascending, thresholds) - 1
 
     def amounts_at(self, index: int) -> Counts:
-        if index < 0:
-            return Counts(0 * self.positives, 0 * self.negatives, self.positives, self.negatives)
-        tp, fp = (flagged[:, index] for flagged in self._flagged)
-        return Counts(tp, fp, remainder(self.positives, tp), remainder(self.negatives, fp))
+        return self.amounts(np.array([index])).at(0)
 
     def amounts(self, index: np.ndarray | None = None) -> Counts:
         """At many thresholds, on the last axis; by default at all."""
@@ -146,10 +149,7 @@ def roc_auc(ranked: Ranked) -> RankFit:
         auc = 1.0
     positives, negatives = float(effective_size(ranked.positives)), float(effective_size(ranked.negatives))
     influence = np.column_stack(
-        [
-            (is_beaten - auc) * (math.sqrt(bessel(negatives)) / fp[-1]),
-            (beats - auc) * (math.sqrt(bessel(positives)) / tp[-1]),
-        ]
+        [(is_beaten - auc) * _scale(ranked.negatives), (beats - auc) * _scale(ranked.positives)]
     )
     delong = _variance(ranked, influence)
 
@@ -173,10 +173,8 @@ def _auc_bounds(auc: float, delong: float, positives: float, negatives: float) -
         return area * (1 - area) * shape / (positives * negatives)
 
     scale = delong / modelled(auc) if 0 < auc < 1 else 1.0
-    if scale < 1:
-        # A small variance is believed as far as the smaller class has misranked rows to show it.
-        evidence = min(positives, negatives) * min(auc, 1 - auc)
-        scale += (1 - scale) * _AUC_DOUBT / (_AUC_DOUBT + evidence)
+    misranked = min(positives, negatives) * min(auc, 1 - auc)  # rows of the smaller class
+    scale = with_doubt(scale, 1, misranked, _AUC_DOUBT)
 
     def bound(outside: float) -> float:
         inside = auc
@@ -191,8 +189,58 @@ def _auc_bounds(auc: float, delong: float, positives: float, negatives: float) -
     return bound(0.0), bound(1.0)
 
 
-# In misranked rows. Tuned on the binary grid of benchmarks/coverage.py.
-_AUC_DOUBT = 1.0
+def _rescaled(fit: RankFit, factor: float, shift: float) -> RankFit:
+    def interval(inflation: float) -> Estimate:
+        return mapped(fit.interval(inflation), lambda each: each * factor + shift)
+
+    value, variance = fit.value * factor + shift, fit.variance * factor**2
+    return RankFit(value, interval, fit.influence * factor, variance, fit.bias * factor, fit.positives)
+
+
+def gini(ranked: Ranked) -> RankFit:
+    """2 · AUC − 1, also known as the accuracy ratio."""
+    return _rescaled(roc_auc(ranked), 2, -1)
+
+
+def partial_auc(ranked: Ranked) -> RankFit:
+    """The area A up to a false-positive rate f, with McClish's standardisation: ½ + ½ (A − f²/2) / (f − f²/2)."""
+    return _rescaled(_mean_recall(ranked), 1 / (2 - MOST_FPR), (1 - MOST_FPR) / (2 - MOST_FPR))
+
+
+def _mean_recall(ranked: Ranked) -> RankFit:
+    """A / f. The curve is a straight line across tied scores, of whose negatives the part θ lies within f.
+
+    A positive row adds what is left of f where the curve reaches it. A negative one within f pushes the curve to the
+    right, which adds the recall at its place and takes away that at f. The interval is Wilson's, at the sample size
+    that the variance implies.
+    """
+    cut = int(np.searchsorted(ranked.fp, MOST_FPR * ranked.fp[-1]))
+    positive, negative = ranked.positive[0, : cut + 1] / ranked.tp[-1], ranked.negative[0, : cut + 1] / ranked.fp[-1]
+    recall, fpr = (each[: cut + 1] / each[-1] for each in (ranked.tp, ranked.fp))
+    within = 1 - (fpr[cut] - MOST_FPR) / negative[cut]
+    at_cut = recall[cut] - (1 - within) * positive[cut]
+    adds = np.zeros((len(positive), 2))
+    adds[:cut, 0], adds[:cut, 1] = recall[:cut] - positive[:cut] / 2 - at_cut, MOST_FPR - fpr[:cut] + negative[:cut] / 2
+    adds[cut] = -(within**2) * positive[cut] / 2, within**2 * negative[cut] / 2
+    adds /= MOST_FPR
+    value = min(float(positive @ adds[:, 1]), 1.0)
+
+    positives, negatives = float(effective_size(ranked.positives)), float(effective_size(ranked.negatives))
+    scales = _scale(ranked.negatives), _scale(ranked.positives)
+    beyond = np.array([-negative @ adds[:, 0], -value]) * scales
+    influence = np.tile(beyond, (len(ranked.tp), 1))
+    influence[: cut + 1] += adds * scales
+    variance = float(ranked.negative[-1] @ influence[:, 0] ** 2 + ranked.positive[-1] @ influence[:, 1] ** 2)
+
+    # With few rows the variance is itself noisy, so a small one is blended with that of a share of those rows.
+    rows = min(positives, negatives * MOST_FPR * 2)
+    dispersion = rows * variance / (value * (1 - value)) if 1e-12 < value < 1 - 1e-12 else 1.0
+    size = rows / with_doubt(dispersion, 1, rows, _PARTIAL_DOUBT)
+
+    def interval(inflation: float) -> Estimate:
+        return estimate(value, *wilson(value, size / inflation), "Wilson, from the variance between rows", (0, 1))
+
+    return RankFit(value, interval, influence, variance, 0.0, positives)
 
 
 def average_precision(ranked: Ranked) -> RankFit:
@@ -234,8 +282,9 @@ def average_precision(ranked: Ranked) -> RankFit:
     return RankFit(value, interval, influence, variance, bias, positives)
 
 
-# In positive rows. Tuned on the binary grid of benchmarks/coverage.py.
-_AP_DOUBT = 10.0
+def _scale(amount: np.ndarray) -> float:
+    """Of a row's influence on a mean over its class, with Bessel's correction."""
+    return math.sqrt(bessel(effective_size(amount))) / amount[0]
 
 
 def _variance(ranked: Ranked, influence: np.ndarray) -> float:

@@ -6,7 +6,7 @@ from decimal import ROUND_FLOOR, Context, Decimal
 import numpy as np
 
 from reportgen.result.base import Estimate
-from reportgen.stats.intervals import difference, estimate, lowest_ratio, margins, proportion
+from reportgen.stats.intervals import difference, estimate, lowest_ratio, mapped, margins, proportion
 from reportgen.stats.ranking import ONE_CLASS, Ranked
 from reportgen.stats.tally import effective_size, ratio
 from reportgen.stats.variance import Z
@@ -67,12 +67,11 @@ def predictive_value(right: Estimate, wrong: Estimate, prevalence: float, if_emp
         return Estimate.undefined(ONE_CLASS)
     if not right.value and not wrong.value:
         return Estimate.undefined(if_empty)
-    hit, miss = prevalence * right.value, (1 - prevalence) * wrong.value
-    hit_down, hit_up = (prevalence * margin for margin in margins(right))
-    miss_down, miss_up = ((1 - prevalence) * margin for margin in margins(wrong))
-    low = lowest_ratio(hit, hit - hit_down, miss, miss + miss_up)
-    inverse_high = lowest_ratio(miss, miss - miss_down, hit, hit + hit_up)
-    return estimate(hit / (hit + miss), low / (1 + low), 1 / (1 + inverse_high), "Wilson, ratio of rates", (0, 1))
+    hit, miss = mapped(right, lambda rate: prevalence * rate), mapped(wrong, lambda rate: (1 - prevalence) * rate)
+    assert hit.value is not None and miss.value is not None
+    value = hit.value / (hit.value + miss.value)
+    low, inverse_high = lowest_ratio(hit, miss), lowest_ratio(miss, hit)
+    return estimate(value, low / (1 + low), 1 / (1 + inverse_high), "Wilson, ratio of rates", (0, 1))
 
 
 def optimism(ranked: Ranked, objective: Objective) -> float:

@@ -10,8 +10,8 @@ import scipy
 from reportgen.result.base import Estimate
 from reportgen.stats.answers import Answers
 from reportgen.stats.forecasts import Forecasts, logits_of
-from reportgen.stats.influence import Rows
-from reportgen.stats.intervals import estimate, normal, size_of_share, wilson
+from reportgen.stats.influence import Influence, Rows
+from reportgen.stats.intervals import estimate, normal, size_of_share, wilson, with_doubt
 from reportgen.stats.logistic import fit_logistic
 from reportgen.stats.metrics.metric import Fit, Formula, Metric, Sample
 from reportgen.stats.tally import ratio, unit_weight
@@ -29,13 +29,12 @@ def _logits(answers: Answers) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class ForecastInfluence:
+class ForecastInfluence(Influence):
     """By a row's logit and outcome. A cluster's h is its share of the expected positives, or of the information."""
 
     terms: Terms
     factors: np.ndarray  # by class, as are the centres
     centres: np.ndarray
-    strata: int = 1
 
     @classmethod
     def of(cls, terms: Terms, points: Forecasts) -> tuple["ForecastInfluence", float]:
@@ -58,11 +57,6 @@ class ForecastInfluence:
     def by_cluster(self, rows: Rows) -> ClusterSums:
         values, parts = self._of(rows)
         return ClusterSums(rows.units.sums(values), rows.units.amounts(parts))
-
-
-def with_doubt(variance: float, modelled: float, points: Forecasts) -> float:
-    """A variance below the `modelled` one is believed as far as the smaller class has rows to show it."""
-    return variance + max(modelled - variance, 0) * _DOUBT / (_DOUBT + points.fewest)
 
 
 def _ratio_terms(value: float, expected: float, logits: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -93,7 +87,7 @@ class ObservedOverExpected(Formula):
         def interval(variance: Variance) -> Estimate:
             size = size_of_share(positive, negative)
             if 0 < rate < 1:
-                size = rate * (1 - rate) / with_doubt(own * stated**2, rate * (1 - rate) / size, points)
+                size = rate * (1 - rate) / with_doubt(own * stated**2, rate * (1 - rate) / size, points.fewest, _DOUBT)
             low, high = wilson(rate, size / variance.design.inflation)
             return estimate(value, low / stated, high / stated, "Wilson, sandwich variance", metric.bounds)
 
@@ -144,7 +138,8 @@ class LogisticCalibration(Formula):
         leverage = unit_weight(points.amounts) * fitted * (1 - fitted) * (found.covariance @ terms * terms).sum(axis=0)
         squares = points.amounts[-1] * _line_terms(line, row, logits, points.truth)[0] ** 2
         unshrunk = float(ratio(squares @ (1 - np.minimum(leverage, _MOST_LEVERAGE)) ** -2, squares.sum(), 1))
-        doubted = with_doubt(own * unshrunk, inverse[-1] * float(unit_weight(points.classes).min()), points)
+        modelled = inverse[-1] * float(unit_weight(points.classes).min())
+        doubted = with_doubt(own * unshrunk, modelled, points.fewest, _DOUBT)
 
         def interval(variance: Variance) -> Estimate:
             return normal(value, doubted * variance.design.inflation, "Wald, sandwich variance")

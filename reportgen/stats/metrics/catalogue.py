@@ -11,7 +11,6 @@ from reportgen.result.base import Scale, Task
 from reportgen.stats import intervals, no_skill
 from reportgen.stats.answers import EPSILON, Answers
 from reportgen.stats.confusion import Counts
-from reportgen.stats.metrics.areas import gini, partial_auc
 from reportgen.stats.metrics.calibration import LogisticCalibration, ObservedOverExpected
 from reportgen.stats.metrics.cells import ClassSum
 from reportgen.stats.metrics.coverage import ChosenCoverage
@@ -19,12 +18,11 @@ from reportgen.stats.metrics.likelihood import LikelihoodRatio
 from reportgen.stats.metrics.means import PAIRED_DIFFERENCES, RowMean
 from reportgen.stats.metrics.metric import Metric, MetricSet
 from reportgen.stats.metrics.ordinal import QuadraticKappa, steps_from_median, steps_off
-from reportgen.stats.metrics.ranks import CalibrationError, OfCurve, RankMean
+from reportgen.stats.metrics.ranks import CalibrationError, KolmogorovSmirnov, RankMean
 from reportgen.stats.metrics.rates import F1, FNR, FPR, NPV, PASS_RATE, PRECISION, RECALL, SELECTION_RATE, SPECIFICITY
 from reportgen.stats.no_skill import FLAGGING_ALL, FLAGGING_AT_RANDOM, GUESSING, Known
-from reportgen.stats.ranking import average_precision, roc_auc
+from reportgen.stats.ranking import average_precision, gini, partial_auc, roc_auc
 from reportgen.stats.tally import ratio
-from reportgen.stats.thresholds import kolmogorov_smirnov
 
 
 def _mean_over_classes(per_class: Callable[[Counts], Any], weight: Callable[[Counts], Any] | None = None) -> ClassSum:
@@ -156,9 +154,7 @@ _OF_CALIBRATION: dict[str, Any] = {
     "negligible": lambda reference: 0.05,
 }
 _BINARY_SHARE: dict[str, Any] = {"no_skill": FLAGGING_AT_RANDOM, "tasks": _BINARY, "is_share": True}
-_CORRECT = RowMean(
-    lambda answers: answers.correct, of_counts=lambda counts: (counts.tp + counts.tn) / counts.rows, is_accuracy=True
-)
+_CORRECT = RowMean(lambda answers: answers.correct, is_accuracy=True)
 _MACRO_RECALL = _mean_over_classes(lambda counts: ratio(counts.tp, counts.true))
 _AUC = RankMean(roc_auc, "paired DeLong")
 _COIN = Known(no_skill.RANDOM_ORDER, lambda shares: 0.5)
@@ -277,7 +273,7 @@ BUILT_IN = MetricSet((
            RankMean(average_precision), Known(no_skill.RANDOM_ORDER, lambda shares: float(shares[shares > 0].mean())),
            _SEVERAL, _RANKS),
     Metric("ks", "KS statistic", "Widest gap between the two classes’ cumulative score distributions.",
-           OfCurve(kolmogorov_smirnov), Known(no_skill.RANDOM_ORDER, lambda shares: 0.0), _BINARY, _RANKS),
+           KolmogorovSmirnov(), Known(no_skill.RANDOM_ORDER, lambda shares: 0.0), _BINARY, _RANKS),
     Metric("log_loss", "Log loss", "Mean surprise at the truth; a confident mistake costs the most.",
            _loss(_log_loss, 3), Known(no_skill.CLASS_SHARES, no_skill.entropy),
            _ONE_LABEL, bounds=(0, math.inf), **_PROBABILITY_LOSS),

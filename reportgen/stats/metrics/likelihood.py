@@ -40,15 +40,10 @@ class LikelihoodRatio(Formula):
         influence = ((self.top.influence(masses) - value * self.bottom.influence(masses)) / bottom)[cells.keys]
 
         def interval(variance: Variance) -> Estimate:
-            rates = (each.estimate(amounts, variance.design.inflation) for each in (self.top, self.bottom))
-            return estimate(value, *_ratio_bounds(*rates), "MOVER ratio of Wilson intervals", metric.bounds)
+            above, below = (each.estimate(amounts, variance.design.inflation) for each in (self.top, self.bottom))
+            low, inverse_high = lowest_ratio(above, below), lowest_ratio(below, above)
+            # A difference between two ratios squares the upper end, which must stay finite.
+            return estimate(value, low, 1 / max(inverse_high, 1e-100), "MOVER ratio of Wilson intervals", metric.bounds)
 
         own = float(cells.amounts[-1] @ influence**2)
         return Fit(value, interval, own, lambda: CellInfluence(cells.keys, influence, cells.keys // 2, 2))
-
-
-def _ratio_bounds(top: Estimate, bottom: Estimate) -> tuple[float, float]:
-    a, b = top.value or 0, bottom.value or 0
-    inverse_high = lowest_ratio(b, bottom.low or 0, a, top.high or 0)
-    # A difference between two ratios squares the upper end, which must stay finite.
-    return lowest_ratio(a, top.low or 0, b, bottom.high or 0), 1 / max(inverse_high, 1e-100)

@@ -24,7 +24,6 @@ class RowMean(Formula):
     values: Callable[[Answers], np.ndarray]
     interval: Callable[[Moments, float], Estimate] = share_of_rows  # of the moments and the inflation
     wald: str | None = None
-    of_counts: Callable[[Counts], np.ndarray] | None = None  # where a binary table settles it
     is_accuracy: bool = False
 
     tally = "moments"
@@ -33,7 +32,7 @@ class RowMean(Formula):
         return self.values(answers)
 
     def at_thresholds(self, counts: Counts) -> np.ndarray | None:
-        return self.of_counts(counts) if self.of_counts else None
+        return (counts.tp + counts.tn) / counts.rows if self.is_accuracy else None
 
     def fit(self, sample: Sample, metric: Metric) -> Fit:
         moments = sample.moments[metric.name]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -17,12 +17,8 @@ from reportgen.stats.tally import Moments
 _NEGLIGIBLE = 0.05  # of the reference's
 
 
-@dataclass(frozen=True)
-class _Column:
-    index: int
-
-    def __call__(self, answers: Answers) -> np.ndarray:
-        return answers.measures[self.index]
+def _column(index: int, answers: Answers) -> np.ndarray:
+    return answers.measures[index]
 
 
 def _interval(moments: Moments, inflation: float) -> Estimate:
@@ -43,7 +39,7 @@ def measure_metrics(columns: Sequence[str], taken: Collection[str]) -> list[Metr
             name,
             name,
             "Mean over the rows.",
-            RowMean(_Column(index), _interval, PAIRED_DIFFERENCES),
+            RowMean(partial(_column, index), _interval, PAIRED_DIFFERENCES),
             better="lower",
             bounds=(-math.inf, math.inf),
             negligible=lambda reference: _NEGLIGIBLE * abs(reference),

@@ -25,8 +25,8 @@ Tally = Literal["confusion", "moments", "ranking", "calibration", "forecasts"]
 # A change of less than this cannot matter, nor one of less than this share of the way to a perfect figure.
 _NEGLIGIBLE, _NEGLIGIBLE_OF_SHORTFALL = 0.01, 0.1
 _LOSS_RISE = 0.05  # of a loss, from one run to another
-# "regression" is between two models within a group or a class, and "trend" between the ends of several periods or runs.
-Between = Literal["models", "groups", "regression", "runs", "trend"]
+# "regression" is between two models within a group or a class.
+Between = Literal["models", "groups", "regression", "runs"]
 
 
 @dataclass(frozen=True)
@@ -165,9 +165,9 @@ class Metric:
         """
         if between in ("groups", "regression"):
             return self.group_gap if between == "groups" else self.regression
-        if between != "models":
+        if between == "runs":
             of_loss = _LOSS_RISE * (1 if self.better == "nearer" else abs(reference))
-            return (_NEGLIGIBLE if self.better == "higher" else of_loss) * (2 if between == "trend" else 1)
+            return _NEGLIGIBLE if self.better == "higher" else of_loss
         if self.negligible:
             return self.negligible(reference)
         ideal = self.bounds[self.better == "higher"] if self.ideal is None else self.ideal

@@ -12,6 +12,7 @@ from reportgen.result.base import Estimate
 from reportgen.stats.influence import ScoreInfluence, ScoreTable
 from reportgen.stats.metrics.metric import Fit, Formula, Metric, Sample
 from reportgen.stats.ranking import ONE_CLASS, Ranked, RankFit, macro_mean
+from reportgen.stats.thresholds import kolmogorov_smirnov
 from reportgen.stats.variance import Variance
 
 
@@ -72,17 +73,14 @@ class RankMean(Formula):
         return mean_over(list(fits), {index: mean_over([index], {}) for index in fits if has_several})
 
 
-@dataclass(frozen=True)
-class OfCurve(Formula):
+class KolmogorovSmirnov(Formula):
     """Read off a binary ranking. It has no regular influence function, and so no paired test."""
-
-    estimate: Callable[[Ranked, float], Estimate]  # of the ranking and the inflation
 
     tally = "ranking"
     borrows = "roc_auc"
 
     def fit(self, sample: Sample, metric: Metric) -> Fit:
-        at = cache(lambda inflation: self.estimate(sample.rankings[0], inflation))
+        at = cache(lambda inflation: kolmogorov_smirnov(sample.rankings[0], inflation))
         return Fit(at(1.0).value, lambda variance: at(variance.design.inflation))
 
 

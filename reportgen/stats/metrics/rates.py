@@ -9,12 +9,17 @@ from reportgen.result.base import Estimate
 from reportgen.result.fairness import BASE_RATE
 from reportgen.stats.confusion import Counts
 from reportgen.stats.influence import CellInfluence
-from reportgen.stats.intervals import dice, proportion, wilson
+from reportgen.stats.intervals import mapped, proportion, wilson
 from reportgen.stats.metrics.metric import Fit, Formula, Metric, Sample
 from reportgen.stats.tally import effective_size, ratio, remainder
 from reportgen.stats.variance import Variance, variance_of_share
 
 _CELLS = "tn", "fp", "fn", "tp"  # by the key of a binary cell
+
+
+def _f1_of(jaccard: Any) -> Any:
+    """F1 = 2J / (1 + J), from the Jaccard index J = TP / (TP + FP + FN), which is a proportion."""
+    return 2 * jaccard / (1 + jaccard)
 
 
 @dataclass(frozen=True)
@@ -53,15 +58,16 @@ class Rate(Formula):
         return ratio(2 * hits, 2 * hits + misses) if self.as_f1 else ratio(hits, hits + misses)
 
     def estimate(self, amounts: Counts, inflation: float = 1) -> Estimate:
-        interval = dice if self.as_f1 else proportion
-        return interval(*self.sides(amounts), self.if_empty, inflation)
+        method = "Wilson on the Jaccard index" if self.as_f1 else "Wilson"
+        share = proportion(*self.sides(amounts), self.if_empty, inflation, method)
+        return mapped(share, _f1_of) if self.as_f1 else share
 
     def bounds_at_thresholds(self, amounts: Counts, in_use: Counts | None) -> tuple[np.ndarray, np.ndarray]:
         """Wilson's, at Kish's sample size."""
         hits, misses = self.sides(amounts)
         size = np.maximum(effective_size(hits + misses), 1e-9) / self.inflation(in_use)
         low, high = wilson(ratio(hits[0], hits[0] + misses[0]), size)
-        return (2 * low / (1 + low), 2 * high / (1 + high)) if self.as_f1 else (low, high)
+        return (_f1_of(low), _f1_of(high)) if self.as_f1 else (low, high)
 
     def inflation(self, amounts: Counts | None) -> float:
         """What clusters divide its sample size by, for use at a threshold near that of `amounts`."""
