@@ -12,7 +12,7 @@ from reportgen.infer.answers import answer
 from reportgen.infer.columns import one_hot_classes
 from reportgen.infer.reading import Field, Labels, Model, Reading
 from reportgen.options.decision import LARGEST_COST
-from reportgen.rows.faults import Fault
+from reportgen.rows.faults import Fault, Faults
 from reportgen.rows.unmatched import Unmatched
 from reportgen.table import cells, money, vectors
 from reportgen.table.cells import Coded
@@ -32,9 +32,13 @@ class CellReader:
         self.chunk, self.reading = chunk, reading
         self.valid = np.ones(len(chunk.rows), bool)
         self.rejected: list[tuple[Fault, np.ndarray]] = []
-        self.labels: set[str] = set()
-        self.relabelled: set[str] = set()
-        self.unpriced: Counter[tuple[str, str]] = Counter()
+        self.labels: set[str] = set()  # of all rows, valid or not
+        self.relabelled: set[str] = set()  # the labels that were renamed, as they are written
+        self.unpriced: Counter[tuple[str, str]] = Counter()  # rows with a bad cost, by the kind of cost and their label
+        self.truth = self.labels_of(reading.truth, "label") if reading.truth else None
+        self.lacks_label = ~self.valid
+        self.weight, self.count = self.sizes(reading.weight, "weight"), self.sizes(reading.count, "count")
+        self.weightless = self.without_weightless(self.weight, self.count)
 
     def column(self, name: str) -> pa.Array:
         return cells.plain(self.chunk.cells.column(name))
@@ -87,11 +91,11 @@ class CellReader:
             return cells.coded(self.column(labels.column), partial(answer, answers))
         return self.labels_of(labels, "prediction")
 
-    def unmatched(self, labels: Labels | None, count: np.ndarray | None) -> Unmatched | None:
+    def unmatched(self, labels: Labels | None) -> Unmatched | None:
         if not (labels and self.reading.answers and labels.selector in self.reading.show):
             return None
         texts = cells.coded(self.column(labels.column), str)[self.valid]
-        return Unmatched.of(texts.totals(None if count is None else count[self.valid]), self.reading.answers)
+        return Unmatched.of(texts.totals(None if self.count is None else self.count[self.valid]), self.reading.answers)
 
     def _renamed(self, label: str) -> str:
         if label not in self.reading.relabel:
@@ -160,9 +164,10 @@ class CellReader:
         self.reject(~(np.abs(values) <= LARGEST_COST), "had no finite number", field.column)
         return values
 
-    def costs(self, kind: str, truth: LabelCells | None, positives: frozenset[str] | None) -> np.ndarray | None:
+    def costs(self, kind: str, positives: frozenset[str] | None) -> np.ndarray | None:
         """A positive row cannot be a false positive, so it needs no cost for that."""
-        if not (field := self.reading.costs.get(kind)) or isinstance(truth, np.ndarray):
+        field, truth = self.reading.costs.get(kind), self.truth
+        if not field or isinstance(truth, np.ndarray):
             return None
         values = money.amounts(self.column(field.column), field.decimal_comma)
         is_sound = (values >= 0) & (values <= LARGEST_COST)
@@ -183,3 +188,25 @@ class CellReader:
         for own in sizes:
             self.valid &= True if own is None else own != 0
         return int(usable - np.count_nonzero(self.valid))
+
+    def faults(self) -> Faults:
+        faults, strays = Faults(), self.chunk.strays
+        for reason in {reason for reason, _ in strays}:
+            positions = np.sort([position for why, position in strays if why == reason])
+            faults += Faults.of(Fault(reason), positions, len(positions))
+        for fault, rows in self.rejected:
+            faults += Faults.of(fault, self.chunk.rows[rows], int(self._stood_for(rows).sum()))
+        return faults
+
+    def invalid_by_class(self) -> Counter[str]:
+        """The labelled rows that have a fault."""
+        invalid = [rows for fault, rows in self.rejected if fault.stops]
+        if self.reading.multilabel or not (invalid and isinstance(self.truth, Coded)):
+            return Counter()
+        rows = np.concatenate(invalid)
+        return Counter({label: int(own) for label, own in self.truth[rows].totals(self._stood_for(rows)).items()})
+
+    def _stood_for(self, rows: np.ndarray) -> np.ndarray:
+        """A row whose count is itself at fault stands for one."""
+        own = np.ones(len(rows)) if self.count is None else self.count[rows]
+        return np.where((own >= 1) & (own <= 1e15), own, 1)

@@ -14,7 +14,8 @@ from typing import Any
 
 from reportgen.errors import ReportgenError
 from reportgen.privacy import recorded
-from reportgen.rows.decode import Checked, Decoder, Subset, batches
+from reportgen.rows.cell_reader import CellReader
+from reportgen.rows.decode import Decoded, Decoder, Subset, batches
 from reportgen.rows.encoding import Encoding
 from reportgen.rows.passes import Progress, added, scanned
 from reportgen.rows.predictions import Batch, T
@@ -42,7 +43,7 @@ Job = Callable[[Table], tuple[Any, int]]
 
 
 def _over_batches(
-    decoder: Decoder, only: Subset | None, tally: Callable[[Subset, Checked], T | None], table: Table
+    decoder: Decoder, only: Subset | None, tally: Callable[[Subset, Decoded, CellReader], T | None], table: Table
 ) -> tuple[T | None, int]:
     total, rows = None, 0
     for chunk in batches(table.chunks(decoder.reading.columns), decoder.reading):
@@ -50,12 +51,8 @@ def _over_batches(
     return total, rows
 
 
-def _survey(decoder: Decoder, subset: Subset, checked: Checked) -> Surveys:
-    return Surveys({subset: survey(checked, decoder.reading_of(subset))})
-
-
-def _count(encoding: Encoding, count: Callable[[Batch], T], subset: Subset, checked: Checked) -> T | None:
-    return added(map(count, encoding.batches(checked.rows, subset)))
+def _count(encoding: Encoding, count: Callable[[Batch], T], subset: Subset, rows: Decoded, _: CellReader) -> T | None:
+    return added(map(count, encoding.batches(rows, subset)))
 
 
 def _scan(columns: Sequence[str], count: Callable[[Chunk], T], table: Table) -> tuple[T | None, int]:
@@ -107,7 +104,7 @@ class DaskPasses:
 
     def survey(self, table: Table, decoder: Decoder) -> Surveys | None:
         self._table = table
-        return self._run(partial(_over_batches, decoder, None, partial(_survey, decoder)))
+        return self._run(partial(_over_batches, decoder, None, survey))
 
     def reduce(self, subset: Subset, encoding: Encoding, count: Callable[[Batch], T]) -> T | None:
         return self._run(partial(_over_batches, encoding.decoder, subset, partial(_count, encoding, count)))
@@ -115,15 +112,11 @@ class DaskPasses:
     def digests(self) -> list[str]:
         return self._run(_digest)
 
-    def _leaves(self, job: Job) -> Iterator[Any]:
+    def _run(self, job: Job) -> Any:
         # The job may hold large arrays, so it travels once and not with every task.
         # As bytes: its caches fill as it runs, and a worker cannot pickle it for another meanwhile.
         shared = dask.delayed(_Opaque(cloudpickle.dumps(job)), name=f"job-{os.urandom(8).hex()}", traverse=False)
-        for share, partition in _shares(self._table):
-            yield dask.delayed(_on_part)(shared, _Opaque(share), partition)
-
-    def _run(self, job: Job) -> Any:
-        leaves = list(self._leaves(job))
+        leaves = [dask.delayed(_on_part)(shared, _Opaque(share), frame) for share, frame in _shares(self._table)]
         sizes = [dask.delayed(itemgetter(1))(leaf) for leaf in leaves]
         level = [dask.delayed(itemgetter(0))(leaf) for leaf in leaves]
         while len(level) > 1:

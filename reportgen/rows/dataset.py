@@ -47,8 +47,8 @@ class Dataset:
             own = self.table.take(self.positions[model], columns)
         wanted = dict.fromkeys([*decoder.reading.columns, *(() if self.positions else columns)])
         for chunk in read_ahead(batches(self.wide.chunks(list(wanted)), decoder.reading)):
-            for _, checked in decoder.subsets(chunk, self.subset):
-                for batch in self.encoding.batches(checked.rows, self.subset):
+            for decoded in (valid for _, valid, _ in decoder.subsets(chunk, self.subset)):
+                for batch in self.encoding.batches(decoded, self.subset):
                     if self.positions:
                         rows = np.searchsorted(self.positions[0], batch.positions)
                         positions, shown = self.positions[model][rows], own

@@ -1,6 +1,5 @@
 """Raw cells to compact arrays of the valid rows. What the labels and scores mean is settled later, by all rows."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -10,10 +9,8 @@ import numpy as np
 from reportgen.infer.reading import Reading
 from reportgen.rows.cell_reader import CellReader, LabelCells
 from reportgen.rows.clusters import cluster_keys
-from reportgen.rows.faults import Fault, Faults
 from reportgen.rows.folds import Fold, fold_values
 from reportgen.rows.groups import GroupValues, group_values
-from reportgen.rows.unmatched import Unmatched
 from reportgen.table import cells
 from reportgen.table.cells import Coded
 from reportgen.table.labels import class_name
@@ -66,27 +63,11 @@ class Decoded:
 
 
 @dataclass(frozen=True)
-class Checked:
-    """A batch's valid rows, and what was seen in the others."""
-
-    rows: Decoded
-    faults: Faults
-    labels: frozenset[str]  # of all rows, valid or not
-    relabelled: frozenset[str]  # the labels that were renamed, as they are written
-    weightless: int
-    ids: np.ndarray | None  # keys, unless the id is among the candidate clusters
-    unpriced: Counter[tuple[str, str]]  # rows with a bad cost, by the kind of cost and their label
-    unmatched: tuple[Unmatched | None, ...]  # by model, where --show names its raw answers
-    lacks_label: np.ndarray  # of all rows
-    invalid: Counter[str]  # the labelled rows that have a fault, by class
-
-
-@dataclass(frozen=True)
 class Decoder:
     reading: Reading
     positives: frozenset[str] | None = None  # once they are known, a row must have the cost that it can incur
 
-    def reading_of(self, subset: Subset) -> Reading:
+    def _reading_of(self, subset: Subset) -> Reading:
         """With only the columns that are needed of those rows."""
         reading = self.reading
         if subset == "unlabelled":
@@ -94,14 +75,16 @@ class Decoder:
         design = replace(reading.design, repeat=None, fold=None)
         return reading if subset == "judged" else replace(reading, id=None, slices=(), clusterings=(), design=design)
 
-    def subsets(self, chunk: Chunk, only: Subset | None = None) -> Iterator[tuple[Subset, Checked]]:
+    def subsets(self, chunk: Chunk, only: Subset | None = None) -> Iterator[tuple[Subset, Decoded, CellReader]]:
+        """Each subset's valid rows, and the reader that saw the others."""
         for subset, own in self._split(chunk):
             if only in (None, subset) or (subset, only) == ("judged", "unlabelled"):
-                checked = _decode(own, self.reading_of(subset), self.positives)
+                reader = CellReader(own, self._reading_of(subset))
                 if only in (None, subset):
-                    yield subset, checked
-                if subset == "judged" and only in (None, "unlabelled") and checked.lacks_label.any():
-                    yield "unlabelled", _decode(_rows(own, checked.lacks_label), self.reading_of("unlabelled"), None)
+                    yield subset, _decode(reader, self.positives), reader
+                if subset == "judged" and only in (None, "unlabelled") and reader.lacks_label.any():
+                    reader = CellReader(_rows(own, reader.lacks_label), self._reading_of("unlabelled"))
+                    yield "unlabelled", _decode(reader, None), reader
 
     def _split(self, chunk: Chunk) -> Iterator[tuple[Subset, Chunk]]:
         if not (split := self.reading.design.split):
@@ -140,12 +123,9 @@ def batches(chunks: Iterable[Chunk], reading: Reading) -> Iterator[Chunk]:
         yield concatenated(waiting)
 
 
-def _decode(chunk: Chunk, reading: Reading, positives: frozenset[str] | None) -> Checked:
-    reader, models, positions = CellReader(chunk, reading), reading.models, chunk.rows
-    truth = reader.labels_of(reading.truth, "label") if reading.truth else None
-    lacks_label = ~reader.valid
-    weight, count = reader.sizes(reading.weight, "weight"), reader.sizes(reading.count, "count")
-    weightless = reader.without_weightless(weight, count)
+def _decode(reader: CellReader, positives: frozenset[str] | None) -> Decoded:
+    reading, positions = reader.reading, reader.chunk.rows
+    models = reading.models
     keys = {
         each.field: cluster_keys(reader.column(each.field.column), each.has_gap_words, positions)
         for each in reading.clusterings
@@ -153,52 +133,15 @@ def _decode(chunk: Chunk, reading: Reading, positives: frozenset[str] | None) ->
     is_unbroken = len(positions) and positions[-1] - positions[0] == len(positions) - 1
     rows = Decoded(
         range(positions[0], positions[-1] + 1) if is_unbroken else positions,
-        truth,
+        reader.truth,
         tuple(reader.predicted(model.prediction) if model.prediction else None for model in models),
         tuple(reader.scores(model) for model in models),
         tuple(tuple(map(reader.measure, model.measures)) for model in models),
-        weight,
-        count,
+        reader.weight,
+        reader.count,
         tuple(group_values(reader.column(slicing.field.column), slicing) for slicing in reading.slices),
         tuple(keys.values()),
-        tuple(reader.costs(kind, truth, positives) for kind in ("cost_fp", "cost_fn")),
+        tuple(reader.costs(kind, positives) for kind in ("cost_fp", "cost_fn")),
         fold_values([reader.column(name) for name in reading.resamples]),
     )
-    has_own_id = reading.id and reading.id not in keys
-    return Checked(
-        rows if reader.valid.all() else rows[reader.valid],
-        _faults(chunk, reader.rejected, count),
-        frozenset(reader.labels),
-        frozenset(reader.relabelled),
-        weightless,
-        cluster_keys(reader.column(reading.id.column), False, positions)[reader.valid]
-        if reading.id and has_own_id
-        else None,
-        reader.unpriced,
-        tuple(reader.unmatched(model.prediction, count) for model in models),
-        lacks_label,
-        _invalid_by_class(truth, reader, count) if not reading.multilabel else Counter(),
-    )
-
-
-def _invalid_by_class(truth: LabelCells | None, reader: CellReader, count: np.ndarray | None) -> Counter[str]:
-    invalid = [rows for fault, rows in reader.rejected if fault.stops]
-    if not (invalid and isinstance(truth, Coded)):
-        return Counter()
-    rows = np.concatenate(invalid)
-    return Counter({label: int(own) for label, own in truth[rows].totals(_stood_for(count, rows)).items()})
-
-
-def _stood_for(count: np.ndarray | None, rows: np.ndarray) -> np.ndarray:
-    """A row whose count is itself at fault stands for one."""
-    own = np.ones(len(rows)) if count is None else count[rows]
-    return np.where((own >= 1) & (own <= 1e15), own, 1)
-
-
-def _faults(chunk: Chunk, rejected: list[tuple[Fault, np.ndarray]], count: np.ndarray | None) -> Faults:
-    faults = Faults()
-    for reason in {reason for reason, _ in chunk.strays}:
-        faults += Faults.of(Fault(reason), np.sort([position for why, position in chunk.strays if why == reason]))
-    for fault, rows in rejected:
-        faults += Faults.of(fault, chunk.rows[rows], int(_stood_for(count, rows).sum()))
-    return faults
+    return rows if reader.valid.all() else rows[reader.valid]

@@ -56,15 +56,12 @@ def describe(
 def _input(
     table: Table, reading: Reading, request: Request, encoding: Encoding, survey: Survey, digests: Sequence[str]
 ) -> Input:
-    dropped, clusters, design = (
-        dropped_rows(survey.faults, table, _outputs(encoding)),
-        encoding.clusters,
-        reading.design,
-    )
+    clusters, design = encoding.clusters, reading.design
+    model_of = {column: model.name for model in encoding.reading.models for column in model.columns}
+    dropped = dropped_rows(survey.faults, table, model_of)
     files = [InputFile(member.part.name, digest) for member, digest in zip(table.all_members, digests, strict=True)]
     files = list(dict.fromkeys(files)) if table.from_files else files  # a workbook has a part for each sheet
     study = ({"cluster": (clusters.column,)} if clusters else {}) | design.roles
-    ids = _id_sketch(reading, survey)
     return Input(
         name=table.name,
         rows=survey.rows,
@@ -75,7 +72,7 @@ def _input(
         clusters=clusters.count if clusters else None,
         effective_rows=survey.weights**2 / survey.squared_weights if survey.squared_weights else None,
         dropped=dropped,
-        duplicates=_duplicates(reading, ids) if ids else None,
+        duplicates=_duplicates(reading, survey),
         where=table.where,
         split=design.split.judged if design.split else None,
         answers=_answers(encoding, survey) if reading.answers else None,
@@ -88,18 +85,14 @@ def _input(
     )
 
 
-def _outputs(encoding: Encoding) -> dict[str, str]:
-    """By column, the model whose output it is."""
-    return {column: model.name for model in encoding.reading.models for column in model.columns}
-
-
 def _id_sketch(reading: Reading, survey: Survey) -> IdSketch | None:
     among = (own for each, own in zip(reading.clusterings, survey.clusters, strict=True) if each.field == reading.id)
     return next(among, survey.ids)
 
 
-def _duplicates(reading: Reading, ids: IdSketch) -> Duplicates | None:
-    if not (reading.id and ids.repeats):
+def _duplicates(reading: Reading, survey: Survey) -> Duplicates | None:
+    ids = _id_sketch(reading, survey)
+    if not (reading.id and ids and ids.repeats):
         return None
     return Duplicates(reading.id.column, ids.repeats, ids.count - ids.alone, (), reading.design.id_restarts)
 
@@ -115,11 +108,9 @@ def _answers(encoding: Encoding, survey: Survey) -> RawAnswers:
 
 def validation_chooses(encoding: Encoding, surveys: Surveys) -> bool:
     """Whether there are validation rows beside the judged ones, and they can choose a threshold."""
-    known = (
-        [label for label in surveys["validation"].truth.mass if label in encoding.classes.index]
-        if "validation" in surveys
-        else []
-    )
+    if "validation" not in surveys:
+        return False
+    known = surveys["validation"].truth.mass.keys() & encoding.classes.index
     return len(known) > 1 and any(scoring.info.scale for scoring in encoding.scorings)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -38,23 +38,14 @@ class Examples:
     stated: dict[str, Setting] = field(default_factory=dict)  # the reading, as options
 
 
-@dataclass(frozen=True)
-class _Collected:
-    batches: list[Batch]
+def _joined(batches: Sequence[Batch]) -> Batch:
+    def join(name: str) -> Any:
+        arrays = [getattr(batch, name) for batch in batches]
+        return None if arrays[0] is None else np.concatenate(arrays)
 
-    def __add__(self, other: Self) -> Self:
-        return type(self)(self.batches + other.batches)
-
-    def joined(self) -> Batch:
-        def join(name: str) -> np.ndarray | None:
-            arrays = [getattr(batch, name) for batch in self.batches]
-            return None if arrays[0] is None else np.concatenate(arrays)
-
-        truth = np.concatenate([batch.truth for batch in self.batches])
-        positions = np.concatenate([batch.positions for batch in self.batches])
-        groups = tuple(map(np.concatenate, zip(*(batch.groups for batch in self.batches), strict=True)))
-        others: dict[str, Any] = {name: join(name) for name in ("weight", "count", "cluster", "cost_fp", "cost_fn")}
-        return Batch(truth, (), positions, groups=groups, **others)
+    groups = tuple(map(np.concatenate, zip(*(batch.groups for batch in batches), strict=True)))
+    by_row = "truth", "positions", "weight", "count", "cluster", "cost_fp", "cost_fn"
+    return Batch(outputs=(), groups=groups, **{name: join(name) for name in by_row})
 
 
 def read_examples(table: Table, request: Request, features: Sequence[str] = ()) -> Examples:
@@ -65,12 +56,11 @@ def read_examples(table: Table, request: Request, features: Sequence[str] = ()) 
     whole = in_memory(table, table.columns, MAX_FITTING_BYTES, "fitting models. Fit on a sample of its rows.")
     with ExitStack() as cleanup:
         found = read(table, replace(request, fits_models=True), ScaleOptions(), cleanup)
-        batch = found.reduce(lambda batch: _Collected([batch])).joined()
+        batch = _joined(found.reduce(lambda batch: [batch]))
     _refuse_amounts(found.description)
     asked = {name for typed in features for name in names.matching(typed, table.columns)}
-    left_out = {name for role in found.description.input.columns.values() for name in role} | set(
-        found.reading.set_aside
-    ) - asked
+    in_roles = {name for role in found.description.input.columns.values() for name in role}
+    left_out = in_roles | (set(found.reading.set_aside) - asked)
     rows = cells.to_arrow(np.searchsorted(whole.rows, batch.positions))
     frame = {
         title: pd.Series(values, dtype=values.dtype)

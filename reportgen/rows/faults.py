@@ -31,8 +31,8 @@ class Faults:
     found: dict[Fault, tuple[int, list[int]]] = field(default_factory=dict)  # rows, and the first positions
 
     @classmethod
-    def of(cls, fault: Fault, positions: np.ndarray, rows: int | None = None) -> Self:
-        return cls({fault: (len(positions) if rows is None else rows, positions[:EXAMPLES].tolist())})
+    def of(cls, fault: Fault, positions: np.ndarray, rows: int) -> Self:
+        return cls({fault: (rows, positions[:EXAMPLES].tolist())})
 
     def __add__(self, other: Self) -> Self:
         found = dict(self.found)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -45,7 +46,7 @@ def settle_folds(reading: Reading, seen: Counter[Fold] | None) -> Folds | None:
     columns = reading.resamples
     if not columns or (seen is not None and len(seen) < 2):
         return None
-    over = "folds" if reading.design.fold else "repeats"
+    over: Literal["folds", "repeats"] = "folds" if reading.design.fold else "repeats"
     option = f"--{over[:-1]}-column"
     if seen is None or len(seen) > MOST_FOLDS or seen.total() < 2 * len(seen):
         return Folds(None, {}, f"The {over} of {cited_list(columns)} are too many to give a spread over ({option}).")
@@ -53,5 +54,4 @@ def settle_folds(reading: Reading, seen: Counter[Fold] | None) -> Folds | None:
     folds = sorted(seen, key=lambda fold: [order[value] for order, value in zip(orders, fold, strict=True)])
     within = f" within {cited(columns[0])}" * (len(columns) > 1)
     note = f"{cited(columns[-1])}{within} marks {counted(len(folds), over[:-1])}, which the figures pool ({option})."
-    resampling = Resampling("folds" if reading.design.fold else "repeats", len(folds))
-    return Folds(resampling, {fold: at for at, fold in enumerate(folds)}, note)
+    return Folds(Resampling(over, len(folds)), {fold: at for at, fold in enumerate(folds)}, note)

@@ -67,14 +67,11 @@ class Grouping:
         found = np.zeros(len(values), np.uint8)
         for edge in self.edges:
             found += values >= edge
-        for name, test in ((MISSING, _is_no_number), (OTHER, np.isinf)):
-            if name in self.column.values:
-                found[test(values)] = self.column.values.index(name)
+        if MISSING in self.column.values:
+            found[~np.isfinite(values)] = self.column.values.index(MISSING)
+        if OTHER in self.column.values:
+            found[np.isinf(values)] = self.column.values.index(OTHER)
         return found.astype(np.intp)
-
-
-def _is_no_number(values: np.ndarray) -> np.ndarray:
-    return ~np.isfinite(values)
 
 
 def group_values(column: pa.Array, slicing: Slicing) -> GroupValues:

@@ -84,10 +84,11 @@ class LocalPasses:
     def survey(self, table: Table, decoder: Decoder) -> Surveys | None:
         self._kept, total, size = [], None, 0
         for chunk in read_ahead(batches(table.chunks(decoder.reading.columns), decoder.reading)):
-            for subset, checked in decoder.subsets(chunk):
-                total = added([total, Surveys({subset: survey(checked, decoder.reading_of(subset))})])
-                size += checked.rows.nbytes
-                self._kept.append((subset, checked.rows if size <= MEMORY_BYTES else self._write(checked.rows)))
+            for subset, rows, reader in decoder.subsets(chunk):
+                total = added([total, survey(subset, rows, reader)])
+                size += rows.nbytes
+                self._kept.append((subset, rows if size <= MEMORY_BYTES else self._write(rows)))
+                del reader  # or its raw cells would stay in memory beside the next batch's
             self._progress(len(chunk.rows))
         pa.default_memory_pool().release_unused()
         return total

@@ -27,7 +27,7 @@ _LOST_BESIDE_1 = 1e-15
 class Scoring:
     info: ModelInfo
     fields: tuple[int, ...] = ()  # the field for each class, or -1; one field where the scores are 1-D
-    conversion: Literal["complement", "negate", "confidence"] | None = None
+    conversion: Literal["flip", "confidence"] | None = None
     divisor: int = 1  # 100 for a confidence in percent
     note: str | None = None
     clips: bool = False
@@ -54,18 +54,20 @@ class Scoring:
         return Outputs(predicted, scores)
 
     def _converted(self, score: np.ndarray, predicted: np.ndarray | None, positive: int | None) -> np.ndarray:
-        score = score if self.divisor == 1 else _from_percent(score)
+        score = _divided(score, self.divisor)
         if self.conversion == "confidence":
             return np.where(predicted == positive, score, _complement(score))
-        return _complement(score) if self.conversion == "complement" else -score if self.conversion else score
+        if self.conversion == "flip":
+            return _complement(score) if self.info.scale == "probability" else -score
+        return score
 
 
 def _complement(probability: np.ndarray) -> np.ndarray:
     return flipped(probability, "probability")
 
 
-def _from_percent(score: np.ndarray) -> np.ndarray:
-    return (score / 100).round(14)
+def _divided(score: np.ndarray, divisor: int) -> np.ndarray:
+    return score if divisor == 1 else (score / divisor).round(14)
 
 
 def _scale(low: float, high: float) -> Scale:
@@ -101,20 +103,16 @@ def _held_to(scoring: Scoring, stated: str | None) -> Scoring:
 
 def _with_strays(model: Model, seen: ScoreSurvey, classes: Classes, truth: str, stated: str | None) -> Scoring:
     low, high = float(seen.lows.min()), float(seen.highs.max())
-    if (
-        not 0 < seen.outside <= max(STRAY_SHARE * seen.size, 2 * (seen.size >= 20))
-        or high < 0.5
-        or "logit" in model.hints
-    ):
-        return _scoring(model, seen, classes, truth, stated)
+    are_few = 0 < seen.outside <= max(STRAY_SHARE * seen.size, 2 * (seen.size >= 20))
+    has_strays = are_few and high >= 0.5 and "logit" not in model.hints
+    clips = has_strays and low >= -STRAY_REACH and high <= 1 + STRAY_REACH
+    if clips:
+        seen = replace(seen, lows=seen.lows.clip(0, 1), highs=seen.highs.clip(0, 1))
+    scoring = _scoring(model, seen, classes, truth, stated)
     strays = f"{counted(seen.outside, 'score')} of {cited(model.name)} lay outside 0..1, from {low:g} to {high:g}"
-    if low >= -STRAY_REACH and high <= 1 + STRAY_REACH:
-        clipped = replace(seen, lows=seen.lows.clip(0, 1), highs=seen.highs.clip(0, 1))
-        scoring, note = (
-            replace(_scoring(model, clipped, classes, truth, stated), clips=True),
-            f"{strays}: clipped to that range.",
-        )
-    elif (scoring := _scoring(model, seen, classes, truth, stated)).info.scale == "margin":
+    if clips:
+        scoring, note = replace(scoring, clips=True), f"{strays}: clipped to that range."
+    elif has_strays and scoring.info.scale == "margin":
         # A few codes such as -1 among probabilities make no margin, whose threshold would be 0.
         scoring = replace(scoring, info=replace(scoring.info, scale="other"))
         note = f"{strays}, so it is read as a ranking with no natural threshold (--threshold)."
@@ -143,8 +141,7 @@ def flipped_scores(model: Model, seen: ScoreSurvey | None, classes: Classes, sta
         note += ", so 1 minus it is that class's probability"
     lowest, highest = flipped(np.array([high, low]), scale).tolist()
     info = ModelInfo(model.name, scale, model.prediction is not None, (lowest, highest), is_flipped=True)
-    conversion: Literal["complement", "negate"] = "complement" if scale == "probability" else "negate"
-    return _held_to(Scoring(info, (0,), conversion, note=f"{note} (--lower-is-positive)."), stated)
+    return _held_to(Scoring(info, (0,), "flip", note=f"{note} (--lower-is-positive)."), stated)
 
 
 def _scoring(model: Model, seen: ScoreSurvey, classes: Classes, truth: str, stated: str | None) -> Scoring:
@@ -162,9 +159,8 @@ def _per_class(model: Model, seen: ScoreSurvey, classes: Classes) -> Scoring:
     scale = _scale(*span)
     note = f"The logits of {cited(model.name)} went through a softmax (--class-score)." if model.softmax else None
     is_normalised = scale == "probability" and not seen.off_sum and classes.task != "multilabel"
-    _check_columns(
-        model, lacking := [name for name, at in zip(classes.names, fields, strict=True) if at < 0], is_normalised
-    )
+    lacking = [name for name, at in zip(classes.names, fields, strict=True) if at < 0]
+    _check_columns(model, lacking, is_normalised)
     if lacking:
         span = min(0.0, span[0]), span[1]
         note = f"{cited_list(lacking, 3)} has no score column and gets 0, as the others sum to 1 (--class-score)."
@@ -229,14 +225,13 @@ def _from_the_other_class(model: Model, low: float, high: float, classes: Classe
     own, wanted = cited(classes.names[1 - positive]), cited(classes.names[positive])
     note = f"{cited(model.scores[0].name)} scores {own}, so {how} is the score for {wanted} (--positive)."
     info = ModelInfo(model.name, scale, model.prediction is not None, (lowest, highest))
-    return Scoring(info, (0,), "complement" if scale == "probability" else "negate", note=note)
+    return Scoring(info, (0,), "flip", note=note)
 
 
 def _from_confidence(model: Model, spans: dict[bool, Span], classes: Classes, divisor: int) -> Scoring:
     reached = []
     for is_positive, span in spans.items():
-        own = np.array([span.low, span.high])
-        own = own if divisor == 1 else _from_percent(own)
+        own = _divided(np.array([span.low, span.high]), divisor)
         reached += (own if is_positive else _complement(own)).tolist()
     note = (
         f"{cited(model.scores[0].name)} is read as the confidence in the predicted class and converted to the "
@@ -273,20 +268,11 @@ def _top_label(model: Model, seen: ScoreSurvey, classes: Classes, truth: str) ->
     divisor = 100 if 1 + ROUNDING < high <= 100 and "probability" in model.hints else 1
     # The model may know more classes than occur here.
     is_high = low >= (1 / size - 0.005) * divisor or size > 10 or bool(model.hints & {"confidence", "largest"})
-    if (
-        model.prediction
-        and not model.score_classes
-        and is_high
-        and _scale(low / divisor, high / divisor) == "probability"
-    ):
-        ends = np.array([low, high]) if divisor == 1 else _from_percent(np.array([low, high]))
-        info = ModelInfo(model.name, "confidence", True, (float(ends[0]), float(ends[1])))
-        return Scoring(
-            info,
-            (0,),
-            divisor=divisor,
-            note=f"{cited(column)} is read as the confidence in the predicted class (--score).",
-        )
+    is_probability = _scale(low / divisor, high / divisor) == "probability"
+    if model.prediction and not model.score_classes and is_high and is_probability:
+        lowest, highest = _divided(np.array([low, high]), divisor).tolist()
+        note = f"{cited(column)} is read as the confidence in the predicted class (--score)."
+        return Scoring(ModelInfo(model.name, "confidence", True, (lowest, highest)), (0,), divisor=divisor, note=note)
     if model.prediction and not model.scores_asked:
         note = (
             f"{cited(column)} is not used: it is no confidence, and {size:,} classes need a score each (--class-score)."

@@ -29,7 +29,7 @@ def _outputs(reading: Reading, request: Request, encoding: Encoding) -> dict[str
         for option in ("prediction", "score", "class_score")
     }
     classes, is_flipped = encoding.classes, request.columns.lower_is_positive
-    if len(encoding.scorings) == 1 and encoding.scorings[0].conversion in ("complement", "negate") and not is_flipped:
+    if len(encoding.scorings) == 1 and encoding.scorings[0].conversion == "flip" and not is_flipped:
         # Only the predictions may have shown whose score it is, and a night's may be all of one class.
         found["class_score"] = (f"{classes.names[1 - (classes.positive or 0)]}={reading.models[0].scores[0].name}",)
     return found | {

@@ -8,9 +8,10 @@ import numpy as np
 
 from reportgen.errors import ReportgenError
 from reportgen.infer.columns import ROUNDING
-from reportgen.infer.reading import Labels, Reading
-from reportgen.rows.cell_reader import LabelCells
-from reportgen.rows.decode import Checked, Subset
+from reportgen.infer.reading import Labels
+from reportgen.rows.cell_reader import CellReader, LabelCells
+from reportgen.rows.clusters import cluster_keys
+from reportgen.rows.decode import Decoded, Subset
 from reportgen.rows.faults import Faults
 from reportgen.rows.folds import Fold
 from reportgen.rows.groups import MAX_GROUP_VALUES, ValueCounts, value_counts
@@ -86,12 +87,12 @@ class Survey:
     truth: LabelSurvey  # empty without one
     predicted: tuple[LabelSurvey | None, ...]
     scores: tuple[ScoreSurvey | None, ...]
-    ids: IdSketch | None
+    ids: IdSketch | None  # unless the id is among the candidate clusters
     slices: tuple[ValueCounts, ...]
     clusters: tuple[IdSketch, ...]
     unpriced: Counter[tuple[str, str]] | None
     folds: Counter[Fold] | None
-    unmatched: tuple[Unmatched | None, ...]
+    unmatched: tuple[Unmatched | None, ...]  # by model, where --show names its raw answers
     invalid: Counter[str] | None  # by class
 
     def __add__(self, other: Self) -> Self:
@@ -108,26 +109,25 @@ def _added(first: Any, second: Any) -> Any:
         return first | second
     if isinstance(first, tuple):
         return tuple(map(_added, first, second))
-    return None if first is None or second is None else _bounded(first + second)
+    total = None if first is None or second is None else first + second
+    return None if isinstance(total, Counter) and len(total) > MAX_GROUP_VALUES else total
 
 
-def _bounded(summary: Any) -> Any:
-    return None if isinstance(summary, Counter) and len(summary) > MAX_GROUP_VALUES else summary
-
-
-def survey(checked: Checked, reading: Reading) -> Survey:
-    rows = checked.rows
-    count, weight = rows.count, rows.weight
+def survey(subset: Subset, rows: Decoded, reader: CellReader) -> Surveys:
+    reading, count, weight = reader.reading, rows.count, rows.weight
     mass = weight if count is None else count if weight is None else weight * count
-    return Survey(
+    ids = None
+    if reading.id and all(each.field != reading.id for each in reading.clusterings):
+        ids = IdSketch.of(cluster_keys(reader.column(reading.id.column), False, reader.chunk.rows)[reader.valid])
+    found = Survey(
         lines=len(rows),
         rows=len(rows) if count is None else int(count.sum()),
         weights=0.0 if mass is None else float(mass.sum()),
         squared_weights=0.0 if weight is None else float((mass * weight).sum()),
-        weightless=checked.weightless,
-        faults=checked.faults,
-        labels=checked.labels,
-        relabelled=checked.relabelled,
+        weightless=reader.weightless,
+        faults=reader.faults(),
+        labels=frozenset(reader.labels),
+        relabelled=frozenset(reader.relabelled),
         truth=_labels(rows.truth, reading.truth, mass) or LabelSurvey("", Counter()),
         predicted=tuple(
             _labels(own, model.prediction, mass) for own, model in zip(rows.predicted, reading.models, strict=True)
@@ -136,14 +136,15 @@ def survey(checked: Checked, reading: Reading) -> Survey:
             None if scores is None else _scores(scores, said, count, reading.multilabel)
             for scores, said in zip(rows.scores, rows.predicted, strict=True)
         ),
-        ids=None if checked.ids is None else IdSketch.of(checked.ids),
+        ids=ids,
         slices=tuple(value_counts(*pair, count) for pair in zip(rows.slices, reading.slices, strict=True)),
         clusters=tuple(map(IdSketch.of, rows.clusters)),
-        unpriced=checked.unpriced,
+        unpriced=reader.unpriced,
         folds=Counter(rows.folds.totals(count)) if rows.folds else None,
-        unmatched=checked.unmatched,
-        invalid=checked.invalid,
+        unmatched=tuple(reader.unmatched(model.prediction) for model in reading.models),
+        invalid=reader.invalid_by_class(),
     )
+    return Surveys({subset: found})
 
 
 def _labels(said: LabelCells | None, labels: Labels | None, mass: np.ndarray | None) -> LabelSurvey | None:

@@ -119,16 +119,14 @@ def _mismatch(
     lacks = [(name, first_name, first.outputs.rows[match.lacking]) for name, match in matches.items()]
     lacks += [(first_name, name, blocks[name].outputs.rows[match.spare]) for name, match in matches.items()]
     lacks = [each for each in lacks if len(each[2])]
-    where, pooled = (
-        f"{table.name}: the models in {cited_list(matching.over)}",
-        (pasted("--slice", matching.over[0]), "to pool the models"),
-    )
+    where = f"{table.name}: the models in {cited_list(matching.over)}"
+    pooled = pasted("--slice", matching.over[0])
     if not matching.key:
         sizes = listing([f"{cited(name)} {len(block.ids):,}" for name, block in blocks.items()], 5)
         fault = f"have different rows ({sizes})" if lacks else "do not have their truths in the same order"
         return ReportgenError(
             f"{where} {fault}, and no id tells which rows belong together, so --drop-invalid cannot help. Name a "
-            f"column of ids with --id, or pool the models with {pooled[0]}."
+            f"column of ids with --id, or pool the models with {pooled}."
         )
     faults = [
         f"{cited(lacking)} lacks {counted(len(rows), 'row')} that {cited(having)} has, such as "
@@ -142,7 +140,8 @@ def _mismatch(
         )
     is_whole = np.all([match.rows >= 0 for match in matches.values()], axis=0)
     choices = [("--drop-invalid", "to compare only the rows that match")] * bool((is_whole & ~differs).any())
-    return question(f"{where} do not have the same rows. {' '.join(faults)}", [*choices, pooled])
+    choices.append((pooled, "to pool the models"))
+    return question(f"{where} do not have the same rows. {' '.join(faults)}", choices)
 
 
 def _aligned(
@@ -183,9 +182,8 @@ def _other_parts(
                     f"{table.name} has no validation rows for {cited_list(lacking)}, so the models' thresholds cannot "
                     "be chosen alike. Add them, or leave all validation rows out with --where."
                 )
-            yield _aligned(table, {name: blocks[name] for name in names}, matching, drop_invalid or use == "training")[
-                0
-            ]
+            own = {name: blocks[name] for name in names}
+            yield _aligned(table, own, matching, drop_invalid or use == "training")[0]
         except ReportgenError:
             if use != "training":
                 raise
@@ -218,7 +216,7 @@ def unstack(table: Table, reading: Reading, matching: Matching, *, drop_invalid:
 
 def _wide_reading(reading: Reading, blocks: dict[str, _Block]) -> Reading:
     """With a model for each block. A column that differs among them, as a latency does, is no slice of an example."""
-    first, *others = blocks.values()
+    first = next(iter(blocks.values()))
     models = tuple(
         _moved(
             _without_empty_outputs(model, block.outputs.cells), name, block is first, is_alone=len(reading.models) == 1
@@ -226,9 +224,7 @@ def _wide_reading(reading: Reading, blocks: dict[str, _Block]) -> Reading:
         for name, block in blocks.items()
         for model in reading.models
     )
-    differs = np.any(
-        [np.zeros(len(reading.slices), bool), *((b.slices != first.slices).any(axis=0) for b in others)], axis=0
-    )
+    differs = np.any([(block.slices != first.slices).any(axis=0) for block in blocks.values()], axis=0)
     varying = [each for each, own in zip(reading.slices, differs, strict=True) if own]
     if named := [
         each.field.column

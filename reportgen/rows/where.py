@@ -57,7 +57,7 @@ class Condition:
             return _moment(text)
         if isinstance(self.value, date):
             return dates.read_date(text, day_first=self.day_first)
-        if "=" in self.operator[:1] or self.operator == "!=":
+        if self.operator in ("=", "!="):
             is_flag = self.value in ("true", "false") and truth_value(class_name(text)) is not None
             return str(truth_value(class_name(text))).lower() if is_flag else class_name(text)
         return text or None
