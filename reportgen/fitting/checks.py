@@ -11,6 +11,7 @@ from reportgen.fitting.encoding import MOST_CATEGORIES, Recipe
 from reportgen.fitting.models import Model
 from reportgen.fitting.training import TrainingData
 from reportgen.options import FittingOptions
+from reportgen.options.parse import flags_given
 from reportgen.wording import count, quoted
 
 MOST_ROWS = 1_000_000
@@ -24,15 +25,9 @@ _SAMPLE_OR_SCORE = "Fit on a sample of the rows, or evaluate the scores of a mod
 
 def check_options(options: FittingOptions, split: str | None) -> None:
     """Options that contradict one another, or that would have no effect."""
-    given = {
-        "--split": split is not None,
-        "--validate training": options.validate == "training",
-        "--validate cv": options.validate == "cv",
-        "--validate holdout": options.validate == "holdout",
-        "--folds": options.folds is not None,
-        "--test-size": options.test_size is not None,
-        "--repeats": options.repeats is not None,
-    }
+    given = [*flags_given(options), f"--validate {options.validate}"]
+    if split is not None:
+        given.append("--split")
     conflicts = {
         "--split": (
             "takes the one split from the table",
@@ -44,7 +39,7 @@ def check_options(options: FittingOptions, split: str | None) -> None:
     }
     for option, (effect, others) in conflicts.items():
         for other in others:
-            if given[option] and given[other]:
+            if option in given and other in given:
                 raise ReportgenError(f"{option} {effect}, so it cannot go with {other}. Leave out one of them.")
     if options.components is not None and options.reduce is None:
         raise ReportgenError("--components says how many components --reduce keeps. Add --reduce pca, or leave it out.")

@@ -29,8 +29,8 @@ def held_out_predictions(examples: Examples, sources: Rows, plan: Plan, fits: Fi
 
     whole, description = examples.batch, examples.description
     outputs = {
-        name: _outputs(pooled(model_fits[: len(splits)]), order, description.positive)
-        for name, model_fits in fits.by_model.items()
+        model: _outputs(pooled(model_fits[: len(splits)]), order, description.positive)
+        for model, model_fits in fits.by_model.items()
     }
     cluster, clusters = None, None
     if whole.cluster is not None and examples.cluster_keys is not None:
@@ -54,12 +54,12 @@ def held_out_predictions(examples: Examples, sources: Rows, plan: Plan, fits: Fi
     )
     models = tuple(
         ModelInfo(
-            name,
-            fits.by_model[name][0].output.scale,
+            model.name,
+            fits.by_model[model][0].output.scale,
             has_predictions=own.predicted is not None,
             score_range=None if own.scores is None else (float(own.scores.min()), float(own.scores.max())),
         )
-        for name, own in outputs.items()
+        for model, own in outputs.items()
     )
     weights = None if whole.weight is None else whole.weight[tested]
     effective_rows = None if weights is None else float(weights.sum() ** 2 / np.square(weights).sum())

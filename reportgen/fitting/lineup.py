@@ -62,14 +62,13 @@ def fit_lineup(
     models = _choose_models(options, recipe, table, plan)
 
     fits = fit_all(table, plan.splits, recipe, models, keep_first=has_plane(recipe), progress=progress)
-    models = [model for model in models if model.name in fits.by_model]
 
     distinct = _one_row_a_case(table, whole_cases, recurring, recipe.seed)
     probes = probe(distinct, classes, features, recipe.seed, best_balanced_accuracy(fits, table, plan))
     with threadpool_limits(1):
         # A toy's coordinate may well separate its classes, and that is no leak.
         profile = profile_features(distinct, classes, recipe, seek_giveaways=builtin is None)
-        regions = decision_regions(table, fits, models, recipe) if has_plane(recipe) else None
+        regions = decision_regions(table, fits, recipe) if has_plane(recipe) else None
     about_cases = case_steps(recurring, cases, plan)
     dataset = Dataset(
         separability=separability(probes) if probes else None,
@@ -77,16 +76,14 @@ def fit_lineup(
         rows=len(truth),
         class_rows=dict(zip(classes, np.bincount(truth).tolist(), strict=True)),
         features=summarise_features(frame, features, left_out),
-        protocol=describe_protocol(
-            table, plan, recipe, fits.encoder, models, about_cases, examples.batch.count is not None
-        ),
-        models=tuple(summarise_model(model, fits.by_model[model.name], table, plan) for model in models),
+        protocol=describe_protocol(table, plan, recipe, fits, about_cases, examples.batch.count is not None),
+        models=tuple(summarise_model(model, model_fits, table, plan) for model, model_fits in fits.by_model.items()),
         profile=profile,
         failed=fits.failures,
         regions=regions,
         credit=builtin.credit if builtin else None,
     )
-    assumptions = fitting_assumptions([*fits.by_model], bool(options.model), plan, recipe, left_out, gaps)
+    assumptions = fitting_assumptions(fits, bool(options.model), plan, recipe, left_out, gaps)
     if whole_cases and plan.validation in ("cv", "holdout"):
         assumptions.append(f"Rows that {whole_cases.alike} stay on one side of every split (--split to choose).")
     assumed = replace(examples.description, assumptions=(*assumptions, *examples.description.assumptions))

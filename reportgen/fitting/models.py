@@ -52,7 +52,7 @@ _WORDS = {"true": True, "false": False, "none": None}
 _L1_RATIOS = {"l1": 1.0, "l2": 0.0, "elasticnet": 0.5, None: 0.0}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # hashed by identity, as an estimator may have no hash
 class Model:
     name: str
     estimator: Any

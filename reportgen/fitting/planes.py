@@ -8,23 +8,24 @@ import numpy as np
 import pandas as pd
 
 from reportgen.fitting.encoding import Recipe, fit_encoder
-from reportgen.fitting.models import Model
 from reportgen.fitting.splits import sample_in_proportion
 from reportgen.fitting.training import Fits, TrainingData, model_input
 from reportgen.result.dataset import Regions, Scatter
 
 _GRID = 160
 _POINTS = 500
-_CHARTED_CLASSES = 10
+_CHARTED_CLASSES = 10  # more cannot be told apart by colour
 
 
-def charted_classes(table: TrainingData) -> np.ndarray:
-    """The largest classes, in their usual order: more cannot be told apart by colour."""
-    return np.sort(np.argsort(-np.bincount(table.truth), kind="stable")[:_CHARTED_CLASSES])
+def largest_classes(table: TrainingData, most: int = _CHARTED_CLASSES) -> np.ndarray:
+    """In their usual order."""
+    return np.sort(np.argsort(-np.bincount(table.truth), kind="stable")[:most])
 
 
 def sample_points(table: TrainingData, seed: int) -> TrainingData:
-    return table.take(sample_in_proportion(table.truth, _POINTS, seed))
+    """The rows to draw. Their truth is an index into the largest classes, or -1."""
+    points = table.take(sample_in_proportion(table.truth, _POINTS, seed))
+    return replace(points, truth=pd.Index(largest_classes(table)).get_indexer(pd.Index(points.truth)))
 
 
 def has_plane(recipe: Recipe) -> bool:
@@ -34,25 +35,23 @@ def has_plane(recipe: Recipe) -> bool:
     return len(recipe.features.numeric) == len(recipe.features.columns) == 2
 
 
-def pair_scatters(points: TrainingData, names: Sequence[str], charted: np.ndarray) -> tuple[Scatter, ...]:
-    scatters = (_scatter(pair, points.frame[list(pair)].to_numpy(), points, charted) for pair in combinations(names, 2))
+def pair_scatters(points: TrainingData, names: Sequence[str]) -> tuple[Scatter, ...]:
+    scatters = (_scatter(pair, points.frame[list(pair)].to_numpy(), points) for pair in combinations(names, 2))
     return tuple(scatter for scatter in scatters if scatter.x)
 
 
-def projection(
-    sample: TrainingData, points: TrainingData, recipe: Recipe, charted: np.ndarray
-) -> tuple[Scatter, float | None]:
+def projection(sample: TrainingData, points: TrainingData, recipe: Recipe) -> tuple[Scatter, float | None]:
     """The points on the first two principal components of all but the text, and the variance that those keep."""
     tabular = replace(recipe, features=replace(recipe.features, text=None), reduce="pca", components=2)
     encoder, _ = fit_encoder(sample.frame, tabular)
-    return _scatter(_component_names(tabular), encoder.transform(points.frame), points, charted), encoder.variance_kept
+    return _scatter(_component_names(tabular), encoder.transform(points.frame), points), encoder.variance_kept
 
 
-def decision_regions(table: TrainingData, fits: Fits, models: Sequence[Model], recipe: Recipe) -> Regions | None:
-    points, charted = sample_points(table, recipe.seed), charted_classes(table)
+def decision_regions(table: TrainingData, fits: Fits, recipe: Recipe) -> Regions | None:
+    points, charted = sample_points(table, recipe.seed), largest_classes(table)
     names = _component_names(recipe) if recipe.reduce else recipe.features.numeric
     places = fits.encoder.transform(points.frame) if recipe.reduce else points.frame[list(names)].to_numpy()
-    scatter = _scatter(names, places, points, charted)
+    scatter = _scatter(names, places, points)
     if not scatter.x:
         return None
     (left, right), (bottom, top) = _padded(scatter.x), _padded(scatter.y)
@@ -61,8 +60,8 @@ def decision_regions(table: TrainingData, fits: Fits, models: Sequence[Model], r
     grid = pd.DataFrame({names[0]: xs.ravel(), names[1]: ys.ravel()})
     matrix = grid.to_numpy() if recipe.reduce else fits.encoder.transform(grid)
     runs = {}
-    for model in models:
-        predicted = fits.by_model[model.name][0].estimator.predict(model_input(model, grid, matrix, recipe))
+    for model, model_fits in fits.by_model.items():
+        predicted = model_fits[0].estimator.predict(model_input(model, grid, matrix, recipe))
         cells = pd.Index(charted).get_indexer(np.ravel(predicted)).tolist()
         runs[model.name] = tuple((index, len(list(run))) for index, run in groupby(cells))
     return Regions(scatter, (left, right, bottom, top), _GRID, runs)
@@ -78,11 +77,10 @@ def _padded(values: Sequence[float]) -> tuple[float, float]:
     return min(values) - margin, max(values) + margin
 
 
-def _scatter(names: Sequence[str], places: np.ndarray, points: TrainingData, charted: np.ndarray) -> Scatter:
-    classes = pd.Index(charted).get_indexer(pd.Index(points.truth))
-    shown = (classes >= 0) & np.isfinite(places).all(axis=1)
+def _scatter(names: Sequence[str], places: np.ndarray, points: TrainingData) -> Scatter:
+    shown = (points.truth >= 0) & np.isfinite(places).all(axis=1)
     x, y = (_as_drawn(values) for values in places[shown].T)
-    return Scatter(names[0], names[1], x, y, tuple(classes[shown].tolist()))
+    return Scatter(names[0], names[1], x, y, tuple(points.truth[shown].tolist()))
 
 
 def _as_drawn(values: np.ndarray) -> tuple[float, ...]:

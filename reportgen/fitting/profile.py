@@ -31,7 +31,7 @@ _GIVEAWAY_ROWS = 10  # outside the majority class; fewer can be separated by luc
 
 def profile_features(table: TrainingData, classes: Sequence[str], recipe: Recipe, *, seek_giveaways: bool) -> Profile:
     features = recipe.features
-    charted, points = planes.charted_classes(table), planes.sample_points(table, recipe.seed)
+    charted, points = planes.largest_classes(table), planes.sample_points(table, recipe.seed)
     sample = table.take(sample_in_proportion(table.truth, _ROWS, recipe.seed))
     information = _rank_features(sample, features)
     telling = list(information)
@@ -40,13 +40,13 @@ def profile_features(table: TrainingData, classes: Sequence[str], recipe: Recipe
     regions_show_it = planes.has_plane(recipe) and not recipe.reduce
     projection, variance = None, None
     if len(numeric) > 2 and not (planes.has_plane(recipe) and recipe.reduce == "pca" and features.text is None):
-        projection, variance = planes.projection(sample, points, recipe, charted)
+        projection, variance = planes.projection(sample, points, recipe)
     return Profile(
         rows=len(sample.truth),
         classes=tuple(classes[index] for index in charted),
         histograms=tuple(_histogram(sample, name, information[name], charted) for name in islice(drawn, _HISTOGRAMS)),
         ngrams=() if features.text is None else _telling_ngrams(sample, features, classes),
-        pairs=() if regions_show_it else planes.pair_scatters(points, numeric[:_PAIRED], charted),
+        pairs=() if regions_show_it else planes.pair_scatters(points, numeric[:_PAIRED]),
         projection=projection,
         projection_variance=variance,
         giveaways=_find_giveaways(sample, telling[:_SUSPECTS], recipe.seed) if seek_giveaways else (),
@@ -108,8 +108,8 @@ def _telling_ngrams(table: TrainingData, features: FeatureSet, classes: Sequence
     overall = holds.T @ weight / weight.sum()
     is_common = holds.getnnz(axis=0) >= _ROWS_TO_NAME
     chosen: list[Ngram] = []
-    largest = np.argsort(-np.bincount(table.truth), kind="stable")[:_NGRAMS]
-    for index in sorted(largest):
+    largest = planes.largest_classes(table, _NGRAMS)
+    for index in largest:
         inside = weight * (table.truth == index)
         outside = weight - inside
         in_class, elsewhere = holds.T @ inside / inside.sum(), holds.T @ outside / outside.sum()

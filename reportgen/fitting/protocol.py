@@ -1,14 +1,11 @@
 """What was done, in words."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from reportgen.fitting.cases import Cases
-from reportgen.fitting.encoding import MOST_CATEGORIES, Encoder, Recipe
-from reportgen.fitting.models import Model
+from reportgen.fitting.encoding import MOST_CATEGORIES, Recipe
 from reportgen.fitting.splits import Plan
-from reportgen.fitting.training import TrainingData
+from reportgen.fitting.training import Fits, TrainingData
 from reportgen.result.dataset import Concern, Protocol, Step
 from reportgen.wording import count, counted, listing, percent, quoted
 
@@ -22,15 +19,9 @@ _CONCERNS: dict[str, Concern] = {"Recurring rows": "recurring-rows", "Leakage": 
 
 
 def describe_protocol(
-    table: TrainingData,
-    plan: Plan,
-    recipe: Recipe,
-    encoder: Encoder,
-    models: Sequence[Model],
-    about_cases: dict[str, str],
-    counted_rows: bool,
+    table: TrainingData, plan: Plan, recipe: Recipe, fits: Fits, about_cases: dict[str, str], counted_rows: bool
 ) -> Protocol:
-    features = recipe.features
+    features, encoder = recipe.features, fits.encoder
     steps = {"Validation": _validation(plan, recipe.seed)}
     if counted_rows:
         steps["Counts"] = "Each row is repeated as often as its count says, before the rows are split."
@@ -59,7 +50,7 @@ def describe_protocol(
         )
     if recipe.rebalance:
         steps["Rebalancing"] = f"{_REBALANCING[recipe.rebalance]} Probabilities then overstate the rare classes."
-    if own := [quoted(model.name) for model in models if model.reads != "matrix"]:
+    if own := [quoted(model.name) for model in fits.by_model if model.reads != "matrix"]:
         steps["Pipelines"] = f"The columns go as they are to {listing(own)}, without the steps above."
     return Protocol(
         validation=plan.validation,
@@ -73,8 +64,9 @@ def describe_protocol(
 
 
 def fitting_assumptions(
-    models: list[str], asked: bool, plan: Plan, recipe: Recipe, left_out: dict[str, list[str]], gaps: dict[str, int]
+    fits: Fits, asked: bool, plan: Plan, recipe: Recipe, left_out: dict[str, list[str]], gaps: dict[str, int]
 ) -> list[str]:
+    models = [model.name for model in fits.by_model]
     fitted = f"reportgen fitted {listing(models, 8)} and judged {'it' if len(models) == 1 else 'them'} {plan.summary}"
     features = recipe.features
     sentences = [

@@ -64,7 +64,7 @@ def _probe(table: TrainingData, classes: Sequence[str], features: FeatureSet, se
     tested = table.take(np.concatenate([split.test for split in splits]))
     weight = np.ones(len(tested.truth)) if tested.weight is None else tested.weight
     share = weight / np.bincount(tested.truth, weight)[tested.truth] / len(classes)
-    predicted = {name: pooled(model_fits).predicted for name, model_fits in fits.by_model.items()}
+    predicted = {model.name: pooled(model_fits).predicted for model, model_fits in fits.by_model.items()}
     right = {name: answers == tested.truth for name, answers in predicted.items()}
     accuracy = {name: float(np.average(hits, weights=share)) for name, hits in right.items()}
     linear = max(_LINEAR, key=accuracy.__getitem__)

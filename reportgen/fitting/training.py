@@ -70,7 +70,7 @@ class Fit:
 @dataclass(frozen=True)
 class Fits:
     encoder: Encoder  # the first split's
-    by_model: dict[str, list[Fit]]  # one per split
+    by_model: dict[Model, list[Fit]]  # one per split, of the models that never failed
     failures: tuple[FailedModel, ...]  # on any split
 
 
@@ -94,19 +94,19 @@ def fit_all(
     )
     report = progress or (lambda done, total: None)
     report(done := 0, total)
-    encoder, by_model, failures = None, defaultdict[str, list[Fit]](list), dict[str, str]()
+    encoder, by_name, failures = None, defaultdict[str, list[Fit]](list), dict[str, str]()
     # Processes whatever joblib is set to: fits in threads would share their warnings.
     parallel = Parallel(workers, backend="loky", return_as="generator", batch_size=1, max_nbytes=None)
     for split_encoder, fits, errors in parallel(tasks):
         encoder, failures = encoder or split_encoder, errors | failures
         for name, fit in fits.items():
-            by_model[name].append(fit)
+            by_name[name].append(fit)
         report(done := done + len(fits) + len(errors), total)
     if encoder is None or len(failures) == len(models):
         reasons = " ".join(f"{name}: {reason}." for name, reason in failures.items())
         raise ReportgenError(printable(f"No model could be fitted. {reasons}"))
     failed = tuple(_failure(model, failures[model.name]) for model in models if model.name in failures)
-    return Fits(encoder, {name: fits for name, fits in by_model.items() if name not in failures}, failed)
+    return Fits(encoder, {model: by_name[model.name] for model in models if model.name not in failures}, failed)
 
 
 def _schedule(
