@@ -68,8 +68,8 @@ def price(result: Result, found: Recommendation) -> str | None:
 
 
 def with_advice(result: Result) -> Result:
-    found, own = result.recommendation, {each.code for each in result.findings if each.model == result.candidate}
-    if not found or own & {*BROKEN, "hard-scores"} or standing.ignores_threshold(result):
+    found = result.recommendation
+    if not found or standing.has_finding(result, *BROKEN, "hard-scores") or standing.ignores_threshold(result):
         return result
     if not found.floors and not standing.shows_skill(result.model()):
         return result

@@ -1,6 +1,6 @@
 """Figures as they read inside a sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from reportgen import wording
@@ -49,6 +49,10 @@ def metric_value(result: Document, name: str, value: float | None) -> str:
     if name == "cost":
         return wording.money(value, result.input.currency)
     return percent(value) if result.info(name).is_share else number(value)
+
+
+def interval(figure: Estimate, shown: Callable[[float | None], str] = number) -> str:
+    return f"interval {shown(figure.low)} to {shown(figure.high)}"
 
 
 def with_interval(result: Result, name: str, figure: Estimate) -> str:
@@ -139,15 +143,10 @@ def cannot_settle(result: Result) -> str:
     return f"With {have}, this data cannot settle"
 
 
-def in_period(found: Drift) -> str:
-    return f"in {found.period}, " if found.period else ""
-
-
-def share_against(result: Document, found: Drift) -> str:
-    """'4.1% of rows, against the usual 0.2%'."""
-    earlier = percent(found.earlier_share)
+def share_against(result: Document, found: Drift, opening: str) -> str:
+    """'In May, the model flags 4.1% of rows, against 0.2% before', where `opening` is 'the model flags'."""
+    when, earlier = f"in {found.period}, " if found.period else "", percent(found.earlier_share)
     if found.is_bound:
-        return f"{percent(found.share)} of rows, against at most {earlier} before"
-    return f"{percent(found.share)} of rows, against " + (
-        f"{earlier} before" if found.period else as_earlier(result, earlier)
-    )
+        earlier = f"at most {earlier}"
+    earlier = f"{earlier} before" if found.period or found.is_bound else as_earlier(result, earlier)
+    return capitalised(f"{when}{opening} {percent(found.share)} of rows, against {earlier}")

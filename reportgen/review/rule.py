@@ -7,7 +7,7 @@ from reportgen.result.model import ModelResult
 from reportgen.result.rules import DecisionRule
 from reportgen.review import standing
 from reportgen.review.advice import cost_of, effect
-from reportgen.review.phrases import at_prevalence, metric_value, saving
+from reportgen.review.phrases import at_prevalence, interval, metric_value
 from reportgen.review.standing import BROKEN
 from reportgen.wording import exact, given_percent, listing, number, percent, quoted
 
@@ -15,8 +15,8 @@ _MOST_LABELS = 12
 
 
 def with_rule_in_words(result: Result) -> Result:
-    rule, own = result.rule, {each.code for each in result.findings if each.model == result.candidate}
-    if not rule or own & {*BROKEN, "hard-scores"}:
+    rule = result.rule
+    if not rule or standing.has_finding(result, *BROKEN, "hard-scores"):
         return result
     if rule.kind == "threshold":
         found = result.recommendation
@@ -27,20 +27,6 @@ def with_rule_in_words(result: Result) -> Result:
     words = {"abstention": _abstention, "review-band": _band, "expected-cost": _expected_cost, "per-label": _per_label}
     text, advice = words[rule.kind](result, rule)
     return replace(result, rule=replace(rule, text=text, advice=advice))
-
-
-def change_of_rule(result: Result) -> str:
-    """For a headline: what to do, and what it gains."""
-    rule, model = result.rule, result.model()
-    assert rule
-    if rule.micro_f1:
-        return f"give each label its own threshold, for a micro F1 of {number(rule.micro_f1.value)}"
-    now = cost_of(model.operating_points["in_use"])
-    if rule.kind == "review-band" and (band := model.review_band):
-        words, cost = f"send {percent(band.share)} of rows to review", band.cost_per_row
-    else:
-        words, cost = "flag by expected cost", cost_of(model.operating_points["expected_cost"])
-    return words + (f" to cut the cost by {saving(cost / now)}" if cost < now else "")
 
 
 def least_cost(model: ModelResult) -> tuple[float, str | None]:
@@ -67,9 +53,9 @@ def _abstention(result: Result, rule: DecisionRule) -> tuple[str, str]:
         )
     return (
         f"answer if the predicted class’s score >= {found.safe_threshold_text}, else pass the row to a person",
-        f"From a confidence of {found.safe_threshold_text} it answers {percent(coverage.value)} of rows (interval "
-        f"{percent(coverage.low)} to {percent(coverage.high)}), and {percent(found.safe_accuracy.value)} of those are "
-        f"right {where}, {margin}.",
+        f"From a confidence of {found.safe_threshold_text} it answers {percent(coverage.value)} of rows "
+        f"({interval(coverage, percent)}), and {percent(found.safe_accuracy.value)} of those are right {where}, "
+        f"{margin}.",
     )
 
 
@@ -103,7 +89,7 @@ def _expected_cost(result: Result, rule: DecisionRule) -> tuple[str, str]:
     if point.saving and point.saves:
         single = metric_value(result, "cost", cost + standing.defined(point.saving.value))
         advice += f" against {single} for the best single threshold"
-    if any(each.code == "miscalibrated" and each.model == result.candidate for each in result.findings):
+    if standing.has_finding(result, "miscalibrated"):
         advice += "; this rule rests on the probabilities, and they are off, so recalibrated ones may save more"
     if band := result.model().review_band:
         advice += f". The best band for review costs {metric_value(result, 'cost', band.cost_per_row)}"
@@ -119,5 +105,5 @@ def _per_label(result: Result, rule: DecisionRule) -> tuple[str, str | None]:
     now = number(result.model().metrics["micro_f1"].value)
     return text, (
         f"With each label at its F1 peak, micro F1 rises from {now} to about {number(expected.value)} on new data "
-        f"(interval {number(expected.low)} to {number(expected.high)})."
+        f"({interval(expected)})."
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, TypeVar
 
 from reportgen.result.base import Estimate, SliceTest
 from reportgen.result.breakdown import Comparison, Slice
@@ -10,7 +10,6 @@ from reportgen.result.dataset import Concern
 from reportgen.result.document import Document, Result
 from reportgen.result.model import ModelResult
 from reportgen.result.review import KeyFigure
-from reportgen.result.timeline import Course
 from reportgen.review import levels
 from reportgen.stats.intervals import simultaneous, wilson
 from reportgen.stats.metrics.catalogue import BUILT_IN
@@ -94,6 +93,11 @@ def ignores_threshold(result: Result) -> bool:
     return result.model().decided_by in ("default", "f1-peak") and not is_asked
 
 
+def has_finding(result: Result, *codes: str) -> bool:
+    """Whether one of these is raised about the candidate."""
+    return any(each.code in codes and each.model == result.candidate for each in result.findings)
+
+
 def concern(result: Document, kind: Concern) -> str | None:
     """What fitting did or met of that kind, in words."""
     steps = result.dataset.protocol.steps if result.dataset else ()
@@ -110,15 +114,6 @@ def flagged_slices(
 ) -> list[tuple[Slice, SliceTest]] | None:
     """The candidate's, with the widest gap first; None where none could be tested."""
     return _flagged([(each, getattr(each, kind)) for each in result.slices if each.model == result.candidate])
-
-
-def courses(result: Result) -> dict[bool, tuple[Course, ...]]:
-    """Those that were tested, by whether they are over runs rather than periods."""
-    found = {
-        False: result.timeline.courses if result.timeline else (),
-        True: result.trend.courses if result.trend else (),
-    }
-    return {over_runs: each for over_runs, each in found.items() if each}
 
 
 def is_past(result: Result, group: Slice) -> bool:
@@ -152,17 +147,11 @@ def _flagged(parts: Sequence[tuple[T, SliceTest | None]]) -> list[tuple[T, Slice
     return flagged if tested else None
 
 
-class Missed(NamedTuple):
-    floor: str
-    target: float
-    observed: float
-
-
-def missed_targets(result: Result, *, clearly: bool = True) -> list[Missed]:
-    """Those that the recommended threshold keeps on the validation rows, and misses on the test rows."""
+def missed_targets(result: Result, *, clearly: bool = True) -> dict[str, float]:
+    """Those that the recommended threshold keeps on the validation rows and misses on the test rows, and its figure."""
     found = result.recommendation
     if not found or not (point := found.point) or not has_validation_rows(result) or point.fpr.value is None:
-        return []
+        return {}
     there = point.restated or point
     flagged = defined(there.flagged_share)
     rows = result.input.clusters or result.input.effective_rows or result.input.rows
@@ -173,21 +162,13 @@ def missed_targets(result: Result, *, clearly: bool = True) -> list[Missed]:
         "min_specificity": (1 - point.fpr.value, 1 - defined(point.fpr.low)),
         "budget": (flagged, wilson(flagged, rows)[0]),
     }
-    missed = []
+    missed = {}
     for name in found.floors:
         (value, kindest), target = figures[name], defined(result.model().operating_points[name].target)
         side = -1 if name == "budget" else 1
         if all(end is not None and side * (target - end) > 1e-9 for end in (kindest if clearly else value, value)):
-            missed.append(Missed(name, target, defined(value)))
+            missed[name] = defined(value)
     return missed
-
-
-def is_reversed(model: ModelResult) -> bool:
-    return is_under(auc_of(model).high, 0.5)
-
-
-def is_constant(model: ModelResult) -> bool:
-    return bool(model.scores and model.scores.distinct == 1 and auc_of(model).value in (None, 0.5))
 
 
 def auc_of(model: ModelResult) -> Estimate:

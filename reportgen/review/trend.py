@@ -4,7 +4,6 @@ import dataclasses
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal
 
@@ -29,17 +28,6 @@ from reportgen.wording import probability, quoted
 Code = Literal["metric-drop", "score-drift", "class-mix-shift"]
 _TREND_RUNS, _SHOWN_RUNS, _SHOWN_CLASSES = 60, 90, 6
 _SIDE_BY_SIDE = "gini", "ks", "oe_ratio"
-
-
-@dataclass(frozen=True)
-class _Change:
-    subject: str
-    value: float
-    reference: float
-    p_value: float
-    matters: bool
-    stability_index: float | None = None
-    reference_error: float | None = None
 
 
 def compared(result: D, history: History, metrics: MetricSet, columns: Collection[str]) -> D:
@@ -99,9 +87,10 @@ def _comparable(runs: Sequence[Run], run: Run, metrics: MetricSet, is_fitted: bo
     """Returns those that are like this run, without the figures that a setting makes unlike; and what was set apart."""
     reasons = [(each, _why_apart(each, run)) for each in runs]
     alike = [(each, _other_settings(each, run, metrics, is_fitted)) for each, reason in reasons if reason is None]
-    in_part = [(each, reason) for each, settings in alike for reason in settings]
+    apart = Counter((reason, False) for _, reason in reasons if reason)
+    apart.update((reason, True) for _, settings in alike for reason in settings)
     kept = [_without(each, set().union(*settings.values())) for each, settings in alike]
-    return kept, [*_set_apart(reasons, partly=False), *_set_apart(in_part, partly=True)]
+    return kept, [SetApart(reason, count, partly) for (reason, partly), count in apart.items()]
 
 
 def _against(saved: Document, comparable: Sequence[Run], result: Document) -> Against:
@@ -122,8 +111,9 @@ def _labelled(runs: Sequence[Run]) -> list[Run]:
 def _shifts(
     run: Run, earlier: Sequence[Run], stored: Sequence[Run], watched: Sequence[Metric], is_fitted: bool
 ) -> Iterator[Shift]:
+    """Each test comes with its own p-value, flagged if its size matters. Holm's correction then holds within a code."""
     labelled = [] if run.no_labels else _labelled(earlier)
-    families: dict[Code, list[_Change]] = {
+    families: dict[Code, list[Shift]] = {
         "metric-drop": list(_drops(run, labelled, watched)),
         "score-drift": list(_drift(run, _reference(earlier, "score-drift"), is_fitted)),
         "class-mix-shift": list(_mix_changes(run, _reference(labelled, "class-mix-shift"))) if labelled else [],
@@ -131,26 +121,12 @@ def _shifts(
     for code, family in families.items():
         tested = stored if code == "score-drift" else _labelled(stored)
         lasting = streak([(each.provenance.created, code in each.alerts) for each in tested])
-        for each, adjusted in zip(family, holm([each.p_value for each in family]), strict=True):
-            flagged = each.matters and adjusted < levels.ALARM
-            shift = Shift(
-                code,
-                each.subject,
-                each.value,
-                each.reference,
-                adjusted,
-                flagged,
-                each.stability_index,
-                each.reference_error,
-            )
+        for shift, adjusted in zip(family, holm([each.p_adjusted for each in family]), strict=True):
+            flagged = shift.flagged and adjusted < levels.ALARM
             if flagged and code == "metric-drop":
-                metric = next(metric for metric in watched if metric.name == each.subject)
+                metric = next(metric for metric in watched if metric.name == shift.subject)
                 shift = replace(shift, groups=fallen_groups(run, _reference(labelled, code)[-1], metric))
-            yield replace(shift, streak=lasting) if flagged else shift
-
-
-def _set_apart(reasons: Sequence[tuple[Run, str | None]], *, partly: bool) -> list[SetApart]:
-    return [SetApart(*pair, partly) for pair in Counter(reason for _, reason in reasons if reason).items()]
+            yield replace(shift, p_adjusted=adjusted, flagged=flagged, streak=lasting if flagged else None)
 
 
 def _without(run: Run, metrics: Collection[str]) -> Run:
@@ -267,7 +243,7 @@ def _reference(earlier: Sequence[Run], code: Code) -> Sequence[Run]:
     return ([run for run in earlier if code not in run.alerts] or earlier)[-REFERENCE_RUNS:]
 
 
-def _drops(run: Run, earlier: Sequence[Run], watched: Sequence[Metric]) -> Iterator[_Change]:
+def _drops(run: Run, earlier: Sequence[Run], watched: Sequence[Metric]) -> Iterator[Shift]:
     for metric in watched:
         name, info = metric.name, metric.info
         figure = run.model.metrics[name]
@@ -279,23 +255,24 @@ def _drops(run: Run, earlier: Sequence[Run], watched: Sequence[Metric]) -> Itera
         known = list(drift.since_improvement(known, info, levels.IMPROVEMENT))
         found, error = drift.figure_change(figure, known, rise=is_rise_worse), drift.usual_error(known, is_rise_worse)
         matters = -info.gain(found.value, found.usual) >= metric.least_change("runs", found.usual)
-        yield _Change(name, *found, matters, reference_error=error)
+        yield Shift("metric-drop", name, *found, matters, reference_error=error)
 
 
-def _drift(run: Run, reference: Sequence[Run], is_fitted: bool) -> Iterator[_Change]:
+def _drift(run: Run, reference: Sequence[Run], is_fitted: bool) -> Iterator[Shift]:
     alike = [each for each in reference if not is_fitted or each.candidate == run.candidate]
     known = [(scores, each.size / scores.design_effect) for each in alike if (scores := each.model.scores)]
     if (scores := run.model.scores) and known:
         found = drift.score_change(scores, run.size / scores.design_effect, known)
-        yield _Change("scores", *found, found.value >= levels.SCORE_DRIFT, drift.population_stability(scores, known))
+        matters = found.value >= levels.SCORE_DRIFT
+        yield Shift("score-drift", "scores", *found, matters, drift.population_stability(scores, known))
 
 
-def _mix_changes(run: Run, reference: Sequence[Run]) -> Iterator[_Change]:
+def _mix_changes(run: Run, reference: Sequence[Run]) -> Iterator[Shift]:
     for name in [run.positive_class] if run.positive_class else run.class_balance:
         found = drift.share_change(*_share_and_size(run, name), [_share_and_size(each, name) for each in reference])
         rarer = min(found.value, found.usual, 1 - found.value, 1 - found.usual)
         least = min(levels.MIX_SHIFT, max(levels.MIX_SHIFT_OF_RATE * rarer, levels.LEAST_MIX_SHIFT))
-        yield _Change(name, *found, abs(found.value - found.usual) >= least)
+        yield Shift("class-mix-shift", name, *found, abs(found.value - found.usual) >= least)
 
 
 def gate_outcome(gate: Gate) -> GateOutcome:

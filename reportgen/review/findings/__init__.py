@@ -23,7 +23,7 @@ from reportgen.review.findings import (
     timeline,
     trend,
 )
-from reportgen.review.findings.check import Check, Raised, check
+from reportgen.review.findings.check import Check, Raised
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 # Findings of one severity are listed in this order.
@@ -49,7 +49,7 @@ CHECKS = {
     if isinstance(each, Check)
 }
 # Such input stops the run before the review. Stored configs may still mute these codes, or fail on them.
-CHECKS |= {code: check(code, "data")(lambda _: []) for code in ("looks-multilabel", "looks-free-text")}
+CHECKS |= {code: Check(code, "data") for code in ("looks-multilabel", "looks-free-text")}
 
 
 def with_findings(result: D, mute: Mapping[str, str]) -> tuple[D, set[str]]:

@@ -10,7 +10,7 @@ from reportgen.result.review import KeyFigure
 from reportgen.review import levels
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.findings.drift import broken_input
-from reportgen.review.phrases import capitalised, group_name
+from reportgen.review.phrases import capitalised, group_name, interval
 from reportgen.review.standing import concern, decline_behind, defined, key_figure, shows_skill
 from reportgen.stats.calibration import FEWEST_ROWS
 from reportgen.wording import count, counted, listing, number, p_value, percent, probability
@@ -40,7 +40,7 @@ def _faults(flagged: Mapping[str, Estimate]) -> str:
 
 
 def _bounded(figure: Estimate) -> str:
-    return f"{number(figure.value)}, interval {number(figure.low)} to {number(figure.high)}"
+    return f"{number(figure.value)}, {interval(figure)}"
 
 
 def _level_in_words(ratio: Estimate, positives: float | None) -> str:

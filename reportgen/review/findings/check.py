@@ -1,7 +1,7 @@
 """What a check is. Each is a decorated function in one of this package's modules, which is all it takes to add one."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from reportgen.result.document import Document
@@ -28,28 +28,23 @@ Outcome = Sequence[Raised] | None
 
 @dataclass(frozen=True)
 class Check:
+    """As a decorator, it takes the function for its `run`."""
+
     code: str
     section: Section
-    passed: str | None  # what the appendix says when nothing was raised
-    causes: tuple[str, ...]  # codes that explain this one, where they are raised too
-    needs: str  # completes "cannot be checked without"
-    is_early: Callable[[Document], bool] | None  # against a history: whether only more runs are lacking
-    needs_labels: bool
-    run: Callable[[Any], Outcome]  # of a Result or, if it needs no labels, of any Document
+    passed: str | None = None  # what the appendix says when nothing was raised
+    causes: tuple[str, ...] = ()  # codes that explain this one, where they are raised too
+    needs: str = "labelled rows"  # completes "cannot be checked without"
+    is_early: Callable[[Document], bool] | None = None  # against a history: whether only more runs are lacking
+    needs_labels: bool = True
+    run: Callable[[Any], Outcome] = lambda _: []  # of a Result or, if it needs no labels, of any Document
+
+    def __call__(self, run: Callable[[Any], Outcome]) -> "Check":
+        return replace(self, run=run)
 
     def finding(self, raised: Raised, cause: str | None) -> Finding:
         said = {name: value for name, value in vars(raised).items() if name != "cause"}
         return Finding(code=self.code, section=self.section, follows_from=cause, **said)
 
 
-def check(
-    code: str,
-    section: Section,
-    passed: str | None = None,
-    causes: tuple[str, ...] = (),
-    *,
-    needs: str = "labelled rows",
-    is_early: Callable[[Document], bool] | None = None,
-    needs_labels: bool = True,
-) -> Callable[[Callable[[Any], Outcome]], Check]:
-    return lambda run: Check(code, section, passed, causes, needs, is_early, needs_labels, run)
+check = Check

@@ -7,7 +7,7 @@ from reportgen.result.document import Result
 from reportgen.result.review import KeyFigure, Severity
 from reportgen.review import levels, standing
 from reportgen.review.findings.check import Outcome, Raised, check
-from reportgen.review.phrases import any_of, capitalised, guessing, metric_name, named
+from reportgen.review.phrases import any_of, capitalised, guessing, interval, metric_name, named
 from reportgen.review.standing import BROKEN, auc_of, ceiling, defined, exceeds, is_under, occurring, ranks_well
 from reportgen.stats.intervals import implied_size, wilson
 from reportgen.wording import class_nouns, count, counted, listing, number, percent
@@ -129,9 +129,8 @@ def weak_class(result: Result) -> Outcome:
     worst, is_binary = per_class[lagging[0]], result.task == "binary"
     name, figure, shown = ("f1", worst.f1, number) if result.task == "multilabel" else ("recall", worst.recall, percent)
     message = (
-        f"{capitalised(metric_name(result, name))} of {named(result, lagging[0])} is {shown(figure.value)} (interval "
-        f"{shown(figure.low)} to {shown(figure.high)}), "
-        f"against {shown(typical)} for the {'other' if is_binary else 'typical'} {kind}."
+        f"{capitalised(metric_name(result, name))} of {named(result, lagging[0])} is {shown(figure.value)} "
+        f"({interval(figure, shown)}), against {shown(typical)} for the {'other' if is_binary else 'typical'} {kind}."
     )
     if lagging[1:]:
         message += f" Also far behind: {listing([named(result, each) for each in lagging[1:]], 3)}."

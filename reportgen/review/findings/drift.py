@@ -4,7 +4,7 @@ from reportgen.result.document import Document, Result
 from reportgen.result.drift import BLANK, BREAKS, OTHER, Drift, worst_first
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.findings.trend import awaits_a_profile, is_population_shift
-from reportgen.review.phrases import capitalised, in_period, lasting, share_against
+from reportgen.review.phrases import lasting, share_against
 from reportgen.wording import listing, number, quoted
 
 _TITLES = {
@@ -51,7 +51,7 @@ def _raised(result: Document, found: Drift, companions: list[str]) -> Raised:
     if found.change != "gone":
         group = str(found.group) if found.earlier and found.earlier.is_numeric else quoted(str(found.group))
         value = {BLANK: "blank", OTHER: "one of its rare values"}.get(str(found.group), group)
-        message = capitalised(f"{in_period(found)}{name} is {value} in {share_against(result, found)}")
+        message = share_against(result, found, f"{name} is {value} in")
         message += f" (stability index {number(found.stability_index)})." if found.change == "shifted" else "."
     if companions:
         message += f" {listing([quoted(each) for each in companions], 3)} changed in the same rows."

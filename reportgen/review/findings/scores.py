@@ -9,19 +9,16 @@ from reportgen.result.review import Severity
 from reportgen.review import levels
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.phrases import capitalised, named, with_interval
-from reportgen.review.standing import (
-    agreement_of,
-    auc_of,
-    ceiling,
-    defined,
-    exceeds,
-    is_constant,
-    is_reversed,
-    is_under,
-    occurring,
-    reaches,
-)
+from reportgen.review.standing import agreement_of, auc_of, ceiling, defined, exceeds, is_under, occurring, reaches
 from reportgen.wording import counted, listing, number
+
+
+def _is_reversed(model: ModelResult) -> bool:
+    return is_under(auc_of(model).high, 0.5)
+
+
+def _is_constant(model: ModelResult) -> bool:
+    return bool(model.scores and model.scores.distinct == 1 and auc_of(model).value in (None, 0.5))
 
 
 def _each_model(
@@ -57,12 +54,12 @@ def reversed_scores(result: Result) -> Outcome:
             lower = f"{named(result, result.positive_class)} rows score {way} than the others"
         are_right = result.positive_class and model.decided_by == "prediction" and exceeds(model.metrics["mcc"].low, 0)
         hint = " Its predictions point the right way, so these may be the other class’s scores." * bool(are_right)
-        return f"{lower} ({with_interval(result, 'roc_auc', auc_of(model))}).{hint}" if is_reversed(model) else None
+        return f"{lower} ({with_interval(result, 'roc_auc', auc_of(model))}).{hint}" if _is_reversed(model) else None
 
     def in_part(model: ModelResult) -> str | None:
         aucs = {name: auc for name, each in model.per_class.items() if (auc := each.roc_auc) and auc.value is not None}
         names = [name for name, auc in aucs.items() if ceiling(auc, len(aucs)) < 0.5]
-        if not names or is_reversed(model):
+        if not names or _is_reversed(model):
             return None
         shown = [f"{named(result, name)} ({number(aucs[name].value)})" for name in names]
         return f"the AUC is clearly below 0.5 for {listing(shown, 3)}."
@@ -93,7 +90,7 @@ def reversed_scores(result: Result) -> Outcome:
 def mismatched_predictions(result: Result) -> Outcome:
     def evidence(model: ModelResult) -> str | None:
         mcc, auc = model.metrics[name := agreement_of(model)], auc_of(model)
-        if mcc.high is None or is_reversed(model):
+        if mcc.high is None or _is_reversed(model):
             return None
         figures = with_interval(result, name, mcc)
         if mcc.high < 0 and mcc.value is not None and mcc.value <= -0.1:
@@ -116,7 +113,7 @@ def mismatched_scores(result: Result) -> Outcome:
 
     def evidence(model: ModelResult) -> str | None:
         auc, rates = auc_of(model), [model.metrics[name].low for name in ("recall", "specificity")]
-        if None in rates or is_reversed(model) or not is_under(auc.high, math.prod(map(defined, rates))):
+        if None in rates or _is_reversed(model) or not is_under(auc.high, math.prod(map(defined, rates))):
             return None
         figures = [with_interval(result, name, model.metrics[name]) for name in ("balanced_accuracy", "roc_auc")]
         return "the predictions are good ({}), but the scores rank too poorly to have given them ({}).".format(*figures)
@@ -131,7 +128,7 @@ def mismatched_scores(result: Result) -> Outcome:
 @check("constant-scores", "ranking", "Scores vary from row to row.", needs="scores that you supply", needs_labels=False)
 def constant_scores(result: Result) -> Outcome:
     def evidence(model: ModelResult) -> str | None:
-        if not model.scores or not is_constant(model) or result.input.rows < 2:
+        if not model.scores or not _is_constant(model) or result.input.rows < 2:
             return None
         return f"all {counted(result.input.rows, 'row')} score {number(model.scores.lowest)}, so they rank nothing."
 
@@ -142,7 +139,7 @@ def constant_scores(result: Result) -> Outcome:
 @check("hard-scores", "ranking", needs="scores that you supply")
 def hard_scores(result: Result) -> Outcome:
     def evidence(model: ModelResult) -> str | None:
-        if not model.scores or is_constant(model) or model.scores.distinct > 2:
+        if not model.scores or _is_constant(model) or model.scores.distinct > 2:
             return None
         is_hard = {model.scores.lowest, model.scores.highest} <= {0, 1}
         return "every score is 0 or 1, so the curves have one point and there is no threshold to choose." * is_hard

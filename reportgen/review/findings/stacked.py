@@ -8,29 +8,23 @@ from reportgen.result.review import Severity
 from reportgen.review import levels
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.phrases import metric_name, metric_value, named
-from reportgen.review.standing import defined, key_figure
+from reportgen.review.standing import auc_of, defined, key_figure
 from reportgen.stats.intervals import error_of_mean, margins
 from reportgen.wording import counted, listing, percent, quoted
 
 
-def _mean_auc(model: ModelResult) -> float:
-    within = model.spread and model.spread.metrics.get("roc_auc")
-    return within.mean if within else 1.0
+def _fold_aucs(model: ModelResult) -> MetricSpread | None:
+    return model.spread.metrics.get("roc_auc") if model.spread else None
 
 
 def pooling_loss(result: Result, model: ModelResult) -> float:
     """By how much the mean AUC of the folds exceeds that of their pooled rows."""
-    within, pooled = model.spread and model.spread.metrics.get("roc_auc"), model.metrics.get("roc_auc")
-    if (
-        not within
-        or not pooled
-        or pooled.value is None
-        or (result.dataset and result.dataset.protocol.validation != "cv")
-    ):
+    within, pooled = _fold_aucs(model), auc_of(model).value
+    if not within or pooled is None or (result.dataset and result.dataset.protocol.validation != "cv"):
         return 0.0
     # A fitted model's figures pool only the first repeat.
     folds = max(1, len(within.values) // (result.dataset.protocol.repeats if result.dataset else 1))
-    return max(0.0, min(within.mean, fmean(within.values[:folds])) - pooled.value)
+    return max(0.0, min(within.mean, fmean(within.values[:folds])) - pooled)
 
 
 def _is_lowered(result: Result, model: ModelResult, within: MetricSpread) -> bool:
@@ -44,7 +38,7 @@ def pooling_lowers_auc(result: Result) -> Outcome:
     lowered = [
         (model, model.spread, within)
         for model in result.models
-        if model.spread and (within := model.spread.metrics.get("roc_auc")) and _is_lowered(result, model, within)
+        if model.spread and (within := _fold_aucs(model)) and _is_lowered(result, model, within)
     ]
     if not lowered:
         return [] if result.model().spread and result.model().scores else None
@@ -52,9 +46,10 @@ def pooling_lowers_auc(result: Result) -> Outcome:
     pooled, mean = (metric_value(result, "roc_auc", value) for value in (model.metrics["roc_auc"].value, within.mean))
     whose = f"The AUC of {named(result, model.name)}" if result.models[1:] else "The AUC"
     others = [named(result, each.name) for each, _, _ in lowered if each is not model]
+    own = _fold_aucs(result.model())
     return [
         Raised(
-            "warning" if model.name == result.candidate or within.mean > _mean_auc(result.model()) else "note",
+            "warning" if model.name == result.candidate or (own and within.mean > own.mean) else "note",
             f"Pooling the {spread.over} lowers the AUC",
             f"{whose} is {mean} on average within the {spread.count} {spread.over}, but {pooled} over all their rows, "
             "because each scores on a scale of its own."

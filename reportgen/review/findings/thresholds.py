@@ -10,7 +10,7 @@ from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.phrases import at_prevalence, capitalised, metric_name, metric_value, named
 from reportgen.review.retuned import pair_of, threshold_option
 from reportgen.review.rule import least_cost
-from reportgen.review.standing import BROKEN, Missed, defined, key_figure, missed_targets
+from reportgen.review.standing import BROKEN, defined, key_figure, missed_targets
 from reportgen.wording import given_percent, listing, number, percent
 
 _AGAINST_FLAGGING_ALL = "min_precision", "min_specificity", "budget"
@@ -143,7 +143,7 @@ def target_not_met(result: Result) -> Outcome:
             title = f"No threshold meets {flags[found.floors[0]]} in production"
             message = f"Some do on this data’s class mix, but none{at_prevalence(result)}."
         raised.append(Raised("warning", title, message, advice, result.candidate))
-    raised += [_missed(result, each, flags[each.floor]) for each in missed_targets(result)]
+    raised += [_missed(result, floor, observed, flags[floor]) for floor, observed in missed_targets(result).items()]
     return raised if targets else None
 
 
@@ -166,9 +166,9 @@ def _short_of_accuracy(result: Result, found: Abstention) -> list[Raised]:
     return [Raised("warning", title, message, advice, result.candidate, figure=key_figure(result, "coverage"))]
 
 
-def _missed(result: Result, missed: Missed, flag: str) -> Raised:
-    figure = "the share flagged" if missed.floor == "budget" else metric_name(result, FLOORED[missed.floor])
-    message = f"The validation rows keep it, but on the test rows {figure} is {percent(missed.observed)}."
+def _missed(result: Result, floor: str, observed: float, flag: str) -> Raised:
+    figure = "the share flagged" if floor == "budget" else metric_name(result, FLOORED[floor])
+    message = f"The validation rows keep it, but on the test rows {figure} is {percent(observed)}."
     return Raised("warning", f"The test rows miss {flag}", message, _UNLIKE_ROWS, result.candidate)
 
 

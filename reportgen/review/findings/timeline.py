@@ -8,11 +8,22 @@ from reportgen.result.timeline import Course
 from reportgen.review import levels
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.phrases import capitalised, metric_name, metric_value
-from reportgen.review.standing import BROKEN, courses
+from reportgen.review.standing import BROKEN
 from reportgen.wording import counted, day, listing, p_value, percent
 
 
-def decline_in_words(result: Result, found: Course, *, over_runs: bool) -> str:
+def _declines(result: Result) -> dict[bool, list[Course]]:
+    """Of the courses that were tested, those that are flagged, by whether they are over runs rather than periods."""
+    tested = {False: result.timeline and result.timeline.courses, True: result.trend and result.trend.courses}
+    return {over_runs: [each for each in own if each.flagged] for over_runs, own in tested.items() if own}
+
+
+def first_decline(result: Result) -> str:
+    over_runs, flagged = next(pair for pair in _declines(result).items() if pair[1])
+    return f"Its {_in_words(result, flagged[0], over_runs=over_runs)}."
+
+
+def _in_words(result: Result, found: Course, *, over_runs: bool) -> str:
     """With the values themselves, unless they are too noisy at either end to show the trend."""
     name, change = metric_name(result, found.metric), found.end - found.start
     ends, subject = (found.start, found.end), f"{name}, smoothed to a line,"
@@ -27,27 +38,20 @@ def decline_in_words(result: Result, found: Course, *, over_runs: bool) -> str:
 
 def _decline(result: Result, flagged: Sequence[Course], *, over_runs: bool) -> Raised:
     first, *others = flagged
-    decline = capitalised(decline_in_words(result, first, over_runs=over_runs))
+    decline = capitalised(_in_words(result, first, over_runs=over_runs))
     message = f"{decline} ({p_value(first.p_adjusted)} for the trend)."
     if others:
         message += f" Also getting worse: {listing([metric_name(result, each.metric) for each in others])}."
     start, end = first.observed or (first.start, first.end)
     figure = KeyFigure(first.metric, observed=end, against=start)
-    if over_runs or not result.timeline:
-        advice = "Look for drift in the inputs or the labels, and retrain on recent data."
-        return Raised(
-            "warning", "The model is getting worse from run to run", message, advice, result.candidate, figure=figure
+    title, column = "The model is getting worse from run to run", None
+    advice = "Look for drift in the inputs or the labels, and retrain on recent data."
+    if result.timeline and not over_runs:
+        title, column = "The model is getting worse over time", result.timeline.column
+        advice = (
+            "Judge the model by the latest periods, since the overall figures flatter it. Look for drift, and retrain."
         )
-    advice = "Judge the model by the latest periods, since the overall figures flatter it. Look for drift, and retrain."
-    return Raised(
-        "warning",
-        "The model is getting worse over time",
-        message,
-        advice,
-        result.candidate,
-        result.timeline.column,
-        figure=figure,
-    )
+    return Raised("warning", title, message, advice, result.candidate, column, figure=figure)
 
 
 @check(
@@ -61,9 +65,8 @@ def _decline(result: Result, flagged: Sequence[Course], *, over_runs: bool) -> R
     ),
 )
 def worsens_over_time(result: Result) -> Outcome:
-    tested = courses(result)
-    flagged = {over_runs: [each for each in found if each.flagged] for over_runs, found in tested.items()}
-    return [_decline(result, found, over_runs=key) for key, found in flagged.items() if found] if tested else None
+    tested = _declines(result)
+    return [_decline(result, found, over_runs=key) for key, found in tested.items() if found] if tested else None
 
 
 @check("labels-incomplete", "trend", "No period lacks far more labels than the others.", needs="two periods")

@@ -2,13 +2,12 @@
 
 from reportgen.result.document import Document, Result
 from reportgen.result.drift import Drift, Explanation
-from reportgen.result.review import KeyFigure, Shift
+from reportgen.result.review import KeyFigure, Severity, Shift
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.phrases import (
     as_earlier,
     capitalised,
     group_name,
-    in_period,
     lasting,
     metric_name,
     metric_value,
@@ -22,14 +21,13 @@ from reportgen.wording import count, counted, listing, number, percent, quoted
 _FREE_OF_MIX = ("roc_auc", "recall", "balanced_accuracy")
 
 
-def is_history_useless(result: Document) -> bool:
-    """Whether it has files, of which each is damaged or set apart."""
-    trend = result.trend
-    return bool(trend and len(trend.runs) == 1 and (trend.unreadable or trend.set_apart))
-
-
 def _is_first(result: Document) -> bool:
     return bool(result.trend and len(result.trend.runs) == 1)
+
+
+def is_history_useless(result: Document) -> bool:
+    """Whether it has files, of which each is damaged or set apart."""
+    return bool(result.trend and _is_first(result) and (result.trend.unreadable or result.trend.set_apart))
 
 
 def _is_first_labelled(result: Document) -> bool:
@@ -57,15 +55,14 @@ def mix_explains_drop(result: Result) -> bool:
     return bool(flagged_shifts(result, "class-mix-shift") and free and have_held)
 
 
-def movement(result: Document, figure: KeyFigure) -> str:
-    """'AUC has dropped', 'cost per row has risen'."""
-    has_risen = defined(figure.observed) > defined(figure.against)
-    return f"{metric_name(result, figure.metric)} has {'risen' if has_risen else 'dropped'}"
+def first_drop(result: Document) -> Shift:
+    return (flagged_shifts(result, "metric-drop") or [])[0]
 
 
-def against_usual(result: Document, figure: KeyFigure) -> str:
-    value, usual = (metric_value(result, figure.metric, each) for each in (figure.observed, figure.against))
-    return f"{capitalised(metric_name(result, figure.metric))} is {value} against {as_earlier(result, usual)}"
+def against_usual(result: Document) -> str:
+    drop = first_drop(result)
+    value, usual = (metric_value(result, drop.subject, each) for each in (drop.value, drop.reference))
+    return f"{capitalised(metric_name(result, drop.subject))} is {value} against {as_earlier(result, usual)}"
 
 
 @check(
@@ -80,29 +77,24 @@ def metric_drop(result: Result) -> Outcome:
     if not (drops := flagged_shifts(result, "metric-drop")):
         return None if drops is None else []
     figure = KeyFigure(drops[0].subject, observed=drops[0].value, against=drops[0].reference)
-    message = f"{against_usual(result, figure)}, a larger gap than noise explains."
+    message = f"{against_usual(result)}, a larger gap than noise explains."
     if drops[1:]:
         message += f" Also worse: {listing([metric_name(result, each.subject) for each in drops[1:]])}."
     message += lasting(drops[0].streak)
+    severity: Severity = "warning"
     if is_population_shift(result):
+        title = "Figures have fallen with the mix of rows"
         advice = "The model is not shown to do worse on rows of the same kind, so look at the rows first."
-        return [
-            Raised(
-                "warning", "Figures have fallen with the mix of rows", message, advice, result.candidate, figure=figure
-            )
-        ]
-    if mix_explains_drop(result):
+    elif mix_explains_drop(result):
         title = "Figures that depend on the class mix have got worse"
         advice = "The figures that do not depend on the class mix have held, so look at the rows before the model."
-        return [Raised("warning", title, message, advice, result.candidate, figure=figure)]
-    title, advice = (
-        "The model has got worse",
-        "Look for a change in the model, its inputs or the labels since the last good run.",
-    )
-    if [each.subject for each in drops] == ["cost"]:
-        title, advice = "The errors have got dearer", "Look at what each error costs, and then at the model."
-    message = " ".join(filter(None, [message, what_is_left(result), where_it_fell(result)]))
-    return [Raised("critical", title, message, advice, result.candidate, figure=figure)]
+    else:
+        severity, title = "critical", "The model has got worse"
+        advice = "Look for a change in the model, its inputs or the labels since the last good run."
+        if [each.subject for each in drops] == ["cost"]:
+            title, advice = "The errors have got dearer", "Look at what each error costs, and then at the model."
+        message = " ".join(filter(None, [message, what_is_left(result), where_it_fell(result)]))
+    return [Raised(severity, title, message, advice, result.candidate, figure=figure)]
 
 
 def is_population_shift(result: Result) -> bool:
@@ -202,9 +194,9 @@ def score_drift(result: Document) -> Outcome:
 
 def _output_change(result: Document, found: Drift) -> str:
     if found.of == "scores":
-        return capitalised(f"{in_period(found)}the score is {found.group} in {share_against(result, found)}.")
+        return f"{share_against(result, found, f'the score is {found.group} in')}."
     verb = "flags" if result.task == "binary" else f"answers {named(result, found.group)} for"
-    return capitalised(f"{in_period(found)}the model {verb} {share_against(result, found)}.")
+    return f"{share_against(result, found, f'the model {verb}')}."
 
 
 @check(

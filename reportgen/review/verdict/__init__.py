@@ -38,7 +38,7 @@ def _sentences(case: Case, row: Row, later: Sequence[Row]) -> tuple[str, ...]:
     """The row's evidence, the standing, the advice and the next caveat. Details get what room is left."""
     evidence = row.evidence(case)
     if row.is_final:
-        return tuple(filter(None, [evidence, row.consequence]))
+        return tuple(filter(None, [evidence, "Settle this before using any figure here."]))
     summary, *details = case.summary()
     if row.reason != "miscalibrated" and case.cause("miscalibrated"):
         details.append("Its probabilities are off, and need recalibrating before they are read as risks.")

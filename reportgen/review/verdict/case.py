@@ -11,16 +11,15 @@ from reportgen.result.rules import DecisionRule
 from reportgen.review import standing
 from reportgen.review.advice import cost_of
 from reportgen.review.findings.breakdown import is_unusable
-from reportgen.review.findings.trend import flagged_shifts, movement
+from reportgen.review.findings.trend import first_drop
 from reportgen.review.gains import briefly
 from reportgen.review.outcome import paired_figure
 from reportgen.review.phrases import group_name, is_short_of_clusters, metric_name, metric_value, named, saving
 from reportgen.review.retuned import wanted
-from reportgen.review.rule import change_of_rule
 from reportgen.review.standing import defined
 from reportgen.review.verdict import comparison, predictions
 from reportgen.review.verdict.grade import Grade, grade
-from reportgen.wording import day, given_percent, listing, percent
+from reportgen.wording import day, given_percent, listing, number, percent
 
 
 @dataclass(frozen=True)
@@ -181,11 +180,10 @@ class Case:
 
     @property
     def drop(self) -> str:
-        finding, drops = self.finding("metric-drop"), flagged_shifts(self.result, "metric-drop")
-        assert finding and finding.figure and drops
-        return movement(self.result, finding.figure) + (
-            f" since {day(drops[0].streak.since)}" if drops[0].streak else ""
-        )
+        """'AUC has dropped', 'cost per row has risen since 5 Mar 2026'."""
+        drop = first_drop(self.result)
+        words = f"{metric_name(self.result, drop.subject)} has {'risen' if drop.value > drop.reference else 'dropped'}"
+        return f"{words} since {day(drop.streak.since)}" if drop.streak else words
 
     @property
     def weakness(self) -> str:
@@ -206,7 +204,17 @@ class Case:
 
     @property
     def change(self) -> str:
-        return change_of_rule(self.result)
+        """To another rule: what to do, and what it gains."""
+        rule, model = self.result.rule, self.result.model()
+        assert rule
+        if rule.micro_f1:
+            return f"give each label its own threshold, for a micro F1 of {number(rule.micro_f1.value)}"
+        now = cost_of(model.operating_points["in_use"])
+        if rule.kind == "review-band" and (band := model.review_band):
+            words, cost = f"send {percent(band.share)} of rows to review", band.cost_per_row
+        else:
+            words, cost = "flag by expected cost", cost_of(model.operating_points["expected_cost"])
+        return words + (f" to cut the cost by {saving(cost / now)}" if cost < now else "")
 
     @property
     def automation(self) -> str:

@@ -29,7 +29,6 @@ _LEADING = (
     "unread-answers",
     "rule-decides",
 )
-_SETTLE = "Settle this before using any figure here."
 
 
 @dataclass(frozen=True)
@@ -39,14 +38,10 @@ class Row:
     headline: str = _BUT
     when: Callable[[Case], object] = lambda it: True
     alone: str | None = None  # the headline where there is no reference
-    consequence: str | None = None  # where nothing else is worth saying, the sentence after the evidence
+    is_final: bool = False  # no figure can be used, so nothing but its evidence is worth saying
 
     def applies(self, case: Case) -> bool:
         return bool((self.reason not in CHECKS or case.finding(self.reason)) and self.when(case))
-
-    @property
-    def is_final(self) -> bool:
-        return self.consequence is not None
 
     def is_caveat(self, case: Case) -> bool:
         """Whether its evidence is worth a sentence under another row's headline."""
@@ -150,18 +145,18 @@ _LEAK = "Too good to take on trust: rule out leakage first"
 DECISIONS = (
     FAILED_GATE,
     # The figures cannot be taken as they are.
-    Row("no-label", "check-data", _UNJUDGED, lambda it: not standing.occurring(it.result), consequence=_SETTLE),
-    Row("only-one-class", "check-data", _UNJUDGED, lambda it: standing.has_one_class(it.result), consequence=_SETTLE),
+    Row("no-label", "check-data", _UNJUDGED, lambda it: not standing.occurring(it.result), is_final=True),
+    Row("only-one-class", "check-data", _UNJUDGED, lambda it: standing.has_one_class(it.result), is_final=True),
     Row(
         "reversed-scores",
         "check-data",
         "The scores are the wrong way round",
         _is_critical("reversed-scores"),
-        consequence=_SETTLE,
+        is_final=True,
     ),
-    Row("constant-scores", "check-data", "The scores carry no information", consequence=_SETTLE),
-    Row("mismatched-predictions", "check-data", "The predictions do not match the truth", consequence=_SETTLE),
-    Row("mismatched-scores", "check-data", "The scores do not match the predictions", consequence=_SETTLE),
+    Row("constant-scores", "check-data", "The scores carry no information", is_final=True),
+    Row("mismatched-predictions", "check-data", "The predictions do not match the truth", is_final=True),
+    Row("mismatched-scores", "check-data", "The scores do not match the predictions", is_final=True),
     Row("feature-drift", "check-data", "Check the inputs: {title}", _is_critical("feature-drift")),
     Row("population-shift", "use-with-care", "The rows have changed: {title}"),
     Row(

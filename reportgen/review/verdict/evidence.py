@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from reportgen.result.review import Finding, KeyFigure
+from reportgen.result.review import Finding
 from reportgen.review import standing
 from reportgen.review.findings.fairness import worst_disparity
 from reportgen.review.findings.scores import fault_of_reference
-from reportgen.review.findings.timeline import decline_in_words
-from reportgen.review.findings.trend import against_usual, flagged_shifts, what_is_left, where_it_fell
+from reportgen.review.findings.timeline import first_decline
+from reportgen.review.findings.trend import against_usual, what_is_left, where_it_fell
 from reportgen.review.phrases import (
     cannot_settle,
     group_name,
@@ -39,12 +39,6 @@ def _one_class(it: Case, found: None) -> str:
     return (
         f"Every row is {only}, so this data measures only that class ({with_interval(result, 'accuracy', accuracy)})."
     )
-
-
-def _decline(it: Case, found: Finding) -> str:
-    flagged = ((key, each) for key, own in standing.courses(it.result).items() for each in own if each.flagged)
-    over_runs, trend = next(flagged)
-    return f"Its {decline_in_words(it.result, trend, over_runs=over_runs)}."
 
 
 def _weak_group(it: Case, found: Finding) -> str | None:
@@ -79,15 +73,8 @@ def _against_guessing(it: Case, found: None) -> str:
 
 
 def _drop(it: Case, found: Finding) -> str:
-    assert found.figure
-    said = f"{against_usual(it.result, found.figure)}.", what_is_left(it.result), where_it_fell(it.result)
+    said = f"{against_usual(it.result)}.", what_is_left(it.result), where_it_fell(it.result)
     return " ".join(filter(None, said))
-
-
-def _explained_drop(it: Case, found: Finding) -> str:
-    drop = (flagged_shifts(it.result, "metric-drop") or [])[0]
-    figure = KeyFigure(drop.subject, observed=drop.value, against=drop.reference)
-    return f"{against_usual(it.result, figure)}. {found.message}"
 
 
 def _deciding(it: Case, found: None) -> str | None:
@@ -104,7 +91,7 @@ EVIDENCE: dict[str, Callable[[Case, Any], str | None]] = {
     **dict.fromkeys(["rule-decides", "target-not-met", "feature-drift", "score-drift", "volume-shift"], _message),
     **dict.fromkeys(["held-back", "worse", "worse-in-part", "trade-off", "unclear", "better", "same"], _deciding),
     "metric-drop": _drop,
-    "population-shift": _explained_drop,
+    "population-shift": lambda it, found: f"{against_usual(it.result)}. {found.message}",
     "label-giveaway": lambda it, found: f"The feature {quoted(found.column)} alone gives the label away.",
     "suspiciously-perfect": lambda it, _: "Results this good often come from leakage, so rule that out first.",
     "too-small": lambda it, _: f"{cannot_settle(it.result)} which model is better.",
@@ -115,7 +102,7 @@ EVIDENCE: dict[str, Callable[[Case, Any], str | None]] = {
     "automates": lambda it, _: it.rule.advice if it.rule else None,
     "leads": lambda it, _: comparison.at_targets(it.result),
     "leads-with-loss": lambda it, _: comparison.against_reference(it.result),
-    "worsens-over-time": _decline,
+    "worsens-over-time": lambda it, _: first_decline(it.result),
     "group-disparity": lambda it, _: worst_disparity(it.result),
     "evaluated-on-training-data": lambda *_: "These are the rows that it was fitted to, so expect less on new data.",
     "split-leakage": lambda *_: "Some held-out cases were also fitted to, so expect less on new data.",

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from reportgen.result.document import Result
 from reportgen.result.review import KeyFigure
 from reportgen.review import levels, standing
-from reportgen.review.phrases import cannot_settle, guessing, with_interval
+from reportgen.review.phrases import cannot_settle, guessing, interval, with_interval
 from reportgen.review.standing import auc_of, defined, exceeds, is_lead_unsettled, key_figure, shows_skill
 from reportgen.wording import in_sentence, number, percent
 
@@ -62,8 +62,8 @@ def _by_accuracy(result: Result, subject: str) -> Grade:
     accuracy, kappa = model.metrics["accuracy"], model.metrics.get("quadratic_kappa")
     figure = key_figure(result, "accuracy", guessed)
     sentence = (
-        f"{subject} is right on {percent(accuracy.value)} of rows (interval {percent(accuracy.low)} to "
-        f"{percent(accuracy.high)}), against {percent(guessed)} for {guessing(result)}"
+        f"{subject} is right on {percent(accuracy.value)} of rows ({interval(accuracy, percent)}), "
+        f"against {percent(guessed)} for {guessing(result)}"
     )
 
     def by_kappa(headline: str, remark: str) -> Grade:
@@ -95,7 +95,7 @@ def _by_micro_f1(result: Result, subject: str) -> Grade:
     chance = sum(share * share for share in shares) / (sum(shares) or 1)  # of giving each label at random, at its rate
     figure = key_figure(result, "micro_f1", chance)
     sentence = (
-        f"{subject} reaches a micro F1 of {number(f1.value)} (interval {number(f1.low)} to {number(f1.high)}), "
+        f"{subject} reaches a micro F1 of {number(f1.value)} ({interval(f1)}), "
         f"against {number(chance)} for guessing each label at its rate, and gets every label right on "
         f"{percent(model.metrics['accuracy'].value)} of rows."
     )

@@ -1,34 +1,29 @@
 """What the candidate's predictions do, class by class."""
 
 from reportgen.result.document import Result
+from reportgen.result.model import Grading
 from reportgen.review import levels
 from reportgen.review.advice import effect
 from reportgen.review.findings.classes import lagging_classes
 from reportgen.review.phrases import named
-from reportgen.review.standing import defined, has_validation_rows, ignores_threshold, occurring
+from reportgen.review.standing import defined, has_finding, has_validation_rows, ignores_threshold, occurring
 from reportgen.wording import class_nouns, in_sentence, number, percent
 
 
 def in_words(result: Result, subject: str) -> str | None:
-    if result.task != "binary" and result.model().grading:
-        return _grading(result, subject)
-    if result.task != "binary":
-        return _class_range(result)
     model = result.model()
+    if result.task != "binary":
+        return _grading(model.grading, subject) if model.grading else _class_range(result)
     if ignores_threshold(result) or model.threshold_point == "expected_cost":  # the rule's advice says it
         return None
-    if model.threshold_text and not any(
-        (each.code, each.model) == ("hard-scores", model.name) for each in result.findings
-    ):
+    if model.threshold_text and not has_finding(result, "hard-scores"):
         is_optimistic = model.threshold_point and not has_validation_rows(result)
         chosen = ", chosen on this data," if is_optimistic else ""
         subject = f"At the threshold of {model.threshold_text}{chosen} {in_sentence(subject)}"
     return f"{subject} {effect(result, model.operating_points['in_use'])}."
 
 
-def _grading(result: Result, subject: str) -> str:
-    found = result.model().grading
-    assert found
+def _grading(found: Grading, subject: str) -> str:
     sides = [
         f"{percent(side.share.value)} {way}"
         + (f" (by {side.mean_steps:.1f} steps on average)" if side.by_steps else "")

@@ -27,16 +27,16 @@ _CAVEAT = "Without labels, nothing here says how often the model is right."
 def unlabelled_verdict(result: Document, rules: Sequence[GateRule | str]) -> Verdict:
     raised = {each.code: each for each in reversed(result.findings) if each.severity != "note"}
     rows = [row for row in _DECISIONS if row.reason in raised]
-    sentences = [raised[row.reason].message for row in rows[:2]]
+    sample = result.sample if isinstance(result, UnlabelledResult) else None
     if rows:
         row, headline = rows[0], rows[0].headline.format(in_sentence(raised[rows[0].reason].title))
+        sentences = [raised[each.reason].message for each in rows[: 1 if sample else 2]]
     else:
-        row, headline, sentences = _quiet(result)
-    if isinstance(result, UnlabelledResult) and result.sample:
-        headline, sentences = (
-            headline if rows else f"Label these {counted(result.sample.rows, 'row')}",
-            [*sentences[: len(rows)][:1], _foresight(result.sample)],
-        )
+        row, sentence = _quiet(result)
+        headline = f"Label these {counted(sample.rows, 'row')}" if sample else row.headline
+        sentences = [] if sample else [sentence]
+    if sample:
+        sentences.append(_foresight(sample))
     found = Verdict(
         headline, (*sentences, _CAVEAT), rests_on=row.reason if rows else None, decision=row.decision, reason=row.reason
     )
@@ -46,7 +46,7 @@ def unlabelled_verdict(result: Document, rules: Sequence[GateRule | str]) -> Ver
     return replace(found, headline=headline, figure=figure, decision="stop", reason="failed-gate")
 
 
-def _quiet(result: Document) -> tuple[Row, str, list[str]]:
+def _quiet(result: Document) -> tuple[Row, str]:
     columns = {each.column for each in result.all_drift if each.of == "column"}
     shifts = {each.code for each in (result.trend.shifts if result.trend else ())}
     outputs = {each.of for each in result.all_drift} | ({"scores"} if "score-drift" in shifts else set())
@@ -58,22 +58,16 @@ def _quiet(result: Document) -> tuple[Row, str, list[str]]:
     )
     if not checked:
         kept = " The next run will be compared with this one." * bool(result.trend)
-        return (
-            Row("first-run", "label-more"),
-            "Nothing to compare with yet",
-            [f"No earlier run shows what is usual.{kept}"],
-        )
+        sentence = f"No earlier run shows what is usual.{kept}"
+        return Row("first-run", "label-more", "Nothing to compare with yet"), sentence
     earlier = "the earlier periods"
     if result.trend and result.trend.reference_runs:
         earlier = quoted(result.against.name) if result.against else counted(result.trend.reference_runs, "earlier run")
     if any(each.finding.section == "trend" for each in result.muted_findings):
-        return (
-            Row("muted", "use-with-care"),
-            "No change found but what is muted",
-            [f"Compared with {earlier}: {listing(checked)}."],
-        )
+        sentence = f"Compared with {earlier}: {listing(checked)}."
+        return Row("muted", "use-with-care", "No change found but what is muted"), sentence
     sentence = f"Against {earlier}, there is no change beyond noise and large enough to matter in {listing(checked)}."
-    return Row("no-change", "use"), "No change found", [sentence]
+    return Row("no-change", "use", "No change found"), sentence
 
 
 def _foresight(sample: SampleToLabel) -> str:
