@@ -4,8 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from datetime import datetime
 
+import numpy as np
+
 from reportgen.errors import ReportgenError
 from reportgen.table.names import cited
+from reportgen.table.part import table_of
 from reportgen.table.source_file import LoadedFile, SourceFile
 
 # As in Weka, commas and spaces both separate, and % starts a comment.
@@ -41,7 +44,7 @@ def open_arff(stored: SourceFile) -> LoadedFile:
     if any(row[-1] != 1 for row in rows.values()):
         header.append("sample_weight")
     columns = [[row[at] for row in rows.values()] for at in range(len(header))]
-    return LoadedFile.of(stored, header, columns, "line", rows)
+    return LoadedFile(stored, table_of(header, columns, stored.name), np.fromiter(rows, int), "line")
 
 
 def _lines(stored: SourceFile) -> Iterator[tuple[int, list[str]]]:

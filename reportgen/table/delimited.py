@@ -8,7 +8,7 @@ Arrow reads fast, but knows no line numbers and stops at a line of spaces. Pytho
 import csv
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -44,7 +44,7 @@ class Delimited(FilePart):
             # Arrow cannot tell an empty line from a row of bare separators, and takes a quote after a space as text.
             chunks = self._by_python(0) if keep_blank or self.dialect.padded else self._by_arrow()
             for chunk in without_strays(chunks, self.dialect.extra_headers, keep_blank):
-                yield replace(chunk, cells=chunk.cells.select(columns))
+                yield chunk.select(columns)
             if self.has_breaks and not self.quotes_are_closed:
                 self._refuse_stray_quote()
 

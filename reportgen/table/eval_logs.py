@@ -19,7 +19,7 @@ import pyarrow as pa
 from reportgen.errors import ReportgenError
 from reportgen.table import names
 from reportgen.table.cells import cell_text
-from reportgen.table.part import Chunk
+from reportgen.table.part import table_of
 from reportgen.table.source_file import LoadedFile, SourceFile
 
 if sys.version_info >= (3, 14):
@@ -55,13 +55,13 @@ def as_models(logs: Sequence[EvalLog], stems: Sequence[str]) -> list[EvalLog]:
     shared = [name for name in logs[0].columns if all(name in log.columns for log in logs)]
     found = []
     for log, model in zip(logs, models, strict=True):
-        cells = log.content.cells.select(shared)
+        cells = log.cells.select(shared)
         if len(tasks) > 1:  # each task numbers its samples anew
             cells = cells.set_column(0, "id", pa.array([f"{log.task}/{own}" for own in cells["id"].to_pylist()]))
             cells = cells.append_column("task", pa.repeat(log.task, len(cells)))
         if len(set(models)) > 1:
             cells = cells.append_column("model", pa.repeat(model, len(cells)))
-        found.append(replace(log, content=Chunk(cells, log.content.rows)))
+        found.append(replace(log, cells=cells))
     return found
 
 
@@ -197,8 +197,8 @@ def _log(stored: SourceFile, rows: dict[int, Row], unit: str, note: str | None, 
         raise ReportgenError(f"{stored.name} holds no samples. Run the evaluation again, and have it log them.")
     filled = (key for row in rows.values() for key, value in row.items() if value is not None)
     header = dict.fromkeys(["id", "target", "prediction", *filled])
-    columns = ([row.get(key) for row in rows.values()] for key in header)
-    return replace(EvalLog.of(stored, header, columns, unit, rows, (note,) if note else ()), model=model, task=task)
+    cells = table_of(header, ([row.get(key) for row in rows.values()] for key in header), stored.name)
+    return EvalLog(stored, cells, np.fromiter(rows, int), unit, (note,) if note else (), model, task)
 
 
 @contextmanager

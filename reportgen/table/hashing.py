@@ -9,8 +9,6 @@ import pyarrow as pa
 from reportgen.table import cells
 from reportgen.table.part import Chunk
 
-Hashed = tuple[np.ndarray, np.ndarray]
-
 
 def mixed(values: np.ndarray) -> np.ndarray:
     """The finaliser of SplitMix64."""
@@ -38,7 +36,7 @@ def _hashes(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     return hashes, lengths
 
 
-def id_hashes(column: pa.Array) -> Hashed:
+def id_hashes(column: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     """Of each id as text, in whatever type it is stored; and whether the row has one."""
     hashes, lengths = _hashes(text := cells.id_text(column))
     return hashes, (lengths > 0) & cells.to_numpy(text.is_valid())

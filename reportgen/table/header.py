@@ -47,8 +47,7 @@ def find_header(grid: Grid) -> int | None:
     filled = [at for at, row in enumerate(grid) if any(row)]
     if not filled:
         return None
-    sizes = sorted(sum(map(bool, grid[at])) for at in filled)
-    narrow = sizes[len(sizes) // 2] < 2 and sizes[-1] < 2
+    narrow = all(sum(map(bool, row)) < 2 for row in grid)
     header = next((at for at in filled if narrow or any(grid[at][1:])), filled[0])
     for at in filled[:_TITLE_ROWS]:
         if at <= header or at == filled[-1]:
@@ -112,7 +111,7 @@ def without(chunk: Chunk, indices: np.ndarray, reason: str | None = None) -> Chu
     kept = np.ones(len(chunk.rows), bool)
     kept[indices] = False
     strays = tuple((reason, int(row)) for row in chunk.rows[indices]) if reason else ()
-    return Chunk(chunk.cells.filter(to_arrow(kept)), chunk.rows[kept], chunk.strays + strays)
+    return Chunk(chunk.cells, chunk.rows, chunk.strays + strays).where(kept)
 
 
 def without_strays(chunks: Iterable[Chunk], headers: Sequence[int], keep_blank: bool) -> Iterator[Chunk]:

@@ -26,8 +26,7 @@ _REFUSAL = "--join. Join the files where they are made, and pass the result."
 def join(main: Table, others: Sequence[Table], id_option: str | None, drop_invalid: bool) -> Table:
     stems = [printable(other.stem) for other in others]
     table = main
-    for number, other in enumerate(others, 1):
-        model = printable(other.stem)
+    for number, (other, model) in enumerate(zip(others, stems, strict=True), 1):
         if stems.count(model) > 1:
             folders = [twin.paths[0].absolute().parent.name if twin.paths else "" for twin in others]
             model = f"{folders[number - 1]}/{model}" if len(set(folders)) == len(others) else f"{model} ({number})"

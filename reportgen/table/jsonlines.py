@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from reportgen.errors import ReportgenError
 from reportgen.table.eval_logs import HARNESS_KEYS, harness_log, inspect_log, is_inspect_log
-from reportgen.table.part import Chunk, block_rows, column_names, prefixed
+from reportgen.table.part import Chunk, block_rows, column_names, table_of
 from reportgen.table.source_file import FilePart, LoadedFile, SourceFile
 from reportgen.wording import shortened
 
@@ -31,9 +31,6 @@ class JsonLines(FilePart):
     columns: tuple[str, ...]
     keys: tuple[str, ...]  # of those columns
     untyped = "json"
-
-    def places(self, rows: np.ndarray) -> pa.Array:
-        return prefixed("line ", rows)
 
     def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
         keys = dict(zip(self.columns, self.keys, strict=True))
@@ -85,7 +82,8 @@ def _open_document(stored: SourceFile) -> LoadedFile:
         return harness_log(stored, enumerate(records, 1), "record")
     records = [*map(_flat, records)]
     keys = _keys(records, stored.name)
-    return JsonDocument.of(stored, keys, (_texts(records, key) for key in keys), "record")
+    cells = table_of(keys, (_texts(records, key) for key in keys), stored.name)
+    return JsonDocument(stored, cells, np.arange(len(cells)) + 1, "record")
 
 
 def _keys(records: Iterable[Record], name: str) -> tuple[str, ...]:

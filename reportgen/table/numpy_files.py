@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.errors import ReportgenError
 from reportgen.table.names import cited_list
+from reportgen.table.part import table_of
 from reportgen.table.source_file import LoadedFile, SourceFile
 
 
@@ -29,4 +30,5 @@ def open_numpy(stored: SourceFile, stem: str) -> LoadedFile:
     columns = {name: array for name, array in arrays.items() if array.ndim in (1, 2) and array.shape not in spare}
     unread = [name for name in arrays if name not in columns]
     note = f"Left out of {stored.name}, as holding neither a value nor a vector for each row: {cited_list(unread)}."
-    return LoadedFile.of(stored, columns, columns.values(), notes=(note,) if unread else ())
+    cells = table_of(columns, columns.values(), stored.name)
+    return LoadedFile(stored, cells, np.arange(len(cells)) + 1, notes=(note,) if unread else ())

@@ -28,6 +28,12 @@ class Chunk:
     rows: np.ndarray  # ascending numbers, by which each row can be found again
     strays: tuple[tuple[str, int], ...] = ()  # rows that are no data and were left out: why, and their number
 
+    def where(self, kept: np.ndarray) -> "Chunk":
+        return Chunk(self.cells.filter(to_arrow(kept)), self.rows[kept], self.strays)
+
+    def select(self, columns: Sequence[str]) -> "Chunk":
+        return Chunk(self.cells.select(columns), self.rows, self.strays)
+
 
 class Part(Protocol):
     @property

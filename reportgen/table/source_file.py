@@ -9,17 +9,17 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, Any, Literal, Self
+from typing import IO, Literal
 
 import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import ReportgenError
-from reportgen.table.part import Chunk, Frame, prefixed, table_of
+from reportgen.table.part import Chunk, Frame, prefixed
 
 _STREAMED = {b"\x1f\x8b": "gzip", b"BZh[1-9]1AY": "bz2", b"[(]\xb5/\xfd": "zstd", b'\x04"M\x18': "lz4"}
 
@@ -67,10 +67,14 @@ class FilePart:
     stored: SourceFile
     notes: tuple[str, ...] = ()  # what was assumed in reading it
     untyped: Literal["delimited", "json"] | None = None  # where a cell is text whatever it holds
+    unit: str = "line"  # what the rows' numbers count
 
     @property
     def name(self) -> str:
         return self.stored.name
+
+    def places(self, rows: np.ndarray) -> pa.Array:
+        return prefixed(f"{self.unit} ", rows)
 
     def digest(self) -> str:
         digest = hashlib.sha256()
@@ -86,34 +90,18 @@ class LoadedFile(FilePart):
     """A file of a format that is read whole."""
 
     stored: SourceFile
-    content: Chunk
-    unit: str = "row"  # what the rows' numbers count
+    cells: pa.Table
+    rows: np.ndarray  # the number of each
+    unit: str = "row"
     notes: tuple[str, ...] = ()
-
-    @classmethod
-    def of(
-        cls,
-        stored: SourceFile,
-        header: Iterable[object],
-        columns: Iterable[Any],
-        unit: str = "row",
-        rows: Iterable[int] | None = None,
-        notes: tuple[str, ...] = (),
-    ) -> Self:
-        cells = table_of(header, columns, stored.name)
-        numbers = np.arange(1, len(cells) + 1) if rows is None else np.fromiter(rows, int)
-        return cls(stored, Chunk(cells, numbers), unit, notes)
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return tuple(self.content.cells.column_names)
-
-    def places(self, rows: np.ndarray) -> pa.Array:
-        return prefixed(f"{self.unit} ", rows)
+        return tuple(self.cells.column_names)
 
     def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
-        for chunk in Frame(self.name, self.content.cells).chunks(columns, keep_blank):
-            yield Chunk(chunk.cells, self.content.rows[chunk.rows])
+        for chunk in Frame(self.name, self.cells).chunks(columns, keep_blank):
+            yield Chunk(chunk.cells, self.rows[chunk.rows])
 
 
 @contextmanager

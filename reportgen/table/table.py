@@ -94,7 +94,7 @@ class Table:
         for member in self.members if members is None else members:
             for chunk in member.chunks(stored, self.keep_blank):
                 chunk = self._with_added(chunk, wanted)
-                yield self._filtered(chunk, columns) if self.filters else chunk
+                yield chunk.select(columns).where(self._kept(chunk)) if self.filters else chunk
 
     def _with_added(self, chunk: Chunk, columns: Sequence[str]) -> Chunk:
         if not (added := self.added):
@@ -105,11 +105,11 @@ class Table:
         cells = {name: added.cells[name].take(taken) if name in added.cells else own[name] for name in columns}
         return Chunk(pa.table(cells), chunk.rows[kept], chunk.strays)
 
-    def _filtered(self, chunk: Chunk, columns: Sequence[str]) -> Chunk:
+    def _kept(self, chunk: Chunk) -> np.ndarray:
         kept = np.ones(len(chunk.rows), bool)
         for each in self.filters if len(kept) else ():
             kept &= each.keeps(plain(chunk.cells[each.column]))
-        return Chunk(chunk.cells.select(columns).filter(to_arrow(kept)), chunk.rows[kept], chunk.strays)
+        return kept
 
     def adding(
         self, positions: np.ndarray, cells: dict[str, pa.Array], origins: dict[str, Origin] | None = None
@@ -153,8 +153,7 @@ class Table:
         found = []
         for member, wanted in self._by_member(np.unique(positions)):
             for chunk in self.chunks(columns, [member]):
-                kept = np.isin(chunk.rows, wanted)
-                found.append(Chunk(chunk.cells.filter(to_arrow(kept)), chunk.rows[kept]))
+                found.append(chunk.where(np.isin(chunk.rows, wanted)))
                 if len(chunk.rows) and chunk.rows[-1] >= wanted[-1]:
                     break
         whole = concatenated(found)

@@ -1,7 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import IO
 
 import numpy as np
@@ -11,7 +11,7 @@ from reportgen.errors import ReportgenError
 from reportgen.table.cells import cell_text
 from reportgen.table.header import HEAD_ROWS, extra_headers, find_header, role_cells, without_strays
 from reportgen.table.names import cited, cited_list
-from reportgen.table.part import Chunk
+from reportgen.table.part import Chunk, table_of
 from reportgen.table.source_file import LoadedFile, SourceFile
 from reportgen.table.sparse_sheets import compacted
 
@@ -26,8 +26,8 @@ class Sheet(LoadedFile):
     untyped = "delimited"
 
     def chunks(self, columns: Sequence[str], keep_blank: bool) -> Iterator[Chunk]:
-        for chunk in without_strays([self.content], self.extra_headers, keep_blank):
-            yield replace(chunk, cells=chunk.cells.select(columns))
+        for chunk in without_strays([Chunk(self.cells, self.rows)], self.extra_headers, keep_blank):
+            yield chunk.select(columns)
 
 
 def _text(value: object) -> str:
@@ -72,7 +72,7 @@ def open_workbook(stored: SourceFile) -> dict[str, Sheet]:
         rows = rows + 1 if row_numbers is None else row_numbers[rows]
         columns = (pa.array([row[index] for row in body], pa.string()) for index in range(len(header)))
         unit = f"sheet {cited(name)}, row" if len(twins) > 1 else "row"
-        sheet = Sheet.of(stored, header, columns, unit, rows, (note,) if len(headers) > 1 and not sheets else ())
-        extra = extra_headers(heads[name][headers[name] + 1 :])
-        sheets[name] = replace(sheet, extra_headers=tuple(int(rows[at]) for at in extra))
+        notes = (note,) if len(headers) > 1 and not sheets else ()
+        extra = tuple(int(rows[at]) for at in extra_headers(heads[name][headers[name] + 1 :]))
+        sheets[name] = Sheet(stored, table_of(header, columns, stored.name), rows, unit, notes, extra)
     return sheets
