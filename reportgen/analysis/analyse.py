@@ -9,11 +9,13 @@ from msgspec.structs import replace
 
 from reportgen.analysis.comparison.at_targets import at_targets
 from reportgen.analysis.comparison.contest import Contest, best_first
+from reportgen.analysis.counting.census import Census
 from reportgen.analysis.counting.figures import Figures
 from reportgen.analysis.counting.influences import with_influences
 from reportgen.analysis.counting.passes import count
 from reportgen.analysis.counting.plan import Plan
 from reportgen.analysis.counting.rule import Rule
+from reportgen.analysis.curves import curves
 from reportgen.analysis.gates.evaluate import Check, checks_of, pools_of
 from reportgen.analysis.groups.fairness import fairness
 from reportgen.analysis.groups.screen import Screen, screen_pairs
@@ -84,14 +86,18 @@ def measure(
     predictions = with_named_crossings(predictions)
     check_options(predictions.description, questions.decision)
     plan, census = planned(predictions, questions.metrics, for_thresholds(questions.decision), validation)
-    plan = with_label_peaks(validation or predictions, plan, census, is_validated=bool(validation))
+    plan = with_label_peaks(predictions, validation, plan, census)
     plan, abstentions = with_abstention(predictions, validation, plan, census)
     roles = roles_of(plan.description, plan.options, fitted, lambda: best_first(predictions, plan, census))
     plan = changed(plan, pair=roles.pair, gates=questions.gates)
     screen = screen_pairs(predictions, plan, census)
-    predictions = with_columns(predictions, screen.suspects)
+    return Measured(figures_of(with_columns(predictions, screen.suspects), plan, census), roles, screen, abstentions)
+
+
+def figures_of(predictions: Predictions, plan: Plan, census: Census) -> Figures:
+    """Returns the figures on all rows, in each group and in the gates' pools, with what influence values show."""
     figures = count(predictions, plan.by_groups(predictions.description, census), census)
-    return Measured(with_influences(predictions, figures.including(pools_of(figures))), roles, screen, abstentions)
+    return with_influences(predictions, figures.including(pools_of(figures)))
 
 
 def analyse(
@@ -110,7 +116,7 @@ def analyse(
     for at, (found, curve) in enumerate(abstentions):
         models[at] = replace(models[at], abstention=with_classes_passed_on(found, figures, at), coverage=curve)
     for at, own in thresholds.items():
-        models[at], by_cost[at] = with_cost_rules(models[at], at, own, figures, questions.decision.budget, predictions)
+        models[at], by_cost[at] = with_cost_rules(models[at], own, figures, questions.decision.budget, predictions)
 
     contest = Contest(figures, tuple(models))
     candidate, reference = contest.candidate, contest.pairs[0][0] if contest.pairs else None
@@ -175,7 +181,11 @@ def _advised(
     if not (model.curves and found and found.chooser.ranked.has_both):
         return model, None
     advised = recommend(model, found, checks, guessing.no_skill.get("f1", 0))
-    return found.marked(model, advised), advised
+    if not advised.changes or not advised.point or advised.point.threshold is None:
+        return model, advised
+    ((positive, drawn),) = model.curves.items()
+    redrawn = curves(found.judged.ranked, found.info, [*drawn.thresholds, advised.point.threshold], found.judged.costs)
+    return replace(model, curves={positive: redrawn}), advised
 
 
 def input_of(figures: Figures, model: int) -> Input:

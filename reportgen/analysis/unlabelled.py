@@ -6,15 +6,13 @@ from functools import partial
 import numpy as np
 from msgspec.structs import replace
 
-from reportgen.analysis.analyse import Analysis, Questions, input_of
+from reportgen.analysis.analyse import Analysis, Questions, figures_of, input_of
 from reportgen.analysis.counting.census import Census
 from reportgen.analysis.counting.figures import Figures
-from reportgen.analysis.counting.influences import with_influences
-from reportgen.analysis.counting.passes import count
 from reportgen.analysis.counting.plan import Plan
-from reportgen.analysis.curves import score_profile
-from reportgen.analysis.gates.evaluate import checks_of, pools_of
+from reportgen.analysis.gates.evaluate import checks_of
 from reportgen.analysis.groups.fairness import reference_of
+from reportgen.analysis.performance.model import outputs_of
 from reportgen.analysis.roles import roles_of
 from reportgen.analysis.thresholds.flipped_scale import UsersScale
 from reportgen.analysis.thresholds.in_use import assumptions, check_options, planned
@@ -48,8 +46,7 @@ def analyse_unlabelled(
     names = _metrics_without_truth(plan, candidate)
     gates = [rule for rule in questions.gates if rule.metric in names and not rule.of_class]
     plan = dataclasses.replace(plan.beside(description, census, names), pair=roles.pair, gates=gates)
-    figures = count(rows, plan.by_groups(rows.description, census), census)
-    figures = with_influences(rows, figures.including(pools_of(figures)))
+    figures = figures_of(rows, plan, census)
     checked = {check.rule: check.gate for check in checks_of(figures, candidate)}
     rules = [each.rule for each in plan.models]
     if not options.threshold and all(rule.by != "f1-peak" for rule in rules):
@@ -157,21 +154,10 @@ def _earlier_choices(description: Description, earlier: Document) -> dict[str, M
 
 
 def _outputs(figures: Figures, at: int) -> ModelOutputs:
-    model, scores = figures.plan.models[at], figures.scores(at)
-    has_rule = model.rule.by != "f1-peak"
-    found = ModelOutputs(
-        name=model.info.name,
-        threshold=model.rule.threshold if has_rule else None,
-        threshold_text=model.rule.threshold_text if has_rule else None,
-        threshold_point=model.rule.point if has_rule else None,
-        least_saving=model.rule.least_saving,
-        decided_by=model.rule.by,
-        scale=model.info.scale,
-        metrics=figures.of(at).of_metrics()
-        if has_rule
-        else {name: figures.of(at).estimate(name) for name, each in model.metrics.items() if each.is_measure},
-        scores=score_profile(scores, figures.threshold_grids.get(at)) if scores else None,
-    )
+    model, found = figures.plan.models[at], outputs_of(figures, at)
+    if model.rule.by == "f1-peak":
+        measures = {name: each for name, each in found.metrics.items() if figures.plan.metrics[name].is_measure}
+        found = replace(found, threshold=None, threshold_text=None, threshold_point=None, metrics=measures)
     return UsersScale(model.info).outputs(found, figures.census.models[at].pooled)
 
 

@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from reportgen.analysis.rules.recommendation import kept_floors, meeting_all, objective_of
 from reportgen.analysis.thresholds.flipped_scale import UsersScale
 from reportgen.analysis.thresholds.operating_points import Thresholds
 from reportgen.analysis.thresholds.tradeoff import FLOOR_RATES
@@ -37,10 +36,10 @@ def at_targets(thresholds: Mapping[int, Thresholds], pair: tuple[int, int] | Non
 def _retuned(models: Mapping[str, Thresholds], reference: str, candidate: str) -> Retuned:
     """One model is better only where the least that it achieves is more than the most that the other may."""
     # All meet the same floor: where one of the two cannot keep it safely, the others need not either.
-    just_met = {floor for name in (reference, candidate) for floor in kept_floors(models[name])[1]}
-    kept = {name: kept_floors(found, just_met)[0] for name, found in models.items()}
-    aim, floors = objective_of(models[candidate], list(kept[candidate]))[0], tuple(kept[candidate])
-    best = {name: _best(found, kept[name]) for name, found in models.items()}
+    just_met = {floor for name in (reference, candidate) for floor in models[name].kept_floors()[1]}
+    kept = {name: found.kept_floors(just_met)[0] for name, found in models.items()}
+    aim, floors = models[candidate].aim(kept[candidate]), tuple(kept[candidate])
+    best = {name: _best(found, aim, kept[name]) for name, found in models.items()}
 
     def beats(ahead: _Best, behind: _Best) -> bool:
         matters = _COST_MATTERS * abs(ahead.value) if aim == "cost" else _RATE_MATTERS
@@ -60,10 +59,9 @@ def _retuned(models: Mapping[str, Thresholds], reference: str, candidate: str) -
     )
 
 
-def _best(found: Thresholds, floors: Mapping[str, np.ndarray]) -> _Best:
-    aim, values = objective_of(found, list(floors))
-    allowed = meeting_all(len(values), floors.values())
-    index = choices.best(np.where(allowed, values, -np.inf) if allowed.any() else values)
+def _best(found: Thresholds, aim: Aim, floors: Mapping[str, np.ndarray]) -> _Best:
+    allowed = found.chooser.meeting_all(floors.values())
+    index = found.chooser.best(aim, allowed)
     point = found.at(index) if allowed.any() else None
     if not floors:
         return _Best(point, value=point.merit(aim) if point else -np.inf)

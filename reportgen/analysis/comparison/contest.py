@@ -62,9 +62,9 @@ class Contest:
     @cached_property
     def candidate(self) -> int:
         """In a fitted line-up, the leader."""
-        if self.figures.plan.pair or len(self.models) == 1:
-            return self.figures.plan.pair[1] if self.figures.plan.pair else 0
-        return self.order(self.ranked_by[0])[0]
+        if pair := self.figures.plan.pair:
+            return pair[1]
+        return self.order(self.ranked_by[0])[0] if self.models[1:] else 0
 
     @cached_property
     def pairs(self) -> list[tuple[int, int]]:

@@ -82,10 +82,8 @@ def count_census(description: Description, options: DecisionOptions, batch: Batc
         at_stake = scaled(np.ones((1, 1)) if rows is None else rows, each)
         stakes = amounts_by(truth, 2, np.stack([at_stake[0] * each**power for power in range(3)]))
         if costs.vary:
-            counts = 1 if batch.count is None else batch.count
-            costless = np.stack(
-                [np.bincount(truth, (cost == 0) * np.ones(len(truth)) * counts, 2) for cost in costs.of_errors(batch)]
-            )
+            counts = np.ones(len(truth)) if batch.count is None else batch.count
+            costless = np.stack([np.bincount(truth, (cost == 0) * counts, 2) for cost in costs.of_errors(batch)])
             models = tuple(
                 _with_costs(own, model, outputs.scores, batch, truth, (rows, at_stake), options)
                 for own, model, outputs in zip(models, description.models, batch.outputs, strict=True)

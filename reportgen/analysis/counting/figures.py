@@ -62,7 +62,8 @@ class Figures:
 
     def of(self, model: int, subset: Subset = None) -> Estimates:
         """Of a pool that was not measured, it returns only what the tallies show."""
-        return self.estimates.get((model, subset)) or self._estimates(model, subset)
+        known = self.estimates.get((model, subset))
+        return known or (self._in_group(model, subset) if subset else self._overall(model))
 
     def groups(self, column: int) -> dict[str, Group]:
         """Returns the groups of a slice column that have any rows, by name."""
@@ -119,15 +120,12 @@ class Figures:
     def including(self, subsets: Iterable[Subset]) -> "Figures":
         """Returns these figures with those of more sets of rows, for each model that was counted there."""
         more = {
-            (model, subset): self._estimates(model, subset)
+            (model, subset): self.of(model, subset)
             for subset in subsets
             for model, tally in enumerate(self.tallies.models)
             if not subset or tally.slices[subset.column]
         }
         return replace(self, estimates=self.estimates | more)
-
-    def _estimates(self, model: int, subset: Subset) -> Estimates:
-        return self._in_group(model, subset) if subset else self._overall(model)
 
     def _overall(self, model: int) -> Estimates:
         tally, scores = self.tallies.models[model], self.census.models[model]

@@ -83,19 +83,13 @@ def _count_model(plan: Plan, model: ModelPlan, batch: Batch, groups: list[np.nda
         against_majority = units_of(batch, plan.description).amounts_by(2 * baseline_right + answers.correct, 4)
     error_costs: np.ndarray = np.zeros(2)
     if plan.costs.given:
-        wasted = plan.costs.of_rows(batch, answers.truth) * ~answers.correct
-        error_costs = np.bincount(answers.truth, wasted if rows is None else wasted * rows[0], 2)
+        error_costs = _by_class(answers, plan.costs.of_rows(batch, answers.truth) * ~answers.correct, rows)
     cut = NATURAL_THRESHOLD.get(model.info.scale or "", 0) if model.rule.threshold is None else model.rule.threshold
     reference = (
         plan.answers(plan.models[plan.pair[0]], batch) if plan.pair and plan.pair[1] == model.rule.model else None
     )
     return ModelTally(
-        overall=Outcomes(
-            counter.cells(None, 1),
-            counter.means(model.metrics, None, 1),
-            tuple(bins),
-            counter.forecasts(model.metrics, None, 1),
-        ),
+        overall=counter.outcomes(model.metrics, None, 1, bins),
         slices=tuple(
             counter.by_group(metrics, index, len(column.values)) if metrics else None
             for metrics, index, column in zip(model.slices, groups, plan.description.slice_columns, strict=True)
@@ -112,8 +106,8 @@ def _count_model(plan: Plan, model: ModelPlan, batch: Batch, groups: list[np.nda
     )
 
 
-def _by_class(answers: Answers, among: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
-    return np.bincount(answers.truth, among * (1.0 if rows is None else rows[0]), answers.classes)
+def _by_class(answers: Answers, values: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+    return np.bincount(answers.truth, values * (1.0 if rows is None else rows[0]), answers.classes)
 
 
 def _clipped_rows(answers: Answers, count: np.ndarray | None) -> float:
@@ -138,15 +132,17 @@ class _Counter:
             rows = np.repeat(rows, classes, axis=1)
         return Cells.count(keys.ravel(), size * per_group, rows)
 
-    def means(self, metrics: dict[str, Metric], groups: np.ndarray | None, size: int) -> dict[str, Moments]:
+    def outcomes(
+        self, metrics: dict[str, Metric], groups: np.ndarray | None, size: int, bins: list[np.ndarray]
+    ) -> Outcomes:
         moments = cache(lambda formula: Moments.count(self.values(formula), groups, size, self.rows))
-        return {name: moments(metric.formula) for name, metric in needing(metrics, "moments").items()}
-
-    def forecasts(self, metrics: dict[str, Metric], groups: np.ndarray | None, size: int) -> Cells | None:
-        if not needing(metrics, "forecasts"):
-            return None
-        keys, terms = self._forecast_rows
-        return Cells.count(keys if groups is None else keys + groups * FORECAST_KEYS, size * FORECAST_KEYS, terms)
+        means = {name: moments(metric.formula) for name, metric in needing(metrics, "moments").items()}
+        forecasts = None
+        if needing(metrics, "forecasts"):
+            keys, terms = self._forecast_rows
+            keys = keys if groups is None else keys + groups * FORECAST_KEYS
+            forecasts = Cells.count(keys, size * FORECAST_KEYS, terms)
+        return Outcomes(self.cells(groups, size), means, tuple(bins), forecasts)
 
     def by_group(self, metrics: dict[str, Metric], groups: np.ndarray, size: int) -> Outcomes:
         bins = []
@@ -155,8 +151,7 @@ class _Counter:
                 per_group = 2 * len(edges)
                 amounts = amounts_by(groups * per_group + keys, size * per_group, self.rows)
                 bins.append(amounts.reshape(-1, size, len(edges), 2))
-        means, forecasts = self.means(metrics, groups, size), self.forecasts(metrics, groups, size)
-        return Outcomes(self.cells(groups, size), means, tuple(bins), forecasts)
+        return self.outcomes(metrics, groups, size, bins)
 
     @cached_property
     def _forecast_rows(self) -> tuple[np.ndarray, np.ndarray]:

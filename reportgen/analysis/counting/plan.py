@@ -117,13 +117,14 @@ class Plan:
         return np.where(answers.truth, self.cost_factors[1], self.cost_factors[0])
 
     def with_rules(self, rules: Sequence[Rule], census: Census) -> "Plan":
-        return replace(self, models=_plan_models(self.description, self.metrics, rules, census))
+        models = zip(self.description.models, rules, census.models, strict=True)
+        return replace(self, models=tuple(_plan_model(info, self.metrics, rule, own) for info, rule, own in models))
 
     def beside(self, description: Description, census: Census, names: Collection[str] | None = None) -> "Plan":
-        """Returns the plan for other rows or only some metrics, with the rules that were chosen."""
+        """Returns the plan for other rows or only some metrics, with the rules that were chosen and no gates."""
         metrics = {name: each for name, each in self.metrics.items() if names is None or name in names}
-        models = _plan_models(description, metrics, [each.rule for each in self.models], census)
-        return replace(self, description=replace(description, slice_columns=()), metrics=metrics, models=models)
+        plan = replace(self, description=replace(description, slice_columns=()), metrics=metrics, gates=())
+        return plan.with_rules([each.rule for each in self.models], census)
 
     def by_groups(self, description: Description, census: Census) -> "Plan":
         """Returns the plan that also counts by the description's slice columns."""
@@ -153,17 +154,8 @@ def make_plan(
     reweighting = None
     if options.prevalence and census.classes[0].all():
         reweighting = Reweighting(factors, tuple(census.classes[0].tolist()))
-    models = _plan_models(description, metrics, rules, census)
-    return Plan(
-        replace(description, slice_columns=()), metrics, options, models, census.shares > 0.5, factors, reweighting
-    )
-
-
-def _plan_models(
-    description: Description, offered: dict[str, Metric], rules: Sequence[Rule], census: Census
-) -> tuple[ModelPlan, ...]:
-    models = zip(description.models, rules, census.models, strict=True)
-    return tuple(_plan_model(info, offered, rule, scores) for info, rule, scores in models)
+    plan = Plan(replace(description, slice_columns=()), metrics, options, (), census.shares > 0.5, factors, reweighting)
+    return plan.with_rules(rules, census)
 
 
 def _plan_model(info: ModelInfo, offered: dict[str, Metric], rule: Rule, scores: ModelScores) -> ModelPlan:

@@ -90,7 +90,7 @@ def _at_earlier_mix(column: Drift, names: Sequence[str], analysis: Analysis, dat
     assert column.earlier
     factors = np.maximum(ratio(np.array(column.earlier.shares), np.array(column.shares), 0), 1e-9)
     rows = with_batches(dataset.grouped({column.column: grouping_of(column.earlier)}), partial(_weighted, factors))
-    plan = dataclasses.replace(analysis.plan, gates=(), pair=None)
+    plan = dataclasses.replace(analysis.plan, pair=None)
     own = with_influences(rows, recount(rows, plan, names)).of(analysis.candidate)
     return {name: own.estimate(name) for name in names}
 

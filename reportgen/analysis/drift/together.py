@@ -33,15 +33,12 @@ def with_companions(found: Sequence[Drift], rows: Dataset) -> tuple[Drift, ...]:
     means = products[0, 1:] / products[0, 0]
     covariance = products[1:, 1:] / products[0, 0] - np.outer(means, means)
     spread = np.sqrt(np.maximum(covariance.diagonal(), 0))
+    is_even = spread < 1e-6  # a change in every row has no spread, and is in the same rows as another such
 
     def are_together(one: int, other: int) -> bool:
-        # A change in every row has no spread, and is in the same rows as another such.
-        if max(spread[one], spread[other]) < 1e-6:
-            return True
-        return bool(
-            min(spread[one], spread[other]) >= 1e-6
-            and covariance[one, other] >= _TOGETHER * spread[one] * spread[other]
-        )
+        if is_even[one] or is_even[other]:
+            return bool(is_even[one] and is_even[other])
+        return bool(covariance[one, other] >= _TOGETHER * spread[one] * spread[other])
 
     leads: dict[str, str | None] = {}
     for name in changed:  # the worst first

@@ -7,9 +7,7 @@ import numpy as np
 from reportgen.analysis.counting.figures import Figures
 from reportgen.result.document import Baseline
 from reportgen.result.model import BaselineTest
-from reportgen.stats.confusion import Counts
 from reportgen.stats.intervals import proportion
-from reportgen.stats.metrics.metric import Metric
 from reportgen.stats.no_skill import Guesser
 from reportgen.stats.paired import paired_shares
 from reportgen.stats.significance import sign_test
@@ -52,16 +50,12 @@ def baseline(figures: Figures, model: int) -> Baseline:
         if metric.formula.is_accuracy:
             value = accuracy.value
             rule = "always guessing " + ("each label’s majority" if majority_class is None else "the largest class")
-        elif metric.no_skill:
-            value, rule = _no_skill(metric, own.counts, figures.census.shares), metric.no_skill.rule
+        elif isinstance(metric.no_skill, Guesser):
+            value, rule = metric.formula.of_guesses(metric.no_skill.counts(own.counts)), metric.no_skill.rule
+        elif metric.no_skill and figures.census.shares.any():
+            value, rule = metric.no_skill.value(figures.census.shares), metric.no_skill.rule
         else:
             continue
         if value is not None and math.isfinite(value):
             values[name], rules[name] = value, rule
     return Baseline(majority_class, accuracy, values, rules)
-
-
-def _no_skill(metric: Metric, counts: Counts, shares: np.ndarray) -> float | None:
-    if isinstance(metric.no_skill, Guesser):
-        return metric.formula.of_guesses(metric.no_skill.counts(counts))
-    return metric.no_skill.value(shares) if metric.no_skill and shares.any() else None

@@ -1,10 +1,11 @@
 """Each model's part of the Result."""
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from reportgen.analysis import curves
 from reportgen.analysis.counting.figures import Figures
+from reportgen.analysis.counting.passes import recount
 from reportgen.analysis.counting.rule import NATURAL_THRESHOLD
 from reportgen.analysis.performance import confusion
 from reportgen.analysis.performance.baseline import baseline_test
@@ -16,7 +17,7 @@ from reportgen.analysis.thresholds.in_use import exact_text
 from reportgen.analysis.thresholds.operating_points import Thresholds, class_peak, point
 from reportgen.result.base import Estimate
 from reportgen.result.document import Decision
-from reportgen.result.model import Binning, ModelResult
+from reportgen.result.model import Binning, ModelOutputs, ModelResult
 from reportgen.rows.predictions import OtherRows, Predictions
 from reportgen.stats.thresholds import threshold_text
 
@@ -29,9 +30,11 @@ def model_results(
     others: OtherRows,
 ) -> list[ModelResult]:
     plan, models = figures.plan, []
-    beside = zip(on_training_rows(plan, others.training), spreads(plan, others.repeated or predictions), strict=True)
-    for at, (training, spread) in enumerate(beside):
-        model = replace(_model(figures, at), training=training, spread=spread)
+    training = recount(others.training, plan) if others.training else None
+    by_fold = spreads(plan, others.repeated or predictions)
+    for at in range(len(plan.models)):
+        trained = on_training_rows(training, at) if training else None
+        model = replace(_model(figures, at), training=trained, spread=by_fold.get(at))
         if plan.description.task == "multilabel":
             model = with_got_instead(model, figures.tallies.models[at].got_instead, plan.class_names)
         else:
@@ -44,26 +47,33 @@ def model_results(
     return with_mistakes(models, [each.mistakes for each in figures.tallies.models], plan.class_names, predictions)
 
 
-def _model(figures: Figures, at: int) -> ModelResult:
-    plan, tally, own = figures.plan.models[at], figures.tallies.models[at], figures.of(at)
-    estimates = own.of_metrics() | {name: Estimate.undefined(reason) for name, reason in plan.ruled_out.items()}
-    per_class, scores, grid = class_results(figures, at), figures.scores(at), figures.threshold_grids.get(at)
-    return ModelResult(
+def outputs_of(figures: Figures, at: int) -> ModelOutputs:
+    plan, scores = figures.plan.models[at], figures.scores(at)
+    estimates = figures.of(at).of_metrics() | {name: Estimate.undefined(why) for name, why in plan.ruled_out.items()}
+    return ModelOutputs(
         name=plan.info.name,
         threshold=plan.rule.threshold,
         threshold_text=plan.rule.threshold_text,
         threshold_point=plan.rule.point,
         least_saving=plan.rule.least_saving,
-        thresholds=dict(zip(figures.plan.class_names, plan.rule.by_label, strict=False)),
         decided_by=plan.rule.by,
         scale=plan.info.scale,
         metrics={name: estimates[name] for name in figures.plan.metrics if name in estimates},
+        scores=curves.score_profile(scores, figures.threshold_grids.get(at)) if scores else None,
+    )
+
+
+def _model(figures: Figures, at: int) -> ModelResult:
+    plan, tally, own = figures.plan.models[at], figures.tallies.models[at], figures.of(at)
+    per_class, scores, grid = class_results(figures, at), figures.scores(at), figures.threshold_grids.get(at)
+    return ModelResult(
+        **asdict(outputs_of(figures, at)),
+        thresholds=dict(zip(figures.plan.class_names, plan.rule.by_label, strict=False)),
         per_class=per_class,
         baseline_test=baseline_test(figures, at),
         worst_classes=confusion.worst_classes(per_class, figures.description.task == "multilabel"),
         calibration=calibration_result(own, scores, grid),
         coverage=curves.coverage(tally.confidence, grid) if tally.confidence else None,
-        scores=curves.score_profile(scores, grid) if scores else None,
         grading=confusion.grading(own, list(figures.plan.classes.values())),
         binning=_binning(figures, at),
         clipped_rows=int(tally.clipped_rows),

@@ -22,17 +22,17 @@ class Deployed(NamedTuple):
 
 
 def with_cost_rules(
-    model: ModelResult, at: int, found: Thresholds, figures: Figures, budget: float | None, predictions: Predictions
+    model: ModelResult, found: Thresholds, figures: Figures, budget: float | None, predictions: Predictions
 ) -> tuple[ModelResult, Deployed | None]:
     """Returns the model with its review band and its rule of expected cost, and the cheaper, if it clearly saves."""
     options = []
-    if expected := expected_cost(found, figures, at, predictions):
+    if expected := expected_cost(found, figures, predictions):
         point, is_in_use = expected[0], model.threshold_point == "expected_cost"
         model = replace(model, operating_points=model.operating_points | {"expected_cost": point})
         if point.saves or is_in_use:
             record = DecisionRule("expected-cost", not is_in_use, least_saving=point.least_saving)
             options.append((-point.merit("cost"), Deployed(record, expected[1])))
-    if banded := review_band(found, figures.plan, at, budget, predictions):
+    if banded := review_band(found, figures.plan, budget, predictions):
         band, model = banded[0], replace(model, review_band=banded[0])
         if band.saves:
             record = DecisionRule("review-band", True, low=band.low, high=band.high)
@@ -58,11 +58,8 @@ def rule_to_deploy(
         if better := better_thresholds(figures, at, model, predictions, others.validation):
             cuts = dict(zip(names, better[0].by_label, strict=True))
             return Deployed(DecisionRule("per-label", True, thresholds=cuts, micro_f1=better[1]), better[0])
-        return (
-            Deployed(DecisionRule("per-label", False, thresholds=model.thresholds), in_use)
-            if model.thresholds
-            else None
-        )
+        record = DecisionRule("per-label", False, thresholds=model.thresholds)
+        return Deployed(record, in_use) if model.thresholds else None
     # Only for a threshold is it known whether a rule that is not in use would keep the gates.
     if by_cost and not (
         advised and advised.gates and by_cost.record.kind == "expected-cost" and by_cost.record.changes

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from reportgen.analysis.counting.figures import Figures
 from reportgen.analysis.counting.rule import Rule
-from reportgen.analysis.rules.recommendation import kept_floors, meeting_all
 from reportgen.analysis.rules.saving import SAVING_MATTERS, cheapest_threshold, is_clear, saving_of
 from reportgen.analysis.thresholds.operating_points import Thresholds, point
 from reportgen.analysis.thresholds.tradeoff import Tradeoff
@@ -14,11 +13,9 @@ from reportgen.result.model import OperatingPoint
 from reportgen.rows.predictions import Predictions
 
 
-def expected_cost(
-    found: Thresholds, figures: Figures, model: int, predictions: Predictions
-) -> tuple[OperatingPoint, Rule] | None:
+def expected_cost(found: Thresholds, figures: Figures, predictions: Predictions) -> tuple[OperatingPoint, Rule] | None:
     """Returns None where the model or the costs do not allow the rule, or no cut of it keeps the targets."""
-    census, plan = figures.census, figures.plan
+    census, plan, model = figures.census, figures.plan, found.model
     judged, choosing = (each.models[model].by_saving for each in (census, census.validation or census))
     if not judged or not choosing or census.costs_betray_the_truth or not found.judged.ranked.has_both:
         return None
@@ -31,20 +28,16 @@ def expected_cost(
     )
     rule = plan.models[model].rule
     if rule.least_saving is None:
-        rule = Rule(model, "operating-point", point="expected_cost", least_saving=_cut(by_saving), costs=plan.costs)
+        cut = by_saving.chooser.least_saving(by_saving.allowed, by_saving.judged.ranked)
+        rule = Rule(model, "operating-point", point="expected_cost", least_saving=cut, costs=plan.costs)
     if rule.least_saving is None:
         return None
     ranked = by_saving.judged.ranked
     index = int(ranked.last_flagged(rule.least_saving))
     totals, padded = by_saving.judged.costs.totals(index), ranked.padded_amounts_at(index)
     own = point(ranked.amounts_at(index), None, None, found.decision, totals, by_saving.in_use, padded)
-    own, (single, cost) = replace(own, least_saving=rule.least_saving), cheapest_threshold(found, model)
+    own, (single, cost) = replace(own, least_saving=rule.least_saving), cheapest_threshold(found)
     if -own.merit("cost") > (1 - SAVING_MATTERS) * cost:
         return own, rule
     saving = saving_of(rule, single, predictions, plan)
     return replace(own, saving=saving, saves=is_clear(saving, cost)), rule
-
-
-def _cut(by_saving: Thresholds) -> float | None:
-    allowed = meeting_all(len(by_saving.chooser.ranked.lowest), kept_floors(by_saving)[0].values())
-    return by_saving.chooser.least_saving(allowed, by_saving.judged.ranked)

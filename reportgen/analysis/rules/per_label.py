@@ -21,14 +21,14 @@ from reportgen.stats.thresholds import best, f1_objective, objectives, threshold
 _GAIN_MATTERS = 0.05  # in micro F1
 
 
-def with_label_peaks(choosing: Predictions, plan: Plan, census: Census, is_validated: bool) -> Plan:
-    """Returns the plan with each threshold that was left open at its label's peak on the `choosing` rows."""
+def with_label_peaks(predictions: Predictions, validation: Predictions | None, plan: Plan, census: Census) -> Plan:
+    """Returns the plan with each threshold that was left open at its label's peak on the rows that choose."""
     if not any(np.isnan(model.rule.by_label).any() for model in plan.models):
         return plan
-    figures, rules = recount(choosing, plan, ["roc_auc"]), []
+    figures, rules = recount(validation or predictions, plan, ["roc_auc"]), []
     for at, rule in enumerate(model.rule for model in plan.models):
         # Fewer digits flag the same of these rows, but not of others.
-        peaks = _peaks(figures.of(at).sample.rankings, plan, at, shorten=not is_validated)
+        peaks = _peaks(figures.of(at).sample.rankings, plan, at, shorten=not validation)
         cuts = tuple(peak if np.isnan(own) else own for own, peak in zip(rule.by_label, peaks, strict=False))
         rules.append(replace(rule, by_label=cuts))
     return plan.with_rules(rules, census)
@@ -66,7 +66,7 @@ def _optimism(peaks: Sequence[OperatingPoint], weights: np.ndarray) -> float:
 def _micro_f1_under(rule: Rule, figures: Figures, predictions: Predictions) -> Estimate:
     plan, census = figures.plan, figures.census
     rules = [rule if each.rule.model == rule.model else each.rule for each in plan.models]
-    own = replace(plan.with_rules(rules, census), gates=()).beside(plan.description, census, ["micro_f1"])
+    own = plan.with_rules(rules, census).beside(plan.description, census, ["micro_f1"])
     return with_influences(predictions, count(predictions, own, census)).of(rule.model).estimate("micro_f1")
 
 

@@ -4,7 +4,6 @@ import numpy as np
 
 from reportgen.analysis.counting.plan import Plan
 from reportgen.analysis.counting.rule import Rule
-from reportgen.analysis.rules.recommendation import kept_floors
 from reportgen.analysis.rules.saving import cheapest_threshold, is_clear, saving_of
 from reportgen.analysis.thresholds.flipped_scale import UsersScale
 from reportgen.analysis.thresholds.operating_points import Thresholds
@@ -16,7 +15,7 @@ from reportgen.stats.thresholds import threshold_text_at
 
 
 def review_band(
-    found: Thresholds, plan: Plan, model: int, budget: float | None, predictions: Predictions
+    found: Thresholds, plan: Plan, budget: float | None, predictions: Predictions
 ) -> tuple[ReviewBand, Rule] | None:
     """Returns None where only one class occurs, or no band keeps the floors."""
     of_review, chooser, judged = plan.options.cost_review, found.chooser, found.judged
@@ -25,11 +24,11 @@ def review_band(
     if not (taken := cheapest_band(*_allowed_costs(found), _shares(chooser), of_review, budget or 1)):
         return None
     high, low = (float(np.append(np.inf, chooser.ranked.lowest)[bins]) for bins in taken)
-    rule = Rule(model, "option", high, review_from=low)
+    rule = Rule(found.model, "option", high, review_from=low)
     flagged, reached = judged.ranked.last_flagged([high, low]) + 1
     (if_flagged, if_missed), shares = judged.costs.by_cut, _shares(judged)
     reviewed = float(shares[reached] - shares[flagged])
-    single, single_cost = cheapest_threshold(found, model)
+    single, single_cost = cheapest_threshold(found)
     saving = saving_of(rule, single, predictions, plan)
 
     scale = UsersScale(found.info)
@@ -59,14 +58,14 @@ def review_band(
 
 def _shares(tradeoff: Tradeoff) -> np.ndarray:
     """Of the rows in the highest bins, from none to all, at the prevalence if there is one."""
-    rows = tradeoff.ranked.fp * tradeoff.costs.factors[0] + tradeoff.ranked.tp * tradeoff.costs.factors[1]
+    rows = tradeoff.flagged
     return np.append(0, rows / rows[-1])
 
 
 def _allowed_costs(found: Thresholds) -> tuple[np.ndarray, np.ndarray]:
     """A floor on recall binds the lower cut-off, as a review finds what is there. The others bind the upper one."""
     if_flagged, if_missed = found.chooser.costs.by_cut
-    for name, kept in kept_floors(found)[0].items():
+    for name, kept in found.kept_floors()[0].items():
         if name == "min_recall":
             if_missed = np.where(np.append(False, kept), if_missed, np.inf)
         else:

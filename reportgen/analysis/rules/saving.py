@@ -3,19 +3,15 @@
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
 from reportgen.analysis.counting.census import units_of
 from reportgen.analysis.counting.plan import Plan
 from reportgen.analysis.counting.rule import Rule
-from reportgen.analysis.rules.recommendation import kept_floors, meeting_all
 from reportgen.analysis.thresholds.operating_points import Thresholds
 from reportgen.result.base import Estimate
 from reportgen.rows.predictions import Batch, Predictions
 from reportgen.stats.intervals import normal
 from reportgen.stats.metrics.means import PAIRED_DIFFERENCES
 from reportgen.stats.tally import Additive, Moments
-from reportgen.stats.thresholds import best
 from reportgen.stats.variance import ClusterSums, Jackknife, Variance
 
 SAVING_MATTERS = 0.05  # of the cost
@@ -47,12 +43,10 @@ def is_clear(saving: Estimate, of_cost: float) -> bool:
     )
 
 
-def cheapest_threshold(found: Thresholds, model: int) -> tuple[Rule, float]:
+def cheapest_threshold(found: Thresholds) -> tuple[Rule, float]:
     """Returns the rule of least cost among the single thresholds that keep the targets, and its cost per row."""
-    costs = found.chooser.costs.per_row()
-    allowed = meeting_all(len(costs), kept_floors(found)[0].values())
-    cut = float(found.chooser.ranked.lowest[best(np.where(allowed | ~allowed.any(), -costs, -np.inf))])
-    return Rule(model, "option", cut), float(found.judged.costs.per_row(found.judged.ranked.last_flagged(cut)))
+    cut = float(found.chooser.ranked.lowest[found.chooser.best("cost", found.allowed)])
+    return Rule(found.model, "option", cut), float(found.judged.costs.per_row(found.judged.ranked.last_flagged(cut)))
 
 
 def _count(plan: Plan, rule: Rule, against: Rule, batch: Batch) -> _Savings:

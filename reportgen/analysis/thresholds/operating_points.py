@@ -1,5 +1,6 @@
 """Thresholds worth considering, and what each would do."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +9,11 @@ from msgspec.structs import replace
 from reportgen.analysis.counting.census import Census
 from reportgen.analysis.counting.costs import Costs
 from reportgen.analysis.counting.figures import Figures
-from reportgen.analysis.curves import curves
-from reportgen.analysis.thresholds.tradeoff import FLOOR_RATES, Tradeoff
+from reportgen.analysis.thresholds.tradeoff import AIMS, FLOOR_RATES, Tradeoff
 from reportgen.options import DecisionOptions
-from reportgen.options.decision import FLOORS
 from reportgen.result.base import Estimate
 from reportgen.result.document import Decision
-from reportgen.result.model import ModelResult, OperatingPoint, Recommendation, Restated
+from reportgen.result.model import Aim, OperatingPoint, Restated
 from reportgen.rows.predictions import ModelInfo
 from reportgen.stats import thresholds
 from reportgen.stats.confusion import Counts
@@ -106,6 +105,7 @@ def _unmet(target: float, reason: str) -> OperatingPoint:
 class Thresholds:
     """One binary model's thresholds: chosen on one set of rows, and judged on the same or on another."""
 
+    model: int
     info: ModelInfo
     judged: Tradeoff
     chooser: Tradeoff
@@ -119,14 +119,6 @@ class Thresholds:
     def options(self) -> DecisionOptions:
         return self.judged.options
 
-    def marked(self, model: ModelResult, recommendation: Recommendation) -> ModelResult:
-        """Returns the model with the recommended threshold among the points of its curves."""
-        if not recommendation.changes or not recommendation.point or recommendation.point.threshold is None:
-            return model
-        ((positive, drawn),) = model.curves.items()
-        marked = [*drawn.thresholds, recommendation.point.threshold]
-        return replace(model, curves={positive: curves(self.judged.ranked, self.info, marked, self.judged.costs)})
-
     def at(self, index: int) -> OperatingPoint:
         """`index` is a bin of the rows that choose."""
         threshold, ranked = float(self.chooser.ranked.lowest[index]), self.judged.ranked
@@ -139,8 +131,7 @@ class Thresholds:
 
     def alternatives(self) -> dict[str, OperatingPoint]:
         points: dict[str, OperatingPoint] = {}
-        targets = [name for name in (*FLOORS, "budget") if getattr(self.options, name)]
-        for name in ("best_f1", "youden", *["min_cost"] * self.decision.costs_given, *targets):
+        for name in ("best_f1", "youden", *["min_cost"] * self.decision.costs_given, *self.chooser.targets):
             choose = self.chooser.choose_within_targets if name == self.named else self.chooser.choose
             index, target = choose(name), getattr(self.options, name, 0.0)
             if isinstance(index, str):
@@ -172,11 +163,30 @@ class Thresholds:
         samples = filter(None, [ranked, ranked.padded])
         return np.logical_and.reduce([keeps_floor(*rate.sides(each.amounts()), floor, inflation) for each in samples])
 
+    def kept_floors(self, just_met: Collection[str] = ()) -> tuple[dict[str, np.ndarray], tuple[str, ...]]:
+        """Which thresholds keep each floor and the budget, and the floors that can be kept on these rows only."""
+        chooser = self.chooser
+        kept = {name: self.safe_for(name) for name in chooser.targets if name != "budget"}
+        are_safe = chooser.meeting_all(kept.values()).any()
+        unsafe = tuple(name for name in kept if name in just_met or not are_safe)
+        return kept | {name: chooser.meeting(name) for name in chooser.targets if name in (*unsafe, "budget")}, unsafe
+
+    @property
+    def allowed(self) -> np.ndarray:
+        """Which thresholds keep them all."""
+        return self.chooser.meeting_all(self.kept_floors()[0].values())
+
+    def aim(self, floors: Collection[str]) -> Aim:
+        """What to be best on, among the thresholds that keep these."""
+        if self.decision.costs_given:
+            return "cost"
+        if list(floors) == ["min_recall"]:
+            return "precision"
+        return "recall" if floors and "min_recall" not in floors else "f1"
+
     def _safe(self, name: str, floor: float) -> OperatingPoint:
-        ranked, safe = self.chooser.ranked, self.safe_for(name)
-        if safe.any():
-            objective = ranked.tp / (ranked.tp + ranked.fp) if name == "min_recall" else ranked.tp
-            return replace(self.at(thresholds.best(np.where(safe, objective, -1))), target=floor)
+        if (safe := self.safe_for(name)).any():
+            return replace(self.at(self.chooser.best(AIMS[name], safe)), target=floor)
         needed = rows_for_floor(self.chooser.floor(name))
         if needed is None:
             return _unmet(floor, "no sample can show that a rate is 100%")
@@ -199,9 +209,8 @@ def thresholds_of(figures: Figures, decision: Decision) -> dict[int, Thresholds]
             chooser = Tradeoff.of(census.validation.models[at], options) if census.validation else judged
             inflation = figures.of(at).variance("cost").design.inflation if decision.costs_given else 1.0
             named = rule.point if (rule := figures.plan.models[at].rule).by == "operating-point" else None
-            found[at] = Thresholds(
-                info, judged, chooser, figures.threshold_grids.get(at), decision, inflation, named=named
-            )
+            grid = figures.threshold_grids.get(at)
+            found[at] = Thresholds(at, info, judged, chooser, grid, decision, inflation, named=named)
     return found
 
 

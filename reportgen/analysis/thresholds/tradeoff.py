@@ -1,5 +1,6 @@
 """Where each operating point lies on one set of rows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,16 @@ from reportgen.stats.ranking import Ranked
 from reportgen.wording import percent
 
 FLOOR_RATES = {"min_precision": PRECISION, "min_recall": RECALL, "min_specificity": SPECIFICITY}
+# What each operating point is best on.
+AIMS = {
+    "best_f1": "f1",
+    "youden": "youden",
+    "min_cost": "cost",
+    "min_precision": "recall",
+    "min_recall": "precision",
+    "min_specificity": "recall",
+    "budget": "flagged",
+}
 
 
 @dataclass(frozen=True)
@@ -41,34 +52,55 @@ class Tradeoff:
         asked = getattr(self.options, name)
         return float(on_these_rows(asked, self.costs.factors)) if name == "min_precision" else asked
 
+    @property
+    def flagged(self) -> np.ndarray:
+        """The weight that each threshold flags, at the prevalence if there is one."""
+        return self.ranked.fp * self.costs.factors[0] + self.ranked.tp * self.costs.factors[1]
+
     def within(self, budget: float) -> np.ndarray:
-        """Which thresholds keep to it, at the prevalence if there is one."""
-        flagged = self.ranked.fp * self.costs.factors[0] + self.ranked.tp * self.costs.factors[1]
+        """Which thresholds keep to it."""
+        flagged = self.flagged
         return flagged <= flagged[-1] * budget * (1 + thresholds.ROUNDING)
+
+    @property
+    def targets(self) -> list[str]:
+        """The floors and the budget that were asked for."""
+        return [name for name in (*FLOOR_RATES, "budget") if getattr(self.options, name)]
+
+    def meeting(self, target: str) -> np.ndarray:
+        """Which thresholds just meet it."""
+        if target == "budget":
+            return self.within(self.floor(target))
+        rates = FLOOR_RATES[target].at_thresholds(self.ranked.amounts().masses())
+        return rates >= self.floor(target) - thresholds.ROUNDING
+
+    def meeting_all(self, constraints: Iterable[np.ndarray]) -> np.ndarray:
+        return np.logical_and.reduce([np.ones(len(self.ranked.lowest), bool), *constraints])
 
     def meeting_targets(self, but: str | None = None) -> np.ndarray:
         """Which thresholds just meet every floor and the budget, `but` that one."""
-        allowed = np.ones(len(self.ranked.lowest), bool)
-        for name, rate in FLOOR_RATES.items():
-            if name != but and getattr(self.options, name):
-                allowed &= rate.at_thresholds(self.ranked.amounts().masses()) >= self.floor(name) - thresholds.ROUNDING
-        return allowed & self.within(self.options.budget) if self.options.budget and but != "budget" else allowed
+        return self.meeting_all(self.meeting(name) for name in self.targets if name != but)
+
+    def best(self, aim: str, allowed: np.ndarray | None = None) -> int:
+        """The bin that is best on that aim, among the `allowed` if there are any."""
+        ranked = self.ranked
+        values = {
+            "f1": lambda: thresholds.objectives(ranked, thresholds.f1_objective),
+            "youden": lambda: thresholds.objectives(ranked, thresholds.youden_objective),
+            "cost": lambda: -self.costs.per_row(),
+            "precision": lambda: ranked.tp / (ranked.tp + ranked.fp),
+            "recall": lambda: ranked.tp,
+            "flagged": lambda: ranked.tp + ranked.fp,
+        }[aim]()
+        return thresholds.best(np.where(allowed, values, -np.inf) if allowed is not None and allowed.any() else values)
 
     def choose_within_targets(self, name: str) -> int | str:
         """Like `choose`, among the thresholds that meet the floors and the budget."""
-        ranked, found = self.ranked, self.choose(name)
+        found = self.choose(name)
         if isinstance(found, str) or self.meeting_targets(but=name)[found]:
             return found
-        if not (allowed := self.meeting_targets()).any():
-            return "no threshold meets the floors and the budget"
-        aims = {
-            "best_f1": thresholds.objectives(ranked, thresholds.f1_objective),
-            "youden": thresholds.objectives(ranked, thresholds.youden_objective),
-            "min_cost": -self.costs.per_row(),
-            "min_recall": ranked.tp / (ranked.tp + ranked.fp),
-            "budget": ranked.tp + ranked.fp,
-        }
-        return thresholds.best(np.where(allowed, aims.get(name, ranked.tp), -np.inf))
+        allowed = self.meeting_targets()
+        return self.best(AIMS[name], allowed) if allowed.any() else "no threshold meets the floors and the budget"
 
     def least_saving(self, allowed: np.ndarray, judged: Ranked) -> float | None:
         """Of rows that are ranked by their expected saving: 0, or else the nearest cut that is allowed."""
@@ -91,8 +123,6 @@ class Tradeoff:
         if not ranked.has_both:
             return "only one class occurs"
         match name:
-            case "min_cost":
-                return thresholds.best(-self.costs.per_row())
             case "min_recall":
                 return thresholds.most_precision(ranked, target)
             case "min_precision":
@@ -100,7 +130,6 @@ class Tradeoff:
             case "min_specificity":
                 index, most = thresholds.most_recall_at_specificity(ranked, target), 1 - ranked.fp[0] / ranked.fp[-1]
             case _:
-                objective = thresholds.f1_objective if name == "best_f1" else thresholds.youden_objective
-                return thresholds.best(thresholds.objectives(ranked, objective))
+                return self.best(AIMS[name])
         unmet = f"no threshold reaches a {name.removeprefix('min_')} of {percent(target)}; the most is {percent(most)}"
         return unmet if index is None else index
