@@ -59,7 +59,7 @@ def _serve(connection: Connection, other_end: Connection, pdf: bool) -> None:
         for module in ("render.formats", "render.templating", "render.charts.catalogue"):
             import_module(f"reportgen.{module}")
         if pdf:
-            import_module("reportgen.render.pdf.typeset").require_pango()
+            import_module("reportgen.render.pdf").require_pango()
     with suppress(EOFError, OSError):
         arguments = connection.recv()
         try:

@@ -11,7 +11,7 @@ from reportgen.errors import ReportgenError, did_you_mean
 from reportgen.options.config import config_text
 from reportgen.render.context import template_context
 from reportgen.render.junit import junit_xml
-from reportgen.render.pdf.typeset import require_pango, typeset
+from reportgen.render.pdf import require_pango, typeset
 from reportgen.result.document import Document, Result, to_json
 from reportgen.turns import ONE_AT_A_TIME
 

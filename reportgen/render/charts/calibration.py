@@ -11,7 +11,7 @@ from reportgen.render.charts.curves import compared, model_key
 from reportgen.render.charts.marks import REFERENCE, band, ends, label_line, mark
 from reportgen.render.palette import ACCENT, ALERT, model_colours
 from reportgen.render.text import model_labels, row_noun
-from reportgen.render.views.calibration import has_grades, marked_grades
+from reportgen.render.views.calibration import marked_grades, shown_grades
 from reportgen.result.charts import Calibration, CalibrationBin, Coverage
 from reportgen.result.document import Result
 from reportgen.result.model import ModelResult
@@ -70,14 +70,14 @@ def _reliability(result: Result, whole: Calibration) -> Drawing:
 
 
 def _bins(result: Result, found: Calibration) -> Sequence[CalibrationBin]:
-    if found.grades and has_grades(result):
+    if found.grades and shown_grades(result):
         return [CalibrationBin(one.score, one.observed, one.rows) for one in found.grades]
     return (found.restated or found).bins
 
 
 def _dot(result: Result, calibration: Calibration) -> str:
     """What one dot stands for."""
-    if has_grades(result):
+    if shown_grades(result):
         return "a grade"
     fewest, most = min(one.rows for one in calibration.bins), max(one.rows for one in calibration.bins)
     size = counted(most, row_noun(result) + "-label pair" * (calibration.of == "all-labels"))

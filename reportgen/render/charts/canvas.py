@@ -127,6 +127,18 @@ def time_axes(last: int, size: tuple[int, int], is_share: bool = False) -> Axes:
     return axes
 
 
+def named_rows(x_title: str, names: Sequence[str], size: tuple[int, int], is_share: bool, right: int = 11) -> Axes:
+    """Axes with a named row at 0, 1, 2 and so on, from the top."""
+    axes = new_axes(x_title, "", size, left=room_for(names), right=right)
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.grid(False, axis="y")
+    axes.grid(axis="x")
+    if is_share:
+        axes.xaxis.set_major_formatter(percent_tick)
+    return axes
+
+
 def room_for(names: Iterable[str]) -> int:
     """The left margin for ticks with these names."""
     return 8 + int(4.4 * max(map(len, names)))

@@ -7,6 +7,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.render.charts import intervals
 from reportgen.render.charts.calibration import calibration_charts
 from reportgen.render.charts.canvas import Drawing, house_style
 from reportgen.render.charts.confusion import confusion_charts
@@ -14,11 +15,9 @@ from reportgen.render.charts.cost import cost_charts
 from reportgen.render.charts.dataset import Panels, dataset_charts
 from reportgen.render.charts.drift import drift_charts
 from reportgen.render.charts.fairness import fairness_charts, leading_fairness_charts
-from reportgen.render.charts.intervals import class_difference_charts, difference_charts, model_charts, slice_charts
 from reportgen.render.charts.many_classes import many_class_charts
 from reportgen.render.charts.one_vs_rest import class_ranking_charts, class_threshold_charts, shared_class_charts
 from reportgen.render.charts.ranking import ranking_charts
-from reportgen.render.charts.spread import spread_charts
 from reportgen.render.charts.standalone import as_figure
 from reportgen.render.charts.svg import Chart, as_chart
 from reportgen.render.charts.threshold import net_benefit_charts, threshold_charts
@@ -27,49 +26,47 @@ from reportgen.render.charts.trend import leading_trend_charts, trend_charts
 from reportgen.render.views.evidence import evidence
 from reportgen.result.document import Document, Result
 
-Draw = Callable[[Result], list[Drawing]]
+Draw = Callable[[Any], list[Drawing]]
 
-
-def _by_task(binary: Draw | None, other: Draw) -> Draw:
-    return lambda result: other(result) if result.task != "binary" else binary(result) if binary else []
-
-
-_SECTIONS: dict[str, Draw] = {
-    "ranking": _by_task(ranking_charts, class_ranking_charts),
-    "threshold": _by_task(threshold_charts, class_threshold_charts),
-    "calibration": calibration_charts,
-    "classes": many_class_charts,
-    "comparison": _by_task(None, shared_class_charts),
-    "fairness": fairness_charts,
-    "timeline": timeline_charts,
-    "trend": trend_charts,
-    "drift": drift_charts,
-    "spread": spread_charts,
-}
-_WITHOUT_LABELS = {"drift": drift_charts, "trend": trend_charts}
 # Drawn only for the summary or on request: the sections show the same as tables or smaller, or have no need of it.
 _ON_REQUEST: dict[str, Draw] = {
     "confusion": confusion_charts,
     "cost": cost_charts,
     "net_benefit": net_benefit_charts,
-    "differences": difference_charts,
-    "models": model_charts,
-    "class_differences": class_difference_charts,
-    "slices": slice_charts,
+    "differences": intervals.difference_charts,
+    "models": intervals.model_charts,
+    "class_differences": intervals.class_difference_charts,
+    "slices": intervals.slice_charts,
     "fairness": leading_fairness_charts,
     "time": leading_timeline_charts,
     "trend": leading_trend_charts,
 }
 
 
+def _sections(result: Document) -> dict[str, Draw]:
+    if not isinstance(result, Result):
+        return {"drift": drift_charts, "trend": trend_charts}
+    return {
+        "ranking": ranking_charts if result.task == "binary" else class_ranking_charts,
+        "threshold": threshold_charts if result.task == "binary" else class_threshold_charts,
+        "calibration": calibration_charts,
+        "classes": many_class_charts,
+        "comparison": shared_class_charts,
+        "fairness": fairness_charts,
+        "timeline": timeline_charts,
+        "trend": trend_charts,
+        "drift": drift_charts,
+        "spread": intervals.spread_charts,
+    }
+
+
 def draw_charts(result: Document) -> dict[str, Any]:
     """The templates' `charts`: a list for each section, the dataset's panels, and the summary's chart or None."""
     with house_style():
-        if not isinstance(result, Result):
-            own = {section: _as_charts(draw(result), section) for section, draw in _WITHOUT_LABELS.items()}
-            return own | {"verdict": _without_labels(result, own)}
-        drawn = {section: draw(result) for section, draw in _SECTIONS.items()}
+        drawn = {section: draw(result) for section, draw in _sections(result).items()}
         charts: dict[str, Any] = {section: _as_charts(drawings, section) for section, drawings in drawn.items()}
+        if not isinstance(result, Result):
+            return charts | {"verdict": _without_labels(result, charts)}
         charts["dataset"] = {
             name: replace(panels, charts=_as_charts(panels.charts, name))
             for name, panels in dataset_charts(result).items()
@@ -125,10 +122,8 @@ def _first_of(names: tuple[str, ...], result: Result, drawn: list[Drawing]) -> D
 
 
 def _drawings(result: Document) -> Iterator[Drawing]:
-    if not isinstance(result, Result):
-        yield from (drawing for draw in _WITHOUT_LABELS.values() for drawing in draw(result))
-        return
-    for draw in (*_ON_REQUEST.values(), *_SECTIONS.values()):
+    on_request = _ON_REQUEST.values() if isinstance(result, Result) else ()
+    for draw in (*on_request, *_sections(result).values()):
         yield from draw(result)
     for panels in dataset_charts(result).values():
         yield from (replace(drawing, key=panels.key) for drawing in panels.charts)

@@ -17,7 +17,7 @@ def confusion_charts(result: Result) -> list[Drawing]:
     if view.matrix is None:
         return []
     size, names = len(view.matrix.classes), list(short_names(view.matrix.classes, 16).values())
-    digits = max(len(count(cell.count)) for row in view.matrix.rows for cell in row)
+    digits = view.matrix.digits
     heads = names
     if _LETTER * FONT_SIZE * max(map(len, names)) > (HALF[0] - 15 - room_for(names)) / size:
         heads = [str(place) for place in range(1, size + 1)]

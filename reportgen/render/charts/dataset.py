@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgb
-from matplotlib.ticker import MaxNLocator
 from msgspec.structs import replace
 
-from reportgen.render.charts.canvas import HALF, THIRD, Drawing, Key, new_axes, percent_tick, room_for
+from reportgen.render.charts.canvas import HALF, THIRD, Drawing, Key, named_rows, new_axes, percent_tick, room_for
 from reportgen.render.palette import ACCENT, GREY, INK, SERIES
 from reportgen.result.dataset import Dataset, FeatureHistogram, Regions, Scatter
-from reportgen.result.document import Result
+from reportgen.result.document import Document
 from reportgen.wording import percent, quoted, short_names, shortened
 
 _MOST_OVERLAID = 4  # classes; more get a row each
@@ -31,7 +30,7 @@ class Panels:
     caption: str
 
 
-def dataset_charts(result: Result) -> dict[str, Panels]:
+def dataset_charts(result: Document) -> dict[str, Panels]:
     dataset = result.dataset
     if dataset is None:
         return {}
@@ -89,23 +88,18 @@ def _outlines(histogram: FeatureHistogram, key: list[Key], width: int) -> Axes:
     for shares, entry in zip(histogram.shares, key, strict=True):
         axes.stairs(shares, histogram.edges, fill=True, color=entry.colour, alpha=0.25, linewidth=0)
         axes.stairs(shares, histogram.edges, color=entry.colour, linewidth=0.9)
-    _few_ticks(axes)
+    axes.locator_params(nbins=4)
     axes.yaxis.set_major_formatter(percent_tick)
     return axes
 
 
 def _bars(histogram: FeatureHistogram, key: list[Key], width: int) -> Axes:
     names = list(short_names(histogram.categories, 14).values())
-    axes = new_axes("", "", (width, _HISTOGRAM_HEIGHT), left=room_for(names), right=12)
+    axes = named_rows("", names, (width, _HISTOGRAM_HEIGHT), is_share=True, right=12)
     places, height = np.arange(len(names)), 0.72 / len(key)
     for index, (shares, entry) in enumerate(zip(histogram.shares, key, strict=True)):
         axes.barh(places - 0.36 + height * index, shares, height * 0.9, align="edge", color=entry.colour)
-    _few_ticks(axes)
-    axes.set_yticks(places, names)
-    axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.grid(False, axis="y")
-    axes.grid(axis="x")
-    axes.xaxis.set_major_formatter(percent_tick)
+    axes.locator_params(axis="x", nbins=4)
     return axes
 
 
@@ -119,18 +113,13 @@ def _row_per_class(histogram: FeatureHistogram, key: list[Key], width: int) -> A
     axes.imshow(
         np.sqrt(histogram.shares), shades, aspect="auto", extent=extent, interpolation="nearest", vmin=0, vmax=1
     )
-    _few_ticks(axes)
+    axes.locator_params(nbins=4)
     axes.set_yticks(range(len(key)), names)
     axes.grid(False)
     if values:
         letters = max(3, width // 6 // values)
         axes.set_xticks(range(values), list(short_names(histogram.categories, letters).values()))
     return axes
-
-
-def _few_ticks(axes: Axes) -> None:
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
 
 
 def _planes(dataset: Dataset, key: list[Key]) -> Panels | None:
@@ -180,7 +169,7 @@ def _scatter(points: Scatter, key: list[Key], size: tuple[int, int]) -> Axes:
     axes = new_axes(shortened(points.x_name, size[0] // 6), shortened(points.y_name, size[1] // 5), size)
     axes.grid(False)
     axes.spines["left"].set_visible(True)
-    _few_ticks(axes)
+    axes.locator_params(nbins=4)
     # Mixed, so that no class hides the others; and as one image, since each vector point would cost 100 bytes.
     order = np.random.default_rng(0).permutation(len(points.x))
     colours = np.array([entry.colour for entry in key])[np.array(points.classes, dtype=int)[order]]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.axes import Axes
 
-from reportgen.render.charts.canvas import HALF, Drawing, Key, new_axes, percent_tick, room_for
+from reportgen.render.charts.canvas import HALF, Drawing, Key, named_rows
 from reportgen.render.palette import ACCENT, FAINT
 from reportgen.render.views.changes import column_drift
 from reportgen.result.document import Document, Result
@@ -72,18 +72,9 @@ def _bars(shares: Mapping[str, tuple[float, ...]], colours: tuple[str, ...]) -> 
     )
     names = short_names([name for name in shares if name in telling[:_MOST_GROUPS]], 20)
     size = HALF[0], min(HALF[1] + 10, 50 + 16 * len(names))
-    axes = new_axes("Share of rows", "", size, left=room_for(names.values()))
+    axes = named_rows("Share of rows", list(names.values()), size, is_share=True)
     height = 0.76 / len(colours)
     for at, colour in enumerate(colours):
-        axes.barh(
-            np.arange(len(names)) + (at + 0.5) * height - 0.38,
-            [shares[name][at] for name in names],
-            height,
-            color=colour,
-        )
-    axes.set_yticks(range(len(names)), list(names.values()))
-    axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.grid(False, axis="y")
-    axes.grid(axis="x")
-    axes.xaxis.set_major_formatter(percent_tick)
+        places = np.arange(len(names)) + (at + 0.5) * height - 0.38
+        axes.barh(places, [shares[name][at] for name in names], height, color=colour)
     return axes

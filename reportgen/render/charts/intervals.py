@@ -1,10 +1,11 @@
-"""Estimates on their intervals, one to a row: the models within groups, and the differences between models."""
+"""Estimates with their uncertainty, one to a row: the models within groups and over folds, and their differences."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
 from matplotlib.axes import Axes
 
-from reportgen.render.charts.canvas import HALF, Drawing, new_axes, percent_tick, room_for, tick_text
+from reportgen.render.charts.canvas import HALF, Drawing, named_rows, tick_text
 from reportgen.render.charts.curves import compared, model_key
 from reportgen.render.charts.marks import REFERENCE, label, mark
 from reportgen.render.palette import ACCENT, GREY, INK, model_colours
@@ -14,24 +15,17 @@ from reportgen.render.views.slices import failing_slice
 from reportgen.result.base import Estimate
 from reportgen.result.breakdown import Slice
 from reportgen.result.document import Result
-from reportgen.wording import class_nouns, in_sentence, listing, quoted, short_names, shortened
+from reportgen.wording import class_nouns, in_sentence, listing, model_names, quoted, short_names, shortened
 
 _MOST_GROUPS = 8
 _TALLEST = 154  # points
 
 
 def row_axes(x_title: str, names: Iterable[str], is_share: bool = False, right: int = 11, least: int = 100) -> Axes:
-    """Axes with a named row at 0, 1, 2 and so on, from the top, and at least so many points high."""
+    """Named rows with few ticks, and at least so many points high."""
     labels = list(short_names(names, 20).values())
-    size = (HALF[0], min(_TALLEST, max(least, 37 + 19 * len(labels))))
-    axes = new_axes(x_title, "", size, left=room_for(labels), right=right)
-    axes.set_yticks(range(len(labels)), labels)
-    axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes = named_rows(x_title, labels, (HALF[0], min(_TALLEST, max(least, 37 + 19 * len(labels)))), is_share, right)
     axes.locator_params(axis="x", nbins=4)
-    axes.grid(False, axis="y")
-    axes.grid(axis="x")
-    if is_share:
-        axes.xaxis.set_major_formatter(percent_tick)
     return axes
 
 
@@ -97,7 +91,8 @@ def difference_charts(result: Result) -> list[Drawing]:
     if view is None or result.reference is None:
         return []
     wanted = [one for one in view.by_metric if one.metric in view.columns]
-    differences = [one for one in wanted if _runs_from_0_to_1(result, one.metric)] or wanted[:1]
+    from_0_to_1 = {name for name, info in result.glossary.items() if info.is_share or info.better == "higher"}
+    differences = [one for one in wanted if one.metric in from_0_to_1] or wanted[:1]
     if not differences:
         return []
     infos = [result.glossary[one.metric] for one in differences]
@@ -162,5 +157,29 @@ def class_difference_charts(result: Result) -> list[Drawing]:
     return [Drawing("class_differences", axes, title, caption, model_key(result, own))]
 
 
-def _runs_from_0_to_1(result: Result, metric: str) -> bool:
-    return result.glossary[metric].is_share or result.glossary[metric].better == "higher"
+def spread_charts(result: Result) -> list[Drawing]:
+    """One figure in each fold, for every model."""
+    if not (spread := result.model().spread):
+        return []
+    preferred = [result.ranking.metric] if result.ranking else []
+    metric = next((name for name in (*preferred, *result.headline_metrics) if name in spread.metrics), None)
+    if metric is None:
+        return []
+    ranked = map(result.model, result.ranking.order) if result.ranking else result.models
+    own = {
+        model.name: model.spread.metrics[metric] for model in ranked if model.spread and metric in model.spread.metrics
+    }
+    shown = list(own)[:_MOST_GROUPS]
+    info, colours, names = result.glossary[metric], model_colours(result), model_names(own)
+    axes = row_axes(info.title, [names[name] for name in shown] if result.models[1:] else [""], info.is_share)
+    for row, name in enumerate(shown):
+        values = np.sort(own[name].values)
+        # Neighbours take turns, so that equal values stay apart.
+        offsets = np.resize([0, 0.13, -0.13, 0.26, -0.26], len(values)) * (len(values) > 10)
+        axes.plot(values, row + offsets, "o", color=colours[name], alpha=0.5, markersize=3.5, markeredgewidth=0)
+        axes.plot([own[name].mean] * 2, [row - 0.36, row + 0.36], color=INK, linewidth=1)
+    unit = spread.over[:-1]
+    caption = f"Each dot is one {unit}’s {in_sentence(info.title)}, and the stroke is their mean."
+    if len(own) > len(shown):
+        caption += f" The {len(shown)} best models are drawn."
+    return [Drawing("spread", axes, f"{info.title} by {unit}", caption)]

@@ -63,16 +63,14 @@ def _against_support(classes: list[ClassResult], plural: str) -> Drawing:
     axes.xaxis.set_major_formatter(lambda value, _: tick_text(value))
     _dots(axes, supports.tolist(), [one.recall.value or 0 for one in classes])
     middle = sorted(supports)[(len(supports) - 1) // 2]
-    small = [one for one in classes if one.support <= middle] if middle < supports.max() else []
+    small, large = [one for one in classes if one.support <= middle], [one for one in classes if one.support > middle]
+    missed = [sum((one.recall.value or 0) < 0.5 for one in side) for side in (small, large)]
     caption = f"The {plural} have {count(supports.min())} to {count(supports.max())} rows; equal ones share a dot."
-    if small:
-        large = [one for one in classes if one.support > middle]
-        missed = [sum((one.recall.value or 0) < 0.5 for one in side) for side in (small, large)]
-        if any(missed):
-            caption += (
-                f" Recall is below 50% for {missed[0]:,} of the {len(small):,} with up to {count(middle)} rows,"
-                f" and for {missed[1]:,} of the {len(large):,} with more."
-            )
+    if large and any(missed):
+        caption += (
+            f" Recall is below 50% for {missed[0]:,} of the {len(small):,} with up to {count(middle)} rows,"
+            f" and for {missed[1]:,} of the {len(large):,} with more."
+        )
     return Drawing("recall_by_size", axes, "Recall against size", caption)
 
 

@@ -76,30 +76,27 @@ def class_threshold_charts(result: Result) -> list[Drawing]:
 
 def shared_class_charts(result: Result) -> list[Drawing]:
     """All models on one set of axes, for the class that the candidate ranks worst."""
-    roc = _values(result.model(), "roc_auc")
-    if len(result.models) == 1 or not _series(result.model()):
+    classes = [one.name for one in _series(result.model())]
+    if result.task == "binary" or not classes:
         return []
-    name = min((one.name for one in _series(result.model())), key=roc.__getitem__)
+    name = min(classes, key=_values(result.model(), "roc_auc").__getitem__)
     series = model_series(result, {one.name: one.curves[name] for one in result.models if name in one.curves})
-    candidate = quoted(model_labels(result)[result.candidate])
     if len(series) < 2:
         return []
-    charts = []
-    for chart, title, metric, axes in (
-        ("models_roc", "ROC curves", "roc_auc", plot_roc(result, series)),
-        (
+    roc = {one.name: _values(result.model(one.name), "roc_auc")[name] for one in series}
+    precision = {one.name: _values(result.model(one.name), "average_precision")[name] for one in series}
+    candidate, shown = quoted(model_labels(result)[result.candidate]), _named(result, name)
+    caption = f"No {class_nouns(result.task)[0]} is harder for {candidate} to rank. {_range('ROC AUC', roc, series)}"
+    return [
+        Drawing("models_roc", plot_roc(result, series), f"ROC curves for {shown}", caption, key_of(series, roc)),
+        Drawing(
             "models_precision_recall",
-            "Precision against recall",
-            "average_precision",
             plot_precision_recall(result, series, series[0].curves.precision[-1]),
+            f"Precision against recall for {shown}",
+            _range("Average precision", precision, series),
+            key_of(series, precision),
         ),
-    ):
-        values = {one.name: _values(result.model(one.name), metric)[name] for one in series}
-        caption = _range("ROC AUC" if metric == "roc_auc" else "Average precision", values, series)
-        if metric == "roc_auc":
-            caption = f"No {class_nouns(result.task)[0]} is harder for {candidate} to rank. {caption}"
-        charts.append(Drawing(chart, axes, f"{title} for {_named(result, name)}", caption, key_of(series, values)))
-    return charts
+    ]
 
 
 def _named(result: Result, name: str) -> str:

@@ -28,6 +28,7 @@ class Cell:
 class Matrix:
     classes: tuple[str, ...]
     rows: list[list[Cell]]
+    digits: int  # of the longest count
     across: int  # how many views of it stand side by side
     names: list[str]  # of the rows
     numbered: bool  # whether numbers head the columns, where names would not fit
@@ -40,9 +41,7 @@ class Matrix:
 
     def letters(self, view: str) -> int:
         """Of the widest cell or heading, in the view of counts or in one of shares."""
-        digits = (
-            max(len(count(cell.count)) for row in self.rows for cell in row) if view == "count" else len("99.9%") + 1
-        )
+        digits = self.digits if view == "count" else len("99.9%") + 1
         return max(digits, 2 if self.numbered else max(map(len, self.classes)))
 
     def phone_columns(self, view: str) -> int:
@@ -109,17 +108,18 @@ def _matrix(result: Result, many: bool) -> Matrix | None:
 def _fitted(classes: tuple[str, ...], rows: list[list[Cell]], many: bool) -> Matrix:
     """As many views across as leave the names and counts legible."""
     size, longest = len(classes), max(map(len, classes))
-    digits = max(5, *(len(count(cell.count)) for row in rows for cell in row))
+    digits = max(len(count(cell.count)) for row in rows for cell in row)
+    widest = max(5, digits)  # a percentage takes five
     for across, (width, letters) in _ROOM.items():
         name_width = max(2.6, 0.8 + _LETTER * min(longest, letters))
         numbered = 0.4 + _LETTER * longest > (width - name_width) / size
         name_width += 1.3 * numbered
         cell = (width - name_width) / size
-        if not many and size <= 6 and cell >= _LEAST_CELL * digits / 5 and (across < 3 or longest <= letters):
+        if not many and size <= 6 and cell >= _LEAST_CELL * widest / 5 and (across < 3 or longest <= letters):
             break
     names = list(short_names(classes, 32 if across == 1 else 22).values())
-    font = min(0.85, cell / (0.64 * digits + 0.4))
-    return Matrix(classes, rows, across, names, numbered, round(name_width, 1), round(font, 2))
+    font = min(0.85, cell / (0.64 * widest + 0.4))
+    return Matrix(classes, rows, digits, across, names, numbered, round(name_width, 1), round(font, 2))
 
 
 def _share(amount: Count, total: Count) -> float | None:

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from reportgen.render.views.classes import MANY_CLASSES
 from reportgen.result.base import Count, Estimate, SliceTest
-from reportgen.result.breakdown import Comparison, Ranking
+from reportgen.result.breakdown import Comparison
 from reportgen.result.document import Result
 
 _MOST_COLUMNS, _MOST_CLASSES = 6, 10
@@ -15,9 +15,8 @@ _MOST_COLUMNS, _MOST_CLASSES = 6, 10
 
 @dataclass(frozen=True)
 class Difference:
-    """One model minus the `other`."""
+    """One model minus another."""
 
-    other: str
     metric: str
     estimate: Estimate
     p_value: float | None  # adjusted
@@ -52,15 +51,11 @@ def comparison_view(result: Result) -> ComparisonView | None:
     accuracy = next((difference for difference in by_metric if difference.metric == "accuracy"), None)
     # Every pair holds the reference or, in a fitted line-up, the leader.
     anchor = result.candidate if result.is_line_up else result.reference
-    by_model = _against(result, anchor, ranking) if len(result.models) > 2 else {}
+    against = {name: _differences(result, name, anchor) for name in ranking.order if len(result.models) > 2}
+    by_model = {name: own[ranking.metric] for name, own in against.items() if ranking.metric in own}
     found = [each for each in result.findings if each.code == "weak-class"]
     weak = {(each.model or result.candidate, (each.figure or each).value) for each in found}
     return ComparisonView(columns, by_metric, anchor, by_model, accuracy, _regressed(result), _classes(result), weak)
-
-
-def _against(result: Result, anchor: str | None, ranking: Ranking) -> dict[str, Difference]:
-    pairs = ((name, difference) for name in ranking.order for difference in _differences(result, name))
-    return {name: one for name, one in pairs if (one.other, one.metric) == (anchor, ranking.metric)}
 
 
 def _regressed(result: Result) -> list[tuple[str, SliceTest]]:
@@ -78,12 +73,9 @@ def _classes(result: Result) -> list[str]:
 
 
 def against_reference(result: Result) -> list[Difference]:
-    found = {
-        difference.metric: difference
-        for difference in _differences(result, result.candidate)
-        if difference.other == result.reference and difference.estimate.value is not None
-    }
-    return [found[name] for name in dict.fromkeys([*result.headline_metrics, *result.glossary]) if name in found]
+    found = _differences(result, result.candidate, result.reference)
+    names = dict.fromkeys([*result.headline_metrics, *result.glossary])
+    return [found[name] for name in names if name in found and found[name].estimate.value is not None]
 
 
 def reach(estimates: Iterable[Estimate]) -> float:
@@ -94,16 +86,17 @@ def reach(estimates: Iterable[Estimate]) -> float:
     return round(math.ceil(widest / step) * step, 15)
 
 
-def _differences(result: Result, name: str) -> list[Difference]:
-    return [_seen_from(name, pair) for pair in result.comparisons if name in (pair.candidate, pair.reference)]
+def _differences(result: Result, name: str, other: str | None) -> dict[str, Difference]:
+    """One model minus the other, by metric."""
+    pairs = (pair for pair in result.comparisons if {pair.candidate, pair.reference} == {name, other})
+    return {pair.metric: _seen_from(name, pair) for pair in pairs}
 
 
 def _seen_from(name: str, pair: Comparison) -> Difference:
-    other, estimate, fixed, broken = pair.reference, pair.difference, pair.fixed, pair.broken
+    estimate, fixed, broken = pair.difference, pair.fixed, pair.broken
     reading = str(pair.judgement) if pair.judgement in ("better", "worse") else ""
     if name == pair.reference:
         value, low, high = (end and -end for end in (estimate.value, estimate.high, estimate.low))
-        other, estimate, fixed, broken = pair.candidate, Estimate(value, low, high), broken, fixed
+        estimate, fixed, broken = Estimate(value, low, high), broken, fixed
         reading = {"better": "worse", "worse": "better"}.get(reading, "")
-    is_equivalent = pair.judgement == "equivalent"
-    return Difference(other, pair.metric, estimate, pair.p_adjusted, reading, fixed, broken, is_equivalent)
+    return Difference(pair.metric, estimate, pair.p_adjusted, reading, fixed, broken, pair.judgement == "equivalent")

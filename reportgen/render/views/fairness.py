@@ -1,6 +1,6 @@
 """The fairness section: each column's groups, and what each criterion shows."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 
 from reportgen.result.base import Estimate
@@ -70,7 +70,7 @@ def _view(result: Result, column: FairnessColumn) -> FairnessView:
         groups=groups,
         left_out=len(values) - len(groups),
         small=[value for value in values[1:] if value not in judged],
-        criteria=_criteria(tested) if result.task == "binary" else [],
+        criteria=list(_criteria(tested)) if result.task == "binary" else [],
         of_scores=[name for name in _OF_SCORES if name in groups[0].figures.keys() & result.glossary.keys()],
         other_base_rates=[each for each in _tested(result, column, [BASE_RATE], rows) if each.flagged],
         by_class=sorted(tested, key=lambda each: (not each.flagged, each.p_value or 0))[:_MOST_GAPS],
@@ -96,15 +96,11 @@ def _group(result: Result, column: FairnessColumn, value: str, rows: int) -> Gro
     return Group(value, rows, {name: each.figure for name, each in own.items()}, own, before)
 
 
-def _criteria(tested: Sequence[Disparity]) -> list[Criterion]:
+def _criteria(tested: Sequence[Disparity]) -> Iterator[Criterion]:
     """Those of the rates, and those of the scores that were tested."""
-    metrics = {each.metric for each in tested}
-    return [_criterion(name, tested) for name in _CRITERIA if name in metrics or name not in _OF_SCORES]
-
-
-def _criterion(metric: str, tested: Sequence[Disparity]) -> Criterion:
-    own = [each for each in tested if each.metric == metric]
-    higher, lower = (
-        [each.value for each in own if each.flagged and sign * (each.difference.value or 0) > 0] for sign in (1, -1)
-    )
-    return Criterion(metric, _CRITERIA[metric], higher, lower, own[0] if own else None)
+    for metric, name in _CRITERIA.items():
+        own = [each for each in tested if each.metric == metric]
+        higher = [each.value for each in own if each.flagged and (each.difference.value or 0) > 0]
+        lower = [each.value for each in own if each.flagged and (each.difference.value or 0) < 0]
+        if own or metric not in _OF_SCORES:
+            yield Criterion(metric, name, higher, lower, own[0] if own else None)

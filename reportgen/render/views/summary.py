@@ -150,7 +150,7 @@ def _particular(result: Result, key: KeyFigure, estimate: Estimate) -> HeadlineF
         where += quoted(shortened(str(key.value), 32))
         test, change = _holder(result, key, result.candidate).regression, None
         if test and result.reference and test.metric == key.metric and test.flagged:
-            change = Difference(result.reference, key.metric, test.difference, test.p_adjusted, "worse")
+            change = Difference(key.metric, test.difference, test.p_adjusted, "worse")
     info = result.info(key.metric)
     info = replace(info, title=f"{info.title} {where}")
     reference = _estimate(result, key, result.reference) if result.reference else None

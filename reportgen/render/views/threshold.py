@@ -30,17 +30,10 @@ class OperatingRow:
 
 
 @dataclass(frozen=True)
-class Mark:
-    title: str
-    threshold_text: str
-    stop: int
-
-
-@dataclass(frozen=True)
 class Slider:
     stops: dict[str, list[str]]  # by figure, lowest threshold first; formatted here so that the script does no sums
     start: int
-    marks: list[Mark]
+    marks: dict[int, str]  # titles, by stop
 
 
 def operating_rows(result: Result) -> list[OperatingRow]:
@@ -94,15 +87,15 @@ def slider(result: Result) -> Slider | None:
     # The slider runs from low scores to high ones.
     order = range(len(curves.thresholds))[:: 1 if model.lower_is_positive else -1]
     place = curves.f1.index(max(curves.f1)) if model.threshold is None else place_of(curves, model.threshold) or 0
-    marks: list[Mark] = []
+    marks: dict[int, str] = {}
     for title, point in (("In use", model.operating_points.get("in_use")), ("Recommended", recommended_point(result))):
         if point and point.threshold is not None and (at := place_of(curves, point.threshold)) is not None:
-            if marks and marks[0].stop == order[at]:
-                marks[0] = replace(marks[0], title="In use, as recommended")
+            if order[at] in marks:
+                marks[order[at]] = "In use, as recommended"
             else:
                 # The stop flags the same rows, and should read as the rest of the report does.
                 stops["threshold"][at] = point.threshold_text or stops["threshold"][at]
-                marks.append(Mark(title, stops["threshold"][at], order[at]))
+                marks[order[at]] = title
     return Slider({name: texts[:: order.step] for name, texts in stops.items()}, order[place], marks)
 
 

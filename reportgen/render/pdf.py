@@ -1,4 +1,4 @@
-"""The one place that calls WeasyPrint."""
+"""The PDF: the one place that calls WeasyPrint."""
 
 import io
 import re
