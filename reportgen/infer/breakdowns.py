@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 from reportgen.errors import ReportgenError
 from reportgen.infer.columns import Column, named
@@ -50,8 +49,7 @@ def _for_a_gate(slicing: Slicing, column: Column, how: str | None) -> Slicing:
     if how == "bands" and not (slicing.kind == "number" or column.is_numeric):
         raise ReportgenError(f"A gate's 'by {column.name}=bands' needs numbers, and {cited(column.name)} holds none.")
     if how:
-        kind: Literal["number", "category"] = "number" if how == "bands" else "category"
-        return replace(slicing, kind=kind, is_gated=True)
+        return replace(slicing, kind="number" if how == "bands" else "category", is_gated=True)
     may_be_codes = slicing.kind == "number" and column.is_numeric and not column.is_fractional
     if may_be_codes and MAX_LISTED_NUMBERS < len(column.counts) <= column.filled / 2:
         name = column.name

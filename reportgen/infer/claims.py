@@ -261,7 +261,7 @@ _SCORE: Rules[_Candidate] = (
 def claims(columns: Sequence[Column], truth: Column, classes: Collection[str], asked: Sequence[Output]) -> list[Claim]:
     """Scores that cannot be bound to the classes are asked about, unless options name outputs, which are `asked`."""
     context = _Context(columns, truth, classes)
-    found = prediction_claims(context.columns, truth, classes, context)
+    found = _prediction_claims(context)
     said = [output for output in asked if not output.is_score]
     said += [claim.output for claim in found if claim.strength >= Strength.LIKELY][:10]
     rest = without(context.columns, [claim.output for claim in found if claim.strength > Strength.VALUES])
@@ -290,14 +290,22 @@ def _rated(columns: Sequence[Column], context: _Context, rules: Rules[_Candidate
     return {column: strength for column in wanted if (strength := strength_of(_Candidate(column, context), rules))}
 
 
-def prediction_claims(
-    columns: Sequence[Column], truth: Column, classes: Collection[str], context: _Context | None = None
-) -> list[Claim]:
-    context = context or _Context(columns, truth, classes)
+def answers_among(features: Sequence[Column], truth: Column) -> tuple[tuple[str, ...], list[str]]:
+    """A column of the truth's classes that is named like an answer is no feature. Also the note on those."""
+    found = tuple(
+        claim.column.name
+        for claim in _prediction_claims(_Context(features, truth, truth.counts))
+        if claim.strength >= Strength.FAINT and names.only_name_a_model(set(claim.own) - names.ANSWER)
+    )
+    note = f"No model is fitted on {cited_list(found)}, which looks like another's answers (--feature)."
+    return found, [note] * bool(found)
+
+
+def _prediction_claims(context: _Context) -> list[Claim]:
     rated = _rated(context.columns, context, _PREDICTION)
     for column in context.columns:
         candidate = _Candidate(column, context)
-        if candidate.is_twin and truth.has(names.TRUTH):
+        if candidate.is_twin and context.truth.has(names.TRUTH):
             _refuse_other_truth(column, context.columns)
         # 'y_pred' with other classes than the truth's is a fault to report, unless 'pred_name' has the right ones.
         is_called = candidate.is_called_prediction and not (column.role or candidate.own) and candidate.may_hold_classes

@@ -1,7 +1,7 @@
 """What a column's sample shows, worked out only when a rule asks."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -219,9 +219,6 @@ class Column:
         codes = self.labels.codes
         by_chance = len(codes) * (1 - ((np.bincount(codes) / len(codes)) ** 2).sum())
         return bool(np.count_nonzero(codes[1:] != codes[:-1]) <= max(len(self.labels.values) - 1, by_chance / 4))
-
-    def with_cells(self, texts: Iterable[str]) -> "Column":
-        return replace(self, sample=pa.array(list(texts), pa.string()))
 
 
 def profile(table: Table, sample: pa.Table, relabel: dict[str, str]) -> list[Column]:

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.errors import ReportgenError
 from reportgen.infer.answers import answers_for, refuse_other_booleans
 from reportgen.infer.blocks import Blocks, named_after_filter, proposed_blocks
-from reportgen.infer.claims import prediction_claims
+from reportgen.infer.claims import answers_among
 from reportgen.infer.clusters import clusterings_of
 from reportgen.infer.columns import Column
 from reportgen.infer.counts import count_notes
@@ -25,7 +25,6 @@ from reportgen.infer.single_label import single_label_roles
 from reportgen.infer.slices import amount_field, scanned_slices
 from reportgen.infer.split_words import is_called_a_split
 from reportgen.infer.splits import find_split, split_marks
-from reportgen.infer.strength import Strength
 from reportgen.infer.truth import truth_column, with_one_class
 from reportgen.infer.watched import advances, still_watched
 from reportgen.table import cells, money, names
@@ -45,8 +44,8 @@ class Inference:
         self.named = named_columns(table, self.columns, request)
         taken = self.named.taken
         self.marks = {c: marks for c in self.columns[:2000] if c not in taken and (marks := split_marks(c))}
-        asked = request.named_among(list(self.by_name))
-        splits = [column for column, marks in self.marks.items() if marks.is_sure and column.name not in asked]
+        self.asked = request.named_among(list(self.by_name))
+        splits = [column for column, marks in self.marks.items() if marks.is_sure and column.name not in self.asked]
         self.roles = _roles([c for c in self.columns if c not in taken and c not in splits], request, table.name)
         self.truth = self.roles.labelled[0]
         shared = [column for column in self.named.shared.values() if column not in self.named.single.values()]
@@ -65,7 +64,8 @@ class Inference:
 
     def reading(self, scan: Scan) -> Reading:
         request, roles, named = self.request, self.roles, self.named
-        splits, blocks = self._splits(), self._blocks()
+        splits = self._splits()
+        blocks = self._blocks(splits)
         truth = [field.column for field in roles.truth.fields] if roles.truth else []
         counted = [*(column.name for column in splits), *truth[: request.is_free_text]]
         seen = overview(scan, counted, [*(column.name for column in splits), *blocks.columns], blocks.keys, truth)
@@ -77,12 +77,12 @@ class Inference:
         clusterings, cluster_notes = clusterings_of(spare, self.id, named, roles.labelled, design, request)
         slices, slice_notes = self._slices(spare)
         answers, answer_notes = self._answers(seen)
-        set_aside, aside_notes = self._set_aside()
+        set_aside, aside_notes = answers_among(self.spare, self.truth) if request.fits_models else ((), [])
         relabel = {old: new for column in roles.labelled for old, new in column.relabel.items()}
         notes = [*split_notes, *roles.notes, *self._doubts(spare), *answer_notes, *design_notes, *aside_notes]
         return Reading(
-            roles.truth and _renamed_labels(roles.truth, relabel),
-            tuple(_renamed(model, relabel, request.columns.multilabel) for model in self._models(blocks)),
+            _renamed_labels(roles.truth, relabel),
+            self._models(blocks, relabel),
             request.columns.multilabel,
             gaps_are_missing=self._gaps_are_missing,
             is_padded=self._is_padded,
@@ -117,14 +117,12 @@ class Inference:
     def _splits(self) -> list[Column]:
         if "split" in self.named.single:
             return [self.named.single["split"]]
-        asked = self.request.named_among(list(self.by_name))
-        found = [c for c in self.spare if c in self.marks and c.name not in asked and not self.request.fits_models]
+        found = [c for c in self.spare if c in self.marks and c.name not in self.asked and not self.request.fits_models]
         return sorted(found, key=lambda column: not is_called_a_split(column.header))[:3]
 
-    def _blocks(self) -> Blocks:
+    def _blocks(self, splits: Sequence[Column]) -> Blocks:
         if self.request.fits_models:
             return Blocks()
-        splits = self._splits()
         spare = [column for column in self.spare if not (column in splits and self.marks[column].is_sure)]
         return proposed_blocks(self.named.blocks, spare, self.truth, self.id, self.request, self.is_whole)
 
@@ -133,9 +131,18 @@ class Inference:
         taken = {name for own in design.roles.values() for name in own} | set(blocks.models if design.models else ())
         return [column for column in self.spare if column.name not in taken]
 
-    def _models(self, blocks: Blocks) -> tuple[Model, ...]:
+    def _models(self, blocks: Blocks, relabel: dict[str, str]) -> tuple[Model, ...]:
+        """With --relabel applied to the classes that their columns are named after."""
         models = named_after_filter(self.roles.models, [self.by_name[name] for name in blocks.models], self.table)
-        return tuple(replace(model, measures=tuple(map(amount_field, self.named.measures))) for model in models)
+        return tuple(
+            replace(
+                model,
+                score_classes=_renamed(model.score_classes, relabel, may_merge=not self.request.columns.multilabel),
+                prediction=_renamed_labels(model.prediction, relabel),
+                measures=tuple(map(amount_field, self.named.measures)),
+            )
+            for model in models
+        )
 
     def _slices(self, spare: Sequence[Column]) -> tuple[tuple[Slicing, ...], list[str]]:
         spare = [c for c in spare if c not in self.named.slices and c.role not in ("aside", "fold", "repeat")]
@@ -181,18 +188,6 @@ class Inference:
         refuse_other_booleans(answers, replies)
         return answers, [note]
 
-    def _set_aside(self) -> tuple[tuple[str, ...], list[str]]:
-        """A column of the truth's classes that is named like an answer is no feature."""
-        found = prediction_claims(self.spare, self.truth, self.truth.counts) if self.request.fits_models else []
-        aside = tuple(
-            claim.column.name
-            for claim in found
-            if claim.strength >= Strength.FAINT and names.only_name_a_model(set(claim.own) - names.ANSWER)
-        )
-        return aside, [
-            f"No model is fitted on {cited_list(aside)}, which looks like another's answers (--feature)."
-        ] * bool(aside)
-
 
 def _roles(columns: Sequence[Column], request: Request, where: str) -> Roles:
     if request.columns.multilabel:
@@ -222,19 +217,11 @@ def _currency(costs: Sequence[Column]) -> str | None:
     return found.pop() if len(found) == 1 else None
 
 
-def _renamed_labels(labels: Labels, relabel: dict[str, str]) -> Labels:
-    return replace(labels, names=_renamed_classes(labels.names, relabel, may_merge=False))
+def _renamed_labels(labels: Labels | None, relabel: dict[str, str]) -> Labels | None:
+    return labels and replace(labels, names=_renamed(labels.names, relabel, may_merge=False))
 
 
-def _renamed(model: Model, relabel: dict[str, str], multilabel: bool) -> Model:
-    """With --relabel applied to the classes that its columns are named after."""
-    classes = _renamed_classes(model.score_classes, relabel, may_merge=not multilabel)
-    return replace(
-        model, prediction=model.prediction and _renamed_labels(model.prediction, relabel), score_classes=classes
-    )
-
-
-def _renamed_classes(classes: Sequence[str], relabel: dict[str, str], *, may_merge: bool) -> tuple[str, ...]:
+def _renamed(classes: Sequence[str], relabel: dict[str, str], *, may_merge: bool) -> tuple[str, ...]:
     found = tuple(relabel.get(name, name) for name in classes)
     if not may_merge and (merged := cited_list(name for name, times in Counter(found).items() if times > 1)):
         raise ReportgenError(f"--relabel cannot merge labels that have a column each, as {merged} would.")

@@ -17,9 +17,9 @@ from reportgen.infer.questions import FIT, NoPredictions, pasted, question
 from reportgen.infer.reading import Labels
 from reportgen.infer.request import Request
 from reportgen.infer.truth import truth_column, with_one_class
-from reportgen.infer.unlabelled import stand_in_truth
+from reportgen.infer.unlabelled import stand_in_truth, with_opposite
 from reportgen.table import names
-from reportgen.table.labels import are_boolean, opposite, respelling, truth_value
+from reportgen.table.labels import respelling, truth_value
 from reportgen.table.names import cited, cited_list
 
 _SURELY_OUTPUT = names.PREDICTION | names.LOGIT | (names.PROBABILITY - names.FAINT_SCORE) | {"resps"}
@@ -91,11 +91,6 @@ def _files_without_a_model(columns: Sequence[Column], pairs: Sequence[Pair], tru
     return list(dict.fromkeys(column.origin for column in columns if column.origin and column.origin not in served))
 
 
-def _with_opposite(classes: set[str]) -> set[str]:
-    """One boolean implies the other."""
-    return {*classes, *map(opposite, classes)} if len(classes) == 1 and are_boolean(classes) else classes
-
-
 def _predictions(truth: Column, others: Sequence[Column]) -> list[Column]:
     called = [c for c in others[:2000] if c.role == "prediction" or (not c.role and names.is_prediction(c.header))]
     usual = [column for column in called if column.role or names.only_name_a_model(set(column.own) - set(truth.own))]
@@ -106,10 +101,10 @@ def _classes(truth: Column, named: Sequence[Column], others: Sequence[Column]) -
     """The classes as the score columns spell them: before --relabel, or after."""
     said = [column for column in named or _predictions(truth, others) if column.shares_classes(truth)]
     respelled = respelling(truth.counts, [column.counts for column in said])
-    classes = _with_opposite({respelled.get(label, label) for column in (truth, *said) for label in column.counts})
+    classes = with_opposite({respelled.get(label, label) for column in (truth, *said) for label in column.counts})
     if not truth.relabel:
         return classes
-    written = [_with_opposite(column.spellings) | (classes - column.counts.keys()) for column in (truth, *said)]
+    written = [with_opposite(column.spellings) | (classes - column.counts.keys()) for column in (truth, *said)]
     return max(*written, classes, key=lambda each: max(map(len, stems(others, each).values()), default=0) / len(each))
 
 

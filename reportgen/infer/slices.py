@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -30,11 +29,11 @@ def slicing_of(column: Column, *, named: bool) -> Slicing:
     is_day_number = is_called_a_day and column.is_numeric and dates.are_day_numbers(column.finite)
     if dates.is_typed(sample) or (_is_spelled(column) and dates.are_dates(sample)) or is_day_number:
         return Slicing(field, "date", named)
+    are_places = column.has(_PLACE_WORDS)
     if names.is_some_id(column.header) or column.has(_CODE_WORDS) or pa.types.is_boolean(sample.type):
-        return Slicing(field, "category", named, are_places=column.has(_PLACE_WORDS))
+        return Slicing(field, "category", named, are_places=are_places)
     field = amount_field(column)
-    kind: Literal["number", "category"] = "number" if _are_quantities(column, field) else "category"
-    return Slicing(field, kind, named, are_places=column.has(_PLACE_WORDS))
+    return Slicing(field, "number" if _are_quantities(column, field) else "category", named, are_places=are_places)
 
 
 def amount_field(column: Column) -> Field:

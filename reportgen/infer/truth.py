@@ -108,9 +108,9 @@ class Candidate:
     @property
     def is_called_true(self) -> bool:
         """Alone, or beside a word that the outputs repeat. 'expected' is as good as its twin 'actual'."""
-        column, pool = self.column, self.clues.pool[:_MAX_RIVALS]
+        column = self.column
         if "expected" in column.words and not self.clues.predictions:
-            return any(names.are_expected_and_actual(column.header, other.header) for other in pool)
+            return self.has_expected_twin
         is_bare = not column.own or self.is_mentioned or self.has_expected_twin
         return column.has(names.TRUTH) and is_bare and column.words[0] not in ("is", "has")
 

@@ -1,8 +1,9 @@
 """What takes the place of the truth while roles are inferred for rows that have none."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import cycle, islice
+
+import pyarrow as pa
 
 from reportgen.infer.columns import Column, side_by_side, sums_to_one
 from reportgen.infer.output import Stem
@@ -18,8 +19,9 @@ def stand_in_truth(columns: Sequence[Column], asked: Sequence[Column], request: 
     others = [column for column in columns if column not in own]
     classes = request.earlier_classes or _classes(asked or others, request.columns.positive)
     name = own[0].name if own else typed or "y_true"
-    listed = columns[0].with_cells(islice(cycle(classes), max(len(classes), len(columns[0].sample))))
-    return replace(listed, name=name, header=name, origin=None, declared=None, key_column=None), others
+    first = columns[0]
+    listed = pa.array(list(islice(cycle(classes), max(len(classes), len(first.sample)))), pa.string())
+    return Column(name, name, None, first.order, listed, first.among_commas, first.relabel), others
 
 
 def _is_truth(column: Column, typed: str | None) -> bool:
@@ -41,9 +43,13 @@ def _classes(columns: Sequence[Column], positive: str | None) -> Sequence[str]:
         if column.vector_length > 1 and column.has(names.SCORE):
             return column.keys or [str(at) for at in range(column.vector_length)]
         if is_called and column.counts and not column.is_fractional:
-            found = set(column.counts)
-            return ordered(found | set(map(opposite, found)) if len(found) == 1 and are_boolean(found) else found)
+            return ordered(with_opposite(set(column.counts)))
     return (opposite(positive), positive) if positive else ("0", "1")
+
+
+def with_opposite(classes: set[str]) -> set[str]:
+    """One boolean implies the other."""
+    return {*classes, *map(opposite, classes)} if len(classes) == 1 and are_boolean(classes) else classes
 
 
 def _named_by(scores: Sequence[Column]) -> list[str]:
