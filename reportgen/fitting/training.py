@@ -103,7 +103,7 @@ def fit_all(
             by_name[name].append(fit)
         report(done := done + len(fits) + len(errors), total)
     if encoder is None or len(failures) == len(models):
-        reasons = " ".join(f"{name}: {reason}." for name, reason in failures.items())
+        reasons = " ".join(f"{model.name}: {failures[model.name]}." for model in models)
         raise ReportgenError(printable(f"No model could be fitted. {reasons}"))
     failed = tuple(_failure(model, failures[model.name]) for model in models if model.name in failures)
     return Fits(encoder, {model: by_name[model.name] for model in models if model.name not in failures}, failed)
