@@ -31,12 +31,19 @@ class Named:
 
 def named_columns(table: Table, columns: Sequence[Column], request: Request) -> Named:
     options, study = request.columns, request.study
+    main = {"--label": [options.label or ""], "--score": options.score, "--prediction": options.prediction}
+    flags = {
+        matches[0]: flag
+        for flag, values in main.items()
+        for typed in values
+        if len(matches := names.matching(typed, [column.name for column in columns])) == 1
+    }
 
     def found(typed: dict[str, str | None]) -> dict[str, Column]:
         own = {role: _named(name, role, columns, table.name) for role, name in typed.items() if name is not None}
         for role, column in own.items():
-            if options.label and names.matching(options.label, [each.name for each in columns]) == [column.name]:
-                raise ReportgenError(f"{cited(column.name)} cannot be both --label and {_flag(role)}. Choose one.")
+            if flag := flags.get(column.name):
+                raise ReportgenError(f"{cited(column.name)} cannot be both {flag} and {_flag(role)}. Choose one.")
         return own
 
     split = None if request.fits_models else study.split  # fitting reads that itself

@@ -346,7 +346,9 @@ def _open_question(clues: Clues, where: str) -> ReportgenError:
     whole = [Candidate(column, clues) for column in clues.pool[-_MAX_RIVALS:] if not column.is_fractional]
     few = [each for each in whole if 1 < len(each.column.counts) <= min(20, each.column.filled / 2)]
     few = [each for each in few if each.fits or not clues.outputs or clues.predictions]
-    few.sort(key=lambda each: (each.fits and each.skill, each.column.order), reverse=True)
+    # A target comes after its features, but before a lone prediction.
+    direction = -1 if len(clues.pool) == 2 else 1
+    few.sort(key=lambda each: (each.fits and each.skill, direction * each.column.order), reverse=True)
     unlabelled = [("--no-labels", "if the labels are still to come")] * bool(clues.outputs)
     if few or unlabelled:
         hint = "" if few else " If they are in another file, add it with --join."

@@ -424,3 +424,14 @@ def test_raw_answers_in_another_spelling_of_true_are_not_all_wrong(read, refusal
     (options,) = offered(refusal(columns, free_text=True))
     rows = read(columns, free_text=True, **options)
     assert [label == rows.positive_class for label in rows.predicted()] == (hard == 1).tolist()
+
+
+@pytest.mark.parametrize("option", ["label", "score", "prediction"])
+def test_a_column_that_two_options_name_is_not_said_to_be_missing(refusal, option):
+    message = refusal({"y_true": y, "y_score": p, "w": y + 1}, weight="w", **{option: "w"})
+    assert f"both --{option} and --weight" in message
+
+
+def test_of_two_columns_under_unknown_names_the_first_is_offered_first_as_the_truth(refusal):
+    message = refusal({"aktual": y, "prediksi": (p > 0.5).astype(int)})
+    assert [options["label"] for options in offered(message)] == ["aktual", "prediksi"]

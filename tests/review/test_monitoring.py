@@ -125,6 +125,7 @@ def test_a_broken_column_is_named(saved, column, value, share, change):
     result = unlabelled(some(night(1), column, value, share), against=saved)
     assert [(each.column, each.change) for each in result.drift if each.change] == [(column, change)]
     assert (result.verdict.decision, result.findings[0].column) == ("check-data", column)
+    assert ("in some rows" in result.verdict.headline) == (share < 1 and change != "new-category")
 
 
 def test_a_unit_that_changes_on_a_few_rows_shows_in_the_tail(saved):

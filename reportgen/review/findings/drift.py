@@ -5,6 +5,7 @@ from reportgen.result.drift import BLANK, BREAKS, OTHER, Drift, worst_first
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.findings.trend import awaits_a_profile, is_population_shift
 from reportgen.review.phrases import lasting, share_against
+from reportgen.review.standing import is_under
 from reportgen.wording import listing, number, quoted
 
 _TITLES = {
@@ -63,4 +64,6 @@ def _raised(result: Document, found: Drift, companions: list[str]) -> Raised:
         )
     is_explaining = isinstance(result, Result) and is_population_shift(result) and not is_broken
     title, cause = _TITLES[found.change or "shifted"].format(name), "population-shift" if is_explaining else None
+    if found.change in ("stuck", "blank") and is_under(found.share, 0.9):
+        title += " in some rows"
     return Raised("critical" if is_broken else "warning", title, message, advice, column=found.column, cause=cause)

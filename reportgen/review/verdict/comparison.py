@@ -160,8 +160,9 @@ def on_measures(result: Result) -> str | None:
     if found := result.ranking.cheaper:
         name, model, other, metric = found.metric, found.model, found.than, result.ranking.metric
         figures = (metric_value(result, metric, result.model(each).metrics[metric].value) for each in (model, other))
-        behind = f"{metric_name(result, metric)} ({' against '.join(figures)})"
-        opening = f"{named(result, model)} is not clearly behind on {behind}, and has"
+        behind = f" is not clearly behind on {metric_name(result, metric)} ({' against '.join(figures)}), and"
+        is_compared = {model, other} == {result.candidate, result.reference}  # in a sentence of their own
+        opening = f"{named(result, model)}{'' if is_compared else behind} has"
     else:
         judged = (
             each
