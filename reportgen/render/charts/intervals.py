@@ -100,12 +100,13 @@ def difference_charts(result: Result) -> list[Drawing]:
     axes = row_axes("Difference" + ", in points" * in_points, [info.title for info in infos], right=52)
     if in_points:
         axes.xaxis.set_major_formatter(lambda value, _: tick_text(100 * value))
-    end = 1.05 * reach(one.estimate for one in differences)
-    axes.set_xlim(-end, end)
+    widest = reach(one.estimate for one in differences)
+    axes.set_xticks([-widest, 0, widest])
+    axes.set_xlim(-1.05 * widest, 1.05 * widest)
     axes.plot([0, 0], axes.get_ylim(), **REFERENCE)
     for row, (one, info) in enumerate(zip(differences, infos, strict=True)):
         _plot_estimate(axes, row, one.estimate, ACCENT if one.reading else GREY)
-        label(axes, end, row, change(one.estimate.value, info.is_share), INK, dx=2)
+        label(axes, 1.05 * widest, row, change(one.estimate.value, info.is_share), INK, dx=2)
     names = model_labels(result)
     title = f"{quoted(names[result.candidate])} minus {quoted(names[result.reference])}"
     caption = f"On the same rows: {_readings(result, differences)}. Bars are 95% intervals."
