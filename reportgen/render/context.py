@@ -5,13 +5,14 @@ from typing import Any
 from reportgen.render.palette import ALERT, model_colours
 from reportgen.render.text import metric_titles, model_labels, row_noun, share_metrics
 from reportgen.render.typeface import font_faces
+from reportgen.render.views.appendix import metric_suite
 from reportgen.render.views.calibration import marked_grades, shown_grades
 from reportgen.render.views.changes import column_drift, watched_figures
 from reportgen.render.views.classes import class_view
 from reportgen.render.views.comparison import comparison_view
 from reportgen.render.views.evidence import Evidence, evidence
 from reportgen.render.views.fairness import fairness_views
-from reportgen.render.views.outline import metric_suite, omissions, sections
+from reportgen.render.views.outline import omissions, sections
 from reportgen.render.views.slices import slice_view
 from reportgen.render.views.summary import data_line, finding_entries, first_page_figures, headline_figures, stated_rule
 from reportgen.render.views.threshold import operating_rows, slider

@@ -1,16 +1,16 @@
 """The classes of a task, and the doubts that all rows' labels may raise."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from reportgen.errors import ReportgenError, did_you_mean
+from reportgen.errors import ReportgenError
 from reportgen.infer.reading import Reading
 from reportgen.infer.request import Request
 from reportgen.result.base import Task
+from reportgen.rows.order import in_order, listed_classes
 from reportgen.rows.positive import positive_class
 from reportgen.rows.survey import Survey
 from reportgen.table import labels
-from reportgen.table.cells import cell_text
 from reportgen.table.names import cited, cited_list
 from reportgen.wording import listing
 
@@ -49,7 +49,7 @@ def settle_classes(reading: Reading, survey: Survey, request: Request) -> Classe
 
 def _names(found: set[str], reading: Reading, request: Request, notes: list[str]) -> tuple[str, ...]:
     """In their order. Where only one class occurs, it adds the other and a note."""
-    order, typed = _listed_classes(request.columns.ordinal), request.columns.positive
+    order, typed = listed_classes(request.columns.ordinal), request.columns.positive
     if order and reading.multilabel:
         raise ReportgenError("--ordinal orders the one class that each row has, and these rows have sets of labels.")
     if not found:
@@ -64,29 +64,7 @@ def _names(found: set[str], reading: Reading, request: Request, notes: list[str]
             other = labels.class_name(typed.strip())
         notes.append(f"Only the class {cited(only)} occurs; the other is taken to be {cited(other)} (--positive).")
         found = {only, other}
-    return _in_order(found, order) if order else labels.ordered(found)
-
-
-def _listed_classes(typed: Sequence[str]) -> list[str]:
-    """One text is split at its commas. Of several, each is a class, and may hold commas."""
-    names = [labels.class_name(cell_text(each)) for each in (typed[0].split(",") if len(typed) == 1 else typed)]
-    if typed and (len(names) < 2 or not all(names)):
-        raise ReportgenError("--ordinal takes two or more classes from lowest to highest, such as low,medium,high.")
-    return names
-
-
-def _in_order(found: Collection[str], listed: Sequence[str]) -> tuple[str, ...]:
-    """A listed class that no row has still counts as a step."""
-    names = [labels.find_class(each, found) or each for each in listed]
-    if twice := [name for name in dict.fromkeys(names) if names.count(name) > 1]:
-        raise ReportgenError(f"--ordinal lists {cited_list(twice)} more than once. Give each class one place.")
-    if outside := labels.ordered(set(found) - set(names)):
-        hint = did_you_mean(outside[0], [name for name in names if name not in found])
-        raise ReportgenError(
-            f"--ordinal does not list the class{'es' * (len(outside) > 1)} {cited_list(outside)}.{hint} "
-            f"List every class from lowest to highest, or rename {cited(outside[0])} with --relabel."
-        )
-    return tuple(names)
+    return in_order(found, order) if order else labels.ordered(found)
 
 
 def _task_of_many(names: tuple[str, ...], reading: Reading, request: Request) -> Task:

@@ -18,6 +18,7 @@ from reportgen.render.charts.fairness import fairness_charts, leading_fairness_c
 from reportgen.render.charts.many_classes import many_class_charts
 from reportgen.render.charts.one_vs_rest import class_ranking_charts, class_threshold_charts, shared_class_charts
 from reportgen.render.charts.ranking import ranking_charts
+from reportgen.render.charts.spread import spread_charts
 from reportgen.render.charts.standalone import as_figure
 from reportgen.render.charts.svg import Chart, as_chart
 from reportgen.render.charts.threshold import net_benefit_charts, threshold_charts
@@ -56,7 +57,7 @@ def _sections(result: Document) -> dict[str, Draw]:
         "timeline": timeline_charts,
         "trend": trend_charts,
         "drift": drift_charts,
-        "spread": intervals.spread_charts,
+        "spread": spread_charts,
     }
 
 

@@ -1,8 +1,7 @@
-"""Estimates with their uncertainty, one to a row: the models within groups and over folds, and their differences."""
+"""Estimates on their intervals, one to a row: the models within groups, and the differences between models."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from reportgen.render.charts.canvas import HALF, Drawing, named_rows, tick_text
@@ -15,7 +14,7 @@ from reportgen.render.views.slices import failing_slice
 from reportgen.result.base import Estimate
 from reportgen.result.breakdown import Slice
 from reportgen.result.document import Result
-from reportgen.wording import class_nouns, in_sentence, listing, model_names, quoted, short_names, shortened
+from reportgen.wording import class_nouns, in_sentence, listing, quoted, short_names, shortened
 
 _MOST_GROUPS = 8
 _TALLEST = 154  # points
@@ -101,12 +100,13 @@ def difference_charts(result: Result) -> list[Drawing]:
     if in_points:
         axes.xaxis.set_major_formatter(lambda value, _: tick_text(100 * value))
     widest = reach(one.estimate for one in differences)
+    end = 1.05 * widest
     axes.set_xticks([-widest, 0, widest])
-    axes.set_xlim(-1.05 * widest, 1.05 * widest)
+    axes.set_xlim(-end, end)
     axes.plot([0, 0], axes.get_ylim(), **REFERENCE)
     for row, (one, info) in enumerate(zip(differences, infos, strict=True)):
         _plot_estimate(axes, row, one.estimate, ACCENT if one.reading else GREY)
-        label(axes, 1.05 * widest, row, change(one.estimate.value, info.is_share), INK, dx=2)
+        label(axes, end, row, change(one.estimate.value, info.is_share), INK, dx=2)
     names = model_labels(result)
     title = f"{quoted(names[result.candidate])} minus {quoted(names[result.reference])}"
     caption = f"On the same rows: {_readings(result, differences)}. Bars are 95% intervals."
@@ -156,31 +156,3 @@ def class_difference_charts(result: Result) -> list[Drawing]:
     )
     title += f" by {class_nouns(result.task)[0]}"
     return [Drawing("class_differences", axes, title, caption, model_key(result, own))]
-
-
-def spread_charts(result: Result) -> list[Drawing]:
-    """One figure in each fold, for every model."""
-    if not (spread := result.model().spread):
-        return []
-    preferred = [result.ranking.metric] if result.ranking else []
-    metric = next((name for name in (*preferred, *result.headline_metrics) if name in spread.metrics), None)
-    if metric is None:
-        return []
-    ranked = map(result.model, result.ranking.order) if result.ranking else result.models
-    own = {
-        model.name: model.spread.metrics[metric] for model in ranked if model.spread and metric in model.spread.metrics
-    }
-    shown = list(own)[:_MOST_GROUPS]
-    info, colours, names = result.glossary[metric], model_colours(result), model_names(own)
-    axes = row_axes(info.title, [names[name] for name in shown] if result.models[1:] else [""], info.is_share)
-    for row, name in enumerate(shown):
-        values = np.sort(own[name].values)
-        # Neighbours take turns, so that equal values stay apart.
-        offsets = np.resize([0, 0.13, -0.13, 0.26, -0.26], len(values)) * (len(values) > 10)
-        axes.plot(values, row + offsets, "o", color=colours[name], alpha=0.5, markersize=3.5, markeredgewidth=0)
-        axes.plot([own[name].mean] * 2, [row - 0.36, row + 0.36], color=INK, linewidth=1)
-    unit = spread.over[:-1]
-    caption = f"Each dot is one {unit}’s {in_sentence(info.title)}, and the stroke is their mean."
-    if len(own) > len(shown):
-        caption += f" The {len(shown)} best models are drawn."
-    return [Drawing("spread", axes, f"{info.title} by {unit}", caption)]

@@ -1,4 +1,4 @@
-"""What a report holds: its sections in order, why others are absent, and the appendix's metrics."""
+"""Which sections a report has, in what order, and why others are absent."""
 
 from collections.abc import Container, Mapping
 from typing import Any
@@ -7,9 +7,6 @@ from reportgen.render.views.classes import MANY_CLASSES
 from reportgen.render.views.evidence import evidence
 from reportgen.result.document import Result
 from reportgen.wording import class_nouns
-
-# With one class a row, each of these equals another by definition.
-_SAME_AS = {"macro_recall": "balanced_accuracy", "weighted_recall": "accuracy", "micro_f1": "accuracy"}
 
 
 def sections(result: Result, charts: Mapping[str, Any]) -> dict[str, str]:
@@ -68,10 +65,3 @@ def omissions(result: Result, present: Container[str]) -> list[str]:
     if len(result.classes) >= MANY_CLASSES and "roc_auc" in model.metrics:
         lines.append(f"From {MANY_CLASSES} classes or labels on, ranking is given in figures, without curves.")
     return lines
-
-
-def metric_suite(result: Result) -> dict[str, list[str]]:
-    """The candidate's metrics, each with the others that are the same figure."""
-    names = [name for name in result.glossary if name in result.model().metrics]
-    same = {name: _SAME_AS[name] for name in names if result.task != "multilabel" and _SAME_AS.get(name) in names}
-    return {name: [other for other in same if same[other] == name] for name in names if name not in same}
