@@ -107,7 +107,8 @@ def main():
     arguments, missed = parser.parse_args(), []
     if arguments.heavy_tails:
         true_value, found = heavy_tails(None), map(heavy_tails, range(arguments.draws))
-        raise SystemExit(print(f"covered in {np.mean([each.low <= true_value <= each.high for each in found]):.1%}"))
+        print(f"covered in {np.mean([each.low <= true_value <= each.high for each in found]):.1%}")
+        raise SystemExit
     for study in arguments.study or STUDIES:
         true_values = STUDIES[study][0].true_values(np.random.default_rng(0))
         with ProcessPoolExecutor() as pool:

@@ -16,6 +16,7 @@ _OUTPUTS = "prediction", "score", "class_score", "scale", "lower_is_positive", "
 _BLOCKS = "split", "model_column", "repeat_column", "fold_column"
 _ROWS = "weight", "count", "id", "cluster"
 _EXPECTED_COST = "threshold", "cost_fp", "cost_fn"
+_NOTED = "label", "prediction", "score", "weight", "count", "cluster", "split", "reference", "candidate", "threshold"
 
 
 def inherited(
@@ -96,19 +97,7 @@ def inherited_note(taken: dict[str, Any]) -> list[str]:
     named = [
         f"{'truth' if role == 'label' else role} {cited_list(_columns_in(value), 3)}"
         for role, value in taken.items()
-        if role
-        in (
-            "label",
-            "prediction",
-            "score",
-            "weight",
-            "count",
-            "cluster",
-            "split",
-            "reference",
-            "candidate",
-            "threshold",
-        )
+        if role in _NOTED
     ]
     return [f"Read as in the earlier run: {'; '.join(named)} (--label, --score)."] * bool(named)
 

@@ -165,10 +165,10 @@ class _Candidate:
     @cached_property
     def holds_classes(self) -> bool:
         column, truth = self.column, self.context.truth
-        may_reply = len(column.words) <= _FEW_WORDS and self.has(
-            names.ANSWER | names.FAINT_PREDICTION | names.SURE_MODEL
-        )
-        return column.holds_classes_of(truth) or (may_reply and mostly_gives_classes(column, truth))
+        if column.holds_classes_of(truth):
+            return True
+        is_called = self.has(names.ANSWER | names.FAINT_PREDICTION | names.SURE_MODEL)
+        return is_called and len(column.words) <= _FEW_WORDS and mostly_gives_classes(column, truth)
 
     @cached_property
     def is_score_sized(self) -> bool:

@@ -37,6 +37,10 @@ class GateRule:
     def is_between_groups(self) -> bool:
         return self.contrast in ("gap", "ratio")
 
+    @property
+    def is_on_a_predictive_value(self) -> bool:
+        return self.metric in ("precision", "npv")
+
     def holds(self, observed: Any) -> Any:
         """Whether a value, or each of an array, meets the rule. An undefined one does not."""
         return observed is not None and OPERATORS[self.operator](self.lead(observed), 0)

@@ -10,6 +10,7 @@ from reportgen.result.dataset import Concern
 from reportgen.result.document import Document, Result
 from reportgen.result.model import ModelResult
 from reportgen.result.review import KeyFigure
+from reportgen.result.rules import Abstention
 from reportgen.review import levels
 from reportgen.stats.intervals import simultaneous, wilson
 from reportgen.stats.metrics.catalogue import BUILT_IN
@@ -96,6 +97,11 @@ def ignores_threshold(result: Result) -> bool:
 def has_finding(result: Result, *codes: str) -> bool:
     """Whether one of these is raised about the candidate."""
     return any(each.code in codes and each.model == result.candidate for each in result.findings)
+
+
+def misses_its_accuracy(found: Abstention) -> bool:
+    """Whether the rows that it answers are clearly less often right than was asked."""
+    return is_under(found.safe_accuracy.high, found.target)
 
 
 def concern(result: Document, kind: Concern) -> str | None:

@@ -106,11 +106,9 @@ class Contest:
 
     def _is_near(self, found: Comparison, leader: int) -> bool:
         """On few rows a far worse model is not clearly behind, and no price makes up for that."""
-        metric = self.metrics[found.metric]
-        loss = -(found.difference.low or 0) if metric.better == "higher" else found.difference.high or 0
-        return loss <= _MOST_GIVEN_UP * (
-            1 if metric.better == "higher" else self.figures.of(leader).value(metric.name) or 0
-        )
+        if self.metrics[found.metric].better == "higher":
+            return -(found.difference.low or 0) <= _MOST_GIVEN_UP
+        return (found.difference.high or 0) <= _MOST_GIVEN_UP * (self.figures.of(leader).value(found.metric) or 0)
 
     def comparisons(self) -> tuple[Comparison, ...]:
         """For each metric and each (reference, candidate) that both have it."""

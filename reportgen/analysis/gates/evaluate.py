@@ -134,7 +134,7 @@ class Check:
     def restating(self, of_class: int | None) -> tuple[float, float] | None:
         """Returns the factors that take a predictive value to --prevalence, where the gate is on one."""
         plan = self.figures.plan
-        if self.rule.metric not in _OR_ENOUGH_FOR or self.rule.contrast or not plan.reweighting:
+        if not self.rule.is_on_a_predictive_value or self.rule.contrast or not plan.reweighting:
             return None
         of_negative, of_positive = plan.cost_factors
         is_of_positive = self.rule.metric == "precision" and of_class != 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from msgspec.structs import replace
@@ -171,7 +172,7 @@ class Thresholds:
         unsafe = tuple(name for name in kept if name in just_met or not are_safe)
         return kept | {name: chooser.meeting(name) for name in chooser.targets if name in (*unsafe, "budget")}, unsafe
 
-    @property
+    @cached_property
     def allowed(self) -> np.ndarray:
         """Which thresholds keep them all."""
         return self.chooser.meeting_all(self.kept_floors()[0].values())

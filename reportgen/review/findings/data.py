@@ -153,7 +153,8 @@ def lopsided_losses(result: Result) -> Outcome:
     """Rows that a model could not score are seldom a fair sample, least of all where they are mostly of one class."""
     source, lacking = result.input, Counter[str]()
     for each in source.dropped:
-        lacking.update({each.lacking: each.rows} if each.lacking else {})
+        if each.lacking:
+            lacking[each.lacking] += each.rows
     losses = {
         f"rows lack an output of {named(result, name)}": (rows, source.rows) for name, rows in lacking.most_common(1)
     }

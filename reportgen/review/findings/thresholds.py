@@ -157,7 +157,7 @@ def _short_of_accuracy(result: Result, found: Abstention) -> list[Raised]:
             f"From {found.threshold_text} upwards, {percent(found.coverage.value)} of rows just reach it, "
             "but on too few to expect the same of new data."
         )
-    elif standing.is_under(found.safe_accuracy.high, found.target):
+    elif standing.misses_its_accuracy(found):
         title, advice = f"The test rows miss {target}", _UNLIKE_ROWS
         right = percent(found.safe_accuracy.value)
         message = f"The validation rows keep {target}, but of the test rows answered {right} are right."

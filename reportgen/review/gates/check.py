@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from reportgen.options.decision import GateRule, match_name
 from reportgen.result.document import Document, Result
 from reportgen.result.review import Gate
-from reportgen.review.standing import is_under
+from reportgen.review.standing import misses_its_accuracy
 from reportgen.wording import class_nouns, counted, given_percent, listing, percent, quoted
 
 
@@ -24,7 +24,7 @@ def check_rules(result: Document, rules: Sequence[GateRule]) -> list[Gate]:
 def _void(result: Document, rule: GateRule, gate: Gate) -> Gate | None:
     """The share answered counts only at the accuracy that was asked for."""
     found = result.model().abstention if isinstance(result, Result) and rule.metric == "coverage" else None
-    if not found or not is_under(found.safe_accuracy.high, found.target):
+    if not found or not misses_its_accuracy(found):
         return None
     right, asked = percent(found.safe_accuracy.value), given_percent(found.target)
     detail = f"undefined: only {right} of the test rows answered are right, not {asked}"
@@ -38,7 +38,7 @@ def _overall(result: Document, rule: GateRule, gate: Gate) -> str:
 
 
 def _class_mix(result: Document, rule: GateRule) -> str:
-    if rule.metric not in ("precision", "npv") or not (result.decision and result.decision.prevalence):
+    if not rule.is_on_a_predictive_value or not (result.decision and result.decision.prevalence):
         return ""
     return " on this data’s class mix" if rule.contrast else " at --prevalence"
 
