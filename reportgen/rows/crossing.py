@@ -23,7 +23,9 @@ def crossed_column(columns: Sequence[SliceColumn], parts: Sequence[int], *, name
         raise ReportgenError(
             f"{cited(name)} makes {groups:,} groups, and the limit is {MAX_CROSSED_GROUPS:,}. Cross coarser columns."
         )
-    values = tuple(map("+".join, product(*(each.values for each in own))))
+    # Without brackets, '65+' and 'F' would read '65++F', and two groups could get one name.
+    spelled = ([f"({value})" if "+" in value else value for value in each.values] for each in own)
+    values = tuple(map("+".join, product(*spelled)))
     return SliceColumn(name, values, named, parts=tuple(parts), are_ranges=any(each.are_ranges for each in own))
 
 

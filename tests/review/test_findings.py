@@ -191,8 +191,11 @@ def test_a_plus_in_a_group_s_name_is_no_crossing():
     table["y_score"] = probabilities(
         random, table.y_true, np.where((table.age == "65+") & (table.sex == "F"), 0.3, 2.5)
     )
-    titles = [each.title for each in result_of(table, slice="age+sex").findings if each.column == "age+sex"]
+    result = result_of(table, slice="age+sex")
+    titles = [each.title for each in result.findings if each.column == "age+sex"]
     assert titles[0].endswith("in age 65+ and sex F")
+    crossed = {each.value for each in result.slices if each.column == "age+sex"}
+    assert crossed == {"(65+)+F", "(65+)+M", "young+F", "young+M"}
 
 
 @pytest.mark.parametrize(
