@@ -101,6 +101,8 @@ def _decision_without_truth(
     description: Description, asked: DecisionOptions, earlier: Document | None
 ) -> tuple[DecisionOptions, list[str]]:
     """A threshold that labels would choose is the earlier run's. What else needs them is left for the labelled runs."""
+    if description.task == "multiclass" and asked.min_accuracy:  # its --threshold is of an accuracy, too
+        asked = replace(asked, threshold=())
     typed = thresholds_of(asked)
     kept = DecisionOptions(asked.reference, asked.candidate, asked.threshold)
     points = {given for _, given in typed if isinstance(given, str)}

@@ -93,6 +93,14 @@ def for_later_runs(result: Document, options: Options) -> dict[str, Any]:
     return found
 
 
+def recommended_roles(result: Document) -> dict[str, Any]:
+    """Where a first look prefers a cheaper model to the leader, that is the one for a job to gate."""
+    ranking = result.ranking if isinstance(result, Result) else None
+    if not (ranking and ranking.by_order and ranking.cheaper and result.verdict.reason == "cheaper"):
+        return {}
+    return {"reference": ranking.cheaper.than, "candidate": ranking.cheaper.model}
+
+
 def inherited_note(taken: dict[str, Any]) -> list[str]:
     named = [
         f"{'truth' if role == 'label' else role} {cited_list(_columns_in(value), 3)}"

@@ -15,7 +15,14 @@ from reportgen.analysis.export.judged import judged_rows
 from reportgen.analysis.export.sample import sample_to_label
 from reportgen.analysis.unlabelled import analyse_unlabelled
 from reportgen.api.destinations import check_rows_outputs, dated, holds_rows, refuse_overwriting
-from reportgen.api.earlier import for_later_runs, inherited, inherited_note, inherited_roles, naming_the_earlier_run
+from reportgen.api.earlier import (
+    for_later_runs,
+    inherited,
+    inherited_note,
+    inherited_roles,
+    naming_the_earlier_run,
+    recommended_roles,
+)
 from reportgen.api.guards import ask_for_roles, forgotten_threshold, refuse_chosen_labels
 from reportgen.api.monitoring import earlier_runs, monitored
 from reportgen.api.provenance import created_now, provenance
@@ -168,7 +175,7 @@ def rows_files(found: Evaluated, outputs: Sequence[Path]) -> dict[Path, Content]
 def config_files(result: Document, options: Options, outputs: Sequence[Path]) -> dict[Path, bytes]:
     """With the run's own paths, which a result does not hold."""
     configs = [path for path in outputs if path.suffix.lower() == ".toml"]
+    reading = result.reading | recommended_roles(result)
     return {
-        path: config_text(result.reading, stored_options(options), path.parent).encode(errors="replace")
-        for path in configs
+        path: config_text(reading, stored_options(options), path.parent).encode(errors="replace") for path in configs
     }

@@ -100,6 +100,7 @@ class Against(Record, frozen=True):
     metrics: dict[str, Estimate]
     has_profile: bool
     period: tuple[str, str] | None = None
+    threshold_text: str | None = None
 
 
 def worst_first(found: Iterable[Drift]) -> list[Drift]:

@@ -27,7 +27,8 @@ def with_gates(result: D, rules: Sequence[GateRule], fail_on: Sequence[str], unc
         return replace(result, gates=tuple(gates))
     earlier = [_respelt(run, rules) for run in result.trend.runs[:-1]]
     now = replace(result.trend.runs[-1], gates=tuple(map(gate_outcome, gates)))
-    gates = [_with_streak(each, earlier) for each in gates]
+    # A gate that a night without labels cannot check has not begun to fail on the figures.
+    gates = [_with_streak(each, [run for run in earlier if run.labelled == now.labelled]) for each in gates]
     return replace(result, gates=tuple(gates), trend=replace(result.trend, runs=(*earlier, now)))
 
 

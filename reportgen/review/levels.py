@@ -52,5 +52,6 @@ GAP_LEFT = 0.25  # of the gap at the thresholds in use, once each model has its 
 IMPROVEMENT = 0.02  # from which the runs before it are no longer the norm
 SCORE_DRIFT = 0.05  # the largest gap between two cumulative distributions
 MIX_SHIFT, MIX_SHIFT_OF_RATE, LEAST_MIX_SHIFT = 0.05, 0.3, 0.002  # this much, or this share of a rare class's rate
+MIX_TO_NAME = 0.1  # of a fall, which a column's mix must explain to be named
 VOLUME, EARLY_VOLUME = 2, 4  # times the usual range of rows; the latter until a history has seen a whole week
 FEWEST_TREND_RUNS = 5

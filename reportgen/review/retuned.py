@@ -45,7 +45,8 @@ def at_best(result: Result, names: tuple[str, str] | None = None) -> str:
     """'Given a precision of 90% or more, “b” finds 17.8% of the positives at 0.81, and “a” 52.0% at 0.6'."""
     found = result.retuned
     assert found
-    opening = f"Given {wanted(result)}" if found.floors else "At their best thresholds"
+    is_safe = any(result.model().operating_points[name].safe for name in found.floors)
+    opening = f"Given {wanted(result)}{' on new data' * is_safe}" if found.floors else "At their best thresholds"
     verb, unit = {
         "cost": ("costs", " a row"),
         "f1": ("reaches an F1 of", ""),

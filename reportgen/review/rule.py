@@ -45,7 +45,7 @@ def _abstention(result: Result, rule: DecisionRule) -> tuple[str, str]:
     assert found
     where = "on the test rows" if found.is_validated else "here"
     margin = f"which leaves a margin over {given_percent(found.target)} for new data"
-    margin = f"against the {given_percent(found.target)} asked for" if found.is_validated else margin
+    margin = f"against the {given_percent(found.target)} asked for" if found.is_validated or found.is_given else margin
     if coverage.value == 1:
         return (
             "answer every row",

@@ -142,7 +142,14 @@ def decline_behind(result: Result, group: Slice) -> str | None:
 
 
 def regressed_classes(result: Result) -> list[tuple[str, SliceTest]] | None:
-    return _flagged([(name, each.regression) for name, each in result.model().per_class.items()])
+    """The large gaps first, by their rows: a class that loses its rows also costs a small one its precision."""
+
+    def weight(found: tuple[str, SliceTest]) -> tuple[bool, float]:
+        gap = abs(found[1].value - found[1].against)
+        return gap >= levels.LARGE_GAP, gap * result.class_balance[found[0]].support
+
+    flagged = _flagged([(name, each.regression) for name, each in result.model().per_class.items()])
+    return flagged and sorted(flagged, key=weight, reverse=True)
 
 
 def _flagged(parts: Sequence[tuple[T, SliceTest | None]]) -> list[tuple[T, SliceTest]] | None:
@@ -228,7 +235,9 @@ def is_lead_unsettled(result: Result) -> bool:
 
 
 def lags_guessing(result: Result) -> bool:
-    """Whether its predictions are far less accurate than the majority's, beyond noise."""
+    """Whether its predictions are far less accurate than the majority's, unless the user goes by other figures."""
+    if "headline" in result.provenance.options and "accuracy" not in result.headline_metrics:
+        return False
     lead = result.model().baseline_test.difference
     return is_under(lead.value, -levels.LAG_BEHIND_GUESSING) and is_under(lead.high, 0)
 

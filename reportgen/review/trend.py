@@ -99,9 +99,8 @@ def _against(saved: Document, comparable: Sequence[Run], result: Document) -> Ag
     names = dict.fromkeys([*result.headline_metrics, *_SIDE_BY_SIDE])
     shared = {name: figures[name] for name in names if name in figures and name in result.model().metrics}
     file = str(result.provenance.options.get("against", ""))
-    return Against(
-        file, recorded(source.name), source.rows, saved.provenance.created, shared, bool(saved.profile), source.period
-    )
+    name, created, threshold = recorded(source.name), saved.provenance.created, saved.model().threshold_text
+    return Against(file, name, source.rows, created, shared, bool(saved.profile), source.period, threshold)
 
 
 def _labelled(runs: Sequence[Run]) -> list[Run]:

@@ -122,7 +122,9 @@ class Plan:
 
     def beside(self, description: Description, census: Census, names: Collection[str] | None = None) -> "Plan":
         """Returns the plan for other rows or only some metrics, with the rules that were chosen and no gates."""
-        metrics = {name: each for name, each in self.metrics.items() if names is None or name in names}
+        wanted = {name: each for name, each in self.metrics.items() if names is None or name in names}
+        lenders = {each.formula.borrows for each in wanted.values()}
+        metrics = {name: each for name, each in self.metrics.items() if name in wanted or name in lenders}
         plan = replace(self, description=replace(description, slice_columns=()), metrics=metrics, gates=())
         return plan.with_rules([each.rule for each in self.models], census)
 

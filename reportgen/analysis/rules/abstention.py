@@ -11,7 +11,9 @@ from reportgen.analysis import curves
 from reportgen.analysis.counting.census import Census, units_of
 from reportgen.analysis.counting.figures import Figures
 from reportgen.analysis.counting.plan import Plan
+from reportgen.analysis.thresholds.in_use import exact_text, thresholds_asked
 from reportgen.errors import ReportgenError
+from reportgen.options.decision import thresholds_of
 from reportgen.result.base import Estimate
 from reportgen.result.charts import Coverage
 from reportgen.result.rules import Abstention
@@ -57,11 +59,13 @@ def with_abstention(
             partial(_count_grids, plan, list(map(quantile_cuts, judged)))
         ).threshold_grids
     rules, found = [], []
-    for model, *tallies, grid in zip(plan.models, judged, choosing, threshold_grids, strict=True):
+    typed = thresholds_of(plan.options) if plan.description.task == "multiclass" else ()
+    given = thresholds_asked(plan.description.models, typed)
+    for model, *tallies, grid, cut in zip(plan.models, judged, choosing, threshold_grids, given, strict=True):
         ranked, chooser = map(Ranked.of, tallies)
-        own = structs.replace(_abstention(ranked, chooser, grid, target), is_validated=bool(validation))
+        own = structs.replace(_abstention(ranked, chooser, grid, target, cut), is_validated=bool(validation))
         least = np.inf if own.safe_threshold is None else own.safe_threshold
-        coverage = ChosenCoverage.at(ranked, int(ranked.last_flagged(least)))
+        coverage = ChosenCoverage() if own.is_given else ChosenCoverage.at(ranked, int(ranked.last_flagged(least)))
         rules.append(replace(model.rule, least_confidence=least, coverage=coverage))
         found.append((own, curves.coverage(tallies[0], grid)))
     return plan.with_rules(rules, census), found
@@ -95,7 +99,11 @@ def _count_grids(plan: Plan, cuts: list[np.ndarray], batch: Batch) -> _ByConfide
     )
 
 
-def _abstention(judged: Ranked, chooser: Ranked, grid: ThresholdGrid | None, target: float) -> Abstention:
+def _abstention(
+    judged: Ranked, chooser: Ranked, grid: ThresholdGrid | None, target: float, given: float | str | None
+) -> Abstention:
+    """A confidence that is `given` takes the place of the safe one."""
+
     def lowest(allowed: np.ndarray) -> float | None:
         return float(chooser.lowest[np.flatnonzero(allowed)[-1]]) if allowed.any() else None
 
@@ -115,4 +123,8 @@ def _abstention(judged: Ranked, chooser: Ranked, grid: ThresholdGrid | None, tar
     safe = lowest(np.logical_and.reduce(kept))
     texts = [None if cut is None else threshold_text_at(cut, judged, chooser) for cut in (plain, safe)]
     figures = estimate(SELECTION_RATE, plain), estimate(PRECISION, plain)
-    return Abstention(target, plain, *figures, safe, estimate(PRECISION, safe), texts[0], texts[1])
+    if isinstance(given, float):
+        safe, texts[1] = given, exact_text(given)
+    return Abstention(
+        target, plain, *figures, safe, estimate(PRECISION, safe), texts[0], texts[1], is_given=given is not None
+    )

@@ -47,7 +47,7 @@ def check_options(description: Description, options: DecisionOptions) -> None:
     points = {given for _, given in thresholds_of(options) if isinstance(given, str)}
     suited = {
         "binary": flags,
-        "multiclass": ["--min-accuracy"],
+        "multiclass": ["--min-accuracy", *["--threshold"] * bool(options.min_accuracy and not points)],
         "multilabel": ["--threshold"] * (points <= {"best_f1"}),
     }
     if unsuited := [flag for flag in flags if flag not in suited[description.task]]:
@@ -64,7 +64,7 @@ def check_options(description: Description, options: DecisionOptions) -> None:
         )
 
 
-def _thresholds_asked(models: Sequence[ModelInfo], typed: Sequence[Typed]) -> list[float | str | None]:
+def thresholds_asked(models: Sequence[ModelInfo], typed: Sequence[Typed]) -> list[float | str | None]:
     """For each model: a number, the name of an operating point, or nothing."""
     asked: dict[int | None, float | str] = {}
     for name, given in typed:
@@ -87,7 +87,7 @@ def _thresholds_asked(models: Sequence[ModelInfo], typed: Sequence[Typed]) -> li
 
 
 def _checked(asked: float | str | None, model: ModelInfo) -> float | str | None:
-    if model.scale == "probability" and isinstance(asked, float) and not 0 <= asked <= 1:
+    if model.scale in ("probability", "confidence") and isinstance(asked, float) and not 0 <= asked <= 1:
         raise ReportgenError(
             f"--threshold {asked:g} is outside 0 to 1, and the scores of {quoted(model.name)} are "
             "probabilities. Give it as a share, such as 0.5 for 50%."
@@ -98,11 +98,12 @@ def _checked(asked: float | str | None, model: ModelInfo) -> float | str | None:
 def choose_rules(description: Description, census: Census, options: DecisionOptions) -> list[Rule]:
     if description.task == "multilabel":
         return _rules_by_label(description, thresholds_of(options))
+    typed = thresholds_of(options) if description.task == "binary" else ()  # of more classes, it cuts the confidence
     return [
         _by_expected_cost(at, description.models[at], census, options)
         if asked == "expected_cost"
         else _choose_rule(at, description.models[at], asked, census, options)
-        for at, asked in enumerate(_thresholds_asked(description.models, thresholds_of(options)))
+        for at, asked in enumerate(thresholds_asked(description.models, typed))
     ]
 
 
@@ -124,7 +125,7 @@ def _rules_by_label(description: Description, typed: Sequence[Typed]) -> list[Ru
             raise ReportgenError(f"--threshold is given twice for {quoted(label)}. Keep one.")
     return [
         _by_label(at, models[at], [own.get(label, shared) for label in labels])
-        for at, shared in enumerate(_thresholds_asked(models, others))
+        for at, shared in enumerate(thresholds_asked(models, others))
     ]
 
 

@@ -148,11 +148,10 @@ def _plot_gate(axes: Axes, gate: Gate, runs: Sequence[TrendRun], values: Mapping
     text = f"gate {given_percent(limit) if is_share else f'{limit:.10g}'}".replace("-", MINUS)
     axes.plot(axes.get_xlim(), [limit] * 2, color=colour, linewidth=0.6)
     label_line(axes, axes.get_xlim(), [limit] * 2, text, colour)
-    outcomes = _outcomes(gate, runs)
+    outcomes = {place: past for place, past in _outcomes(gate, runs).items() if place in values}
     failed = [place for place, past in outcomes.items() if not past.passed]
-    crossed = [place for place in failed if place in values]
     style: dict[str, Any] = {"color": ALERT, "mec": "white", "mew": 0.6, "ms": 7.5 if len(runs) <= _FEW_RUNS else 5}
-    axes.plot(crossed, [values[place] for place in crossed], "X", zorder=5.5, clip_on=False, **style)
+    axes.plot(failed, [values[place] for place in failed], "X", zorder=5.5, clip_on=False, **style)
     if len(outcomes) < 2:
         return f"The gate {'passed' if gate.passed else 'failed'}, and no earlier run had it."
     of_runs = f"{len(outcomes)} runs" + " that had it" * (len(outcomes) < len(runs))

@@ -102,7 +102,14 @@ def _of_comparison(result: Result) -> Evidence | None:
         return Evidence(("precision_recall", "differences"), "comparison")
     leader = ranking.leaders.get(ranking.metric)
     is_outdone = bool(ranking.by_order and leader and result.candidate not in (leader.model, *leader.tied))
-    return Evidence((*["models"] * is_outdone, _contrast(result, ranking.metric), "differences"), "comparison")
+    return Evidence(
+        (
+            *["models"] * (is_outdone or result.verdict.reason == "cheaper"),
+            _contrast(result, ranking.metric),
+            "differences",
+        ),
+        "comparison",
+    )
 
 
 def _contrast(result: Result, ranked_by: str) -> str:

@@ -64,6 +64,7 @@ def data_line(result: Document) -> str:
         if isinstance(result, Result) and positive is not None
         else ""
     )
+    earlier = result.against.threshold_text if result.against else None
     facts = (
         source.name not in result.title and shortened(source.name, 60),
         counted(source.rows, f"{source.split} row" if source.split else "row")
@@ -78,6 +79,7 @@ def data_line(result: Document) -> str:
         not isinstance(result, Result) and "no labels",
         _models(result),
         threshold and f"threshold\N{NO-BREAK SPACE}{threshold}{' or below' * result.model().lower_is_positive}",
+        earlier not in (None, threshold) and f"earlier threshold\N{NO-BREAK SPACE}{earlier}",
     )
     return " · ".join(str(fact) for fact in facts if fact)
 
@@ -103,7 +105,7 @@ def stated_rule(result: Result) -> StatedRule | None:
     if (cheaper := result.ranking and result.ranking.cheaper) and cheaper.model != result.candidate:
         return None
     is_asked = not advised or advised.changes or advised.floors or advised.objective == "cost"
-    if not (rule.text and is_asked) or result.verdict.rests_on in ("rule-decides", "metric-drop"):
+    if not (rule.text and is_asked) or result.verdict.rests_on in ("rule-decides", "metric-drop", "target-not-met"):
         return None
     in_use = result.model().threshold_text
     where = f"at the threshold of {in_use}" if in_use else "of the predictions as they are"
@@ -132,7 +134,7 @@ def _overall(result: Result, name: str) -> HeadlineFigure:
         name,
         replace(info, title=metric_titles(result)[name]),
         estimate,
-        _track(estimate, no_skill, info.target),
+        _track(estimate, no_skill, info),
         result.model(result.reference).metrics.get(name) if result.reference else None,
         next((change for change in against_reference(result) if change.metric == name), None),
         no_skill,
@@ -154,7 +156,7 @@ def _particular(result: Result, key: KeyFigure, estimate: Estimate) -> HeadlineF
     info = result.info(key.metric)
     info = replace(info, title=f"{info.title} {where}")
     reference = _estimate(result, key, result.reference) if result.reference else None
-    return HeadlineFigure(key.metric, info, estimate, _track(estimate, None, info.target), reference, change)
+    return HeadlineFigure(key.metric, info, estimate, _track(estimate, None, info), reference, change)
 
 
 def _holder(result: Result, key: KeyFigure, model: str) -> Any:
@@ -194,9 +196,11 @@ def _history(trend: Trend, metric: str) -> History | None:
     return History(points, shift.reference if shift else None, bool(shift and shift.flagged))
 
 
-def _track(estimate: Estimate, no_skill: float | None, target: float | None) -> tuple[float, float]:
+def _track(estimate: Estimate, no_skill: float | None, info: MetricInfo) -> tuple[float, float]:
     shown = [value for value in (estimate.value, estimate.low, estimate.high, no_skill) if value is not None]
-    if target is not None:
+    if info.is_measure and any(shown):  # a price has no reason to reach 1
+        return min([0, *shown]), 1.25 * max([0, *shown])
+    if (target := info.target) is not None:
         reach = max([1, *(abs(value - target) for value in shown)])
         return target - reach, target + reach
     return min([0, *shown]), max([1, *shown])

@@ -3,7 +3,7 @@
 from reportgen.result.document import Document, Result
 from reportgen.result.drift import BLANK, BREAKS, OTHER, Drift, worst_first
 from reportgen.review.findings.check import Outcome, Raised, check
-from reportgen.review.findings.trend import awaits_a_profile, is_population_shift
+from reportgen.review.findings.trend import awaits_a_profile, is_population_shift, partial_explanation
 from reportgen.review.phrases import lasting, share_against
 from reportgen.review.standing import is_under
 from reportgen.wording import listing, number, quoted
@@ -62,8 +62,15 @@ def _raised(result: Document, found: Drift, companions: list[str]) -> Raised:
         advice = (
             "Mend the step that makes this column, and score these rows again. Do not retrain or recalibrate on them."
         )
-    is_explaining = isinstance(result, Result) and is_population_shift(result) and not is_broken
-    title, cause = _TITLES[found.change or "shifted"].format(name), "population-shift" if is_explaining else None
+    title = _TITLES[found.change or "shifted"].format(name)
+    cause = _told_with(result, found.column) if isinstance(result, Result) and not is_broken else None
     if found.change in ("stuck", "blank") and is_under(found.share, 0.9):
         title += " in some rows"
     return Raised("critical" if is_broken else "warning", title, message, advice, column=found.column, cause=cause)
+
+
+def _told_with(result: Result, column: str) -> str | None:
+    """The finding that has said already how a column's mix has moved."""
+    if is_population_shift(result):
+        return "population-shift"
+    return "metric-drop" if (found := partial_explanation(result)) and found.column == column else None

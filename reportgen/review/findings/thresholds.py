@@ -7,7 +7,7 @@ from reportgen.result.rules import Abstention
 from reportgen.review import levels, standing
 from reportgen.review.advice import FLOORED, cost_of, demands, price
 from reportgen.review.findings.check import Outcome, Raised, check
-from reportgen.review.phrases import at_prevalence, capitalised, metric_name, metric_value, named
+from reportgen.review.phrases import at_prevalence, capitalised, interval, metric_name, metric_value, named
 from reportgen.review.retuned import pair_of, threshold_option
 from reportgen.review.rule import least_cost
 from reportgen.review.standing import BROKEN, defined, key_figure, missed_targets
@@ -149,6 +149,8 @@ def target_not_met(result: Result) -> Outcome:
 
 def _short_of_accuracy(result: Result, found: Abstention) -> list[Raised]:
     target, advice = f"{given_percent(found.target)} accuracy", "Relax the target, or improve the model."
+    if found.is_given:
+        return _misses_at_the_given_confidence(result, found)
     if found.threshold is None:
         title, message = f"No confidence reaches {target}", "Even its surest answers are wrong too often."
     elif found.safe_threshold is None:
@@ -163,6 +165,16 @@ def _short_of_accuracy(result: Result, found: Abstention) -> list[Raised]:
         message = f"The validation rows keep {target}, but of the test rows answered {right} are right."
     else:
         return []
+    return [Raised("warning", title, message, advice, result.candidate, figure=key_figure(result, "coverage"))]
+
+
+def _misses_at_the_given_confidence(result: Result, found: Abstention) -> list[Raised]:
+    if not standing.misses_its_accuracy(found):
+        return []
+    title = f"A confidence of {found.safe_threshold_text} misses {given_percent(found.target)} accuracy"
+    right = found.safe_accuracy
+    message = f"Of the rows that it then answers, {percent(right.value)} are right ({interval(right, percent)})."
+    advice = "Find out what has changed. To choose a confidence anew, leave out --threshold."
     return [Raised("warning", title, message, advice, result.candidate, figure=key_figure(result, "coverage"))]
 
 

@@ -3,6 +3,7 @@
 from reportgen.result.document import Document, Result
 from reportgen.result.drift import Drift, Explanation
 from reportgen.result.review import KeyFigure, Severity, Shift
+from reportgen.review import levels
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.phrases import (
     as_earlier,
@@ -18,7 +19,7 @@ from reportgen.review.phrases import (
 from reportgen.review.standing import BROKEN, defined, key_figure
 from reportgen.wording import count, counted, listing, number, percent, quoted
 
-_FREE_OF_MIX = ("roc_auc", "recall", "balanced_accuracy")
+_FREE_OF_MIX = ("roc_auc", "gini", "ks", "recall", "balanced_accuracy")
 
 
 def _is_first(result: Document) -> bool:
@@ -113,13 +114,19 @@ def at_earlier_mix(result: Result, found: Explanation) -> str:
     )
 
 
-def what_is_left(result: Result) -> str | None:
-    """Of the clearest fall that no mix explains, where a mix has moved at all."""
-    if not (left := [each for each in result.explanations if not each.explains]):
+def partial_explanation(result: Result) -> Explanation | None:
+    """Of the clearest fall that no mix explains, the column that has moved and accounts for some of it."""
+    found = max((each for each in result.explanations if not each.explains), key=lambda e: e.remains, default=None)
+    if not found or not any(each.column == found.column and each.change for each in result.drift):
         return None
-    found = max(left, key=lambda each: each.remains)
-    if not any(each.column == found.column and each.change for each in result.drift):
-        return "No column’s mix explains it."
+    drop = next(each for each in flagged_shifts(result, "metric-drop") or () if each.subject == found.metric)
+    regained = (defined(found.at_earlier_mix.value) - drop.value) / (drop.reference - drop.value)
+    return found if regained >= levels.MIX_TO_NAME else None
+
+
+def what_is_left(result: Result) -> str | None:
+    if not (found := partial_explanation(result)):
+        return None if all(each.explains for each in result.explanations) else "No column’s mix explains it."
     doubt = "the mix does not explain all of it" if found.remains else "these rows cannot tell how much is the mix’s"
     return f"{at_earlier_mix(result, found).removesuffix('.')}, so {doubt}."
 
@@ -164,7 +171,7 @@ def awaits_a_profile(result: Document) -> bool:
 @check(
     "score-drift",
     "trend",
-    "Scores and predictions are distributed as before.",
+    "The outputs that can be compared are distributed as before.",
     (*BROKEN, "feature-drift", "metric-drop", "class-mix-shift"),
     needs="scores or predictions, in this run and earlier ones",
     is_early=lambda result: (

@@ -27,7 +27,7 @@ def _void(result: Document, rule: GateRule, gate: Gate) -> Gate | None:
     if not found or not misses_its_accuracy(found):
         return None
     right, asked = percent(found.safe_accuracy.value), given_percent(found.target)
-    detail = f"undefined: only {right} of the test rows answered are right, not {asked}"
+    detail = f"undefined: only {right} of the rows answered are right, not {asked}"
     return replace(gate, passed=False, observed=None, groups=(), detail=detail)
 
 

@@ -45,6 +45,8 @@ def _sentences(case: Case, row: Row, later: Sequence[Row]) -> tuple[str, ...]:
     opening = [evidence, summary] if row.leads(case) else [summary, evidence]
     caveat = next((each.evidence(case) for each in later if each.is_caveat(case) and each.evidence(case)), None)
     closing = [] if row.decision == "choose-another" else [case.advice(row.decision), caveat]
+    if case.outcome:  # what speaks against a switch outweighs the threshold to switch at
+        closing.reverse()
     needed = dict.fromkeys(filter(None, [*opening, *closing]))
     room = max(_MOST_SENTENCES - len(needed), 0)
     fitting = [each for each in details if each and each not in needed][:room]

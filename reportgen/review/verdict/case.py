@@ -14,12 +14,20 @@ from reportgen.review.findings.breakdown import is_unusable
 from reportgen.review.findings.trend import first_drop
 from reportgen.review.gains import briefly
 from reportgen.review.outcome import paired_figure
-from reportgen.review.phrases import group_name, is_short_of_clusters, metric_name, metric_value, named, saving
+from reportgen.review.phrases import (
+    group_name,
+    is_short_of_clusters,
+    metric_name,
+    metric_value,
+    named,
+    saving,
+    with_interval,
+)
 from reportgen.review.retuned import wanted
 from reportgen.review.standing import defined
 from reportgen.review.verdict import comparison, predictions
 from reportgen.review.verdict.grade import Grade, grade
-from reportgen.wording import day, given_percent, listing, number, percent
+from reportgen.wording import counted, day, given_percent, listing, number, percent
 
 
 @dataclass(frozen=True)
@@ -97,13 +105,22 @@ class Case:
         result = self.result
         if not self.outcome:
             leader = comparison.leader_in_words(result) if result.models[1:] else None
-            return [self.grade.sentence, predictions.in_words(result, "It"), leader]
+            return [self.grade.sentence, self._on_training_rows, predictions.in_words(result, "It"), leader]
         is_usable = (result.task == "binary" or result.model().grading) and standing.shows_skill(result.model())
         own = predictions.in_words(result, self.subject) if is_usable else self.grade.sentence
         if self.is_open_field:
             own = None if self.is_outdone else own  # it would be taken for the leader's
             return [comparison.leader_in_words(result), comparison.against_reference(result), own]
         return [comparison.against_reference(result), comparison.on_measures(result), *comparison.details(result), own]
+
+    @property
+    def _on_training_rows(self) -> str | None:
+        """Where the two intervals are apart. For a scorecard, this is development against out-of-time."""
+        found = (model := self.result.model()).training
+        if not found or not standing.is_under(model.metrics[found.metric].high, found.estimate.low or 0):
+            return None
+        there = with_interval(self.result, found.metric, found.estimate)
+        return f"It did clearly better on the {counted(found.rows, 'training row')} ({there})."
 
     def advice(self, decision: Action) -> str | None:
         """On the threshold: where it was asked for or needs mending, and the candidate is still in the running."""

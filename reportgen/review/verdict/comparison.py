@@ -133,8 +133,8 @@ def leader_in_words(result: Result) -> str:
 
 
 def held_back_by_answers(result: Result) -> list[str]:
-    """Returns the models that would lead, if the answers that could not be read were right."""
-    if not result.ranking or "no_answer_rate" not in result.glossary:
+    """Returns the models that would lead if their unread answers were right, unless a pattern says how to read them."""
+    if not result.ranking or "no_answer_rate" not in result.glossary or "answer_pattern" in result.reading:
         return []
     figures = {
         each.name: [defined(each.metrics[name].value) for name in ("accuracy", "no_answer_rate")]

@@ -7,7 +7,7 @@ and {title} that finding's title.
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from reportgen.result.review import Action, KeyFigure
+from reportgen.result.review import Action, KeyFigure, Outcome
 from reportgen.review import levels, standing
 from reportgen.review.findings import CHECKS
 from reportgen.review.findings.scores import fault_of_reference
@@ -125,13 +125,12 @@ def _is_advised(it: Case, what: str) -> bool:
 
 def _lags_for_nothing(it: Case) -> bool:
     """Costs and floors may call for a threshold that makes many errors."""
-    is_excused = standing.has_aim(it.result) or standing.ignores_threshold(it.result)
-    return standing.lags_guessing(it.result) and not is_excused
+    return standing.lags_guessing(it.result) and not standing.has_aim(it.result)
 
 
-def _is_bargain(role: str) -> Callable[[Case], object]:
-    """Whether the two models are as good, and the one in that role is clearly lower on a measure."""
-    return lambda it: it.duel == "same" and (found := it.cheaper) and found.model == getattr(it.result, role)
+def _is_bargain(role: str, outcome: Outcome = "same") -> Callable[[Case], object]:
+    """Whether the two models have that outcome, and the one in that role is clearly lower on a measure."""
+    return lambda it: it.duel == outcome and (found := it.cheaper) and found.model == getattr(it.result, role)
 
 
 def _is_clean(it: Case) -> bool:
@@ -159,6 +158,12 @@ DECISIONS = (
     Row("mismatched-scores", "check-data", "The scores do not match the predictions", is_final=True),
     Row("feature-drift", "check-data", "Check the inputs: {title}", _is_critical("feature-drift")),
     Row("population-shift", "use-with-care", "The rows have changed: {title}"),
+    Row(
+        "miscalibrated",
+        "check-data",
+        "Check the rows, then recalibrate: the class mix has changed, and {title}",
+        lambda it: it.finding("metric-drop") and mix_explains_drop(it.result) and _is_at_fault(it),
+    ),
     Row(
         "metric-drop",
         "check-data",
@@ -219,6 +224,12 @@ DECISIONS = (
     Row("worse", "keep-reference", "Do not switch to {it.subject}: {it.loss}", lambda it: it.duel == "worse"),
     Row("worse-in-part", "keep-reference", "Do not switch yet: {it.loss}", _loses_in_part),
     Row("trade-off", "weigh-trade-off", "A trade-off: {it.gain}, but {it.loss}", lambda it: it.duel == "trade-off"),
+    Row(
+        "cheaper",
+        "weigh-trade-off",
+        "Consider {it.subject}: not clearly behind {it.lead}, and {it.saving}",
+        _is_bargain("candidate", "unclear"),
+    ),
     Row(
         "unclear",
         "label-more",

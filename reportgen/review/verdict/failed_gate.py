@@ -22,7 +22,7 @@ def failure(
     (gate, rule), *others = ((gate, rule) for gate, rule in zip(result.gates, rules, strict=True) if not gate.passed)
     opening = f"{len(others) + 1} gates failed" if others else "Gate failed"
     opening = f"Gate failing since {day(gate.streak.since)}" if gate.streak else opening
-    if row.is_final:
+    if row.is_final or (gate.metric == "coverage" and gate.observed is None and row.reason == "target-not-met"):
         return f"{opening}. {headline}", figure
     if not isinstance(rule, str):
         return f"{opening}: {_shortfall(result, gate, rule)}", _figure(gate, rule)
