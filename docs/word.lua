@@ -39,6 +39,15 @@ local function spelled_out(span)
   end
 end
 
+-- A finding's severity opens its first paragraph, and its advice follows in the same one.
+local function run_together(div)
+  if div.classes:includes("finding") then
+    local severity = pandoc.utils.stringify(div.content[1]):gsub("^%l", string.upper)
+    local text = pandoc.utils.blocks_to_inlines(div.content[2].content, {pandoc.Space()})
+    return pandoc.Para(pandoc.Inlines({pandoc.Strong(severity .. ":"), pandoc.Space()}) .. text)
+  end
+end
+
 -- Small type, and each column as wide as its longest word or a part of its longest text.
 local function fitted(grid)
   local widths, total, rows = {}, 0, grid.head.rows:clone()
@@ -52,7 +61,7 @@ local function fitted(grid)
   end
   for at in ipairs(grid.colspecs) do total = total + (widths[at] or 0) + 3 end
   grid.colspecs = grid.colspecs:map(function(column, at) return {column[1], ((widths[at] or 0) + 3) / total} end)
-  local small = '<w:sz w:val="14"/>'
+  local small = '<w:sz w:val="15"/>'
   return grid:walk({
     traverse = "topdown",
     Strong = function(bold) return run(pandoc.utils.stringify(bold), "<w:b/>" .. small), false end,
@@ -63,10 +72,11 @@ local function fitted(grid)
 end
 
 return {{
-  Meta = function(meta) meta.title = nil return meta end,
+  Meta = function(meta) meta.title, meta.author = nil, nil return meta end,
   Link = function(link) return link.classes:includes("back") and {} or nil end,
   Blocks = without_what_only_a_screen_uses,
   Figure = function(figure) return figure.content .. figure.caption.long end,
   Image = as_png,
   Span = spelled_out,
+  Div = run_together,
 }, {Table = fitted}}

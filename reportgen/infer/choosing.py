@@ -39,14 +39,14 @@ def chosen(
 ) -> Chosen:
     """`columns` are those without a role so far. Beside outputs that options name, nothing is asked."""
     named = [Claim(output, Strength.USUAL, output.own) for output in asked]
-    features = list(filter(_is_feature, without(columns[:2000], (claim.output for claim in found))))
-    strongest = _strongest(found, truth, features, is_job, settled=bool(asked))
+    has_features = any(map(_is_feature, without(columns[:2000], (claim.output for claim in found))))
+    strongest = _strongest(found, truth, has_features, is_job, settled=bool(asked))
     if len(strongest) > 4 * MAX_MODELS and not asked:
         raise too_many_models(len(strongest), strongest[0].column)
     taken, restated = _without_restatements(named + strongest[: 4 * MAX_MODELS])
     taken = _one_of_each_bare_name(taken)
     doubts = _weigh_the_rest(found, taken, restated, truth)
-    passed = [c for c in found if c not in taken and c not in restated and _is_worth_naming(c, bool(features))]
+    passed = [c for c in found if c not in taken and c not in restated and _is_worth_naming(c, truth, has_features)]
     doubts = list(dict.fromkeys([*doubts, *filter(_stops_a_job, passed)])) if is_job and taken else doubts
     if doubts and not asked and (is_job or len(doubts) <= _MOST_DOUBTS):
         raise _beside_the_models(doubts, taken, truth)
@@ -85,18 +85,28 @@ def _is_evaluation(truth: Column) -> bool:
 
 
 def _strongest(
-    found: Sequence[Claim], truth: Column, features: Sequence[Column], is_job: bool, *, settled: bool
+    found: Sequence[Claim], truth: Column, has_features: bool, is_job: bool, *, settled: bool
 ) -> list[Claim]:
     """The claims that need no support from others: those of the top strength, and the best of each joined file."""
     top = Strength.USUAL if settled else max((claim.strength for claim in found), default=Strength.NONE)
     best = [claim for claim in found if claim.strength == top and top and not claim.column.origin]
+    if len(truth.counts) > 2 and top < Strength.USUAL:  # one score is then at most a prediction's partner
+        best = [claim for claim in best if not claim.is_lone_score] or best
     if joined := _best_of_each_file(found):
         return best + joined if top > Strength.FAINT else joined
     if top == Strength.VALUES:
-        return _by_values(best, truth, features, is_job)
-    if top == Strength.FAINT and not _are_safe_though_faint(best, truth, features):
+        return _by_values(best, truth, has_features, is_job)
+    if top == Strength.FAINT and not _will_do_though_faint(best, truth, has_features):
         raise _model_or_feature(best, truth)
     return best
+
+
+def _will_do_though_faint(found: Sequence[Claim], truth: Column, has_features: bool) -> bool:
+    """They are one model's, or all under models' names; and nothing suggests a table to fit models to."""
+    are_few = len({claim.is_score for claim in found}) == len(found) or all(claim.is_plain for claim in found)
+    answers = (claim for claim in found if set(claim.own) <= names.ANSWER | {"pd"})
+    has_answer = any(claim.column.is_probability or truth.has_distinctive_classes for claim in answers)
+    return are_few and (has_answer or _is_evaluation(truth) or not has_features)
 
 
 def _best_of_each_file(found: Sequence[Claim]) -> list[Claim]:
@@ -104,38 +114,25 @@ def _best_of_each_file(found: Sequence[Claim]) -> list[Claim]:
     return [claim for claim in found if claim.column.origin and 0 < claim.strength == tops[claim.column.origin]]
 
 
-def _are_safe_though_faint(found: Sequence[Claim], truth: Column, features: Sequence[Column]) -> bool:
-    """At most one of each kind, or all under models' names; and nothing suggests a table to fit models to."""
-    if not all(claim.is_plain for claim in found) and len({claim.is_score for claim in found}) < len(found):
-        return False
-    if _is_evaluation(truth) or not features:
-        return True
-    return any(
-        set(claim.own) <= names.ANSWER | {"pd"} and (claim.column.is_probability or truth.has_distinctive_classes)
-        for claim in found
-    )
-
-
-def _by_values(found: Sequence[Claim], truth: Column, features: Sequence[Column], is_job: bool) -> list[Claim]:
+def _by_values(found: Sequence[Claim], truth: Column, has_features: bool, is_job: bool) -> list[Claim]:
     """Where no name marks an output. Features may be 0 and 1, or lie between them, so more is needed."""
     in_words = [claim for claim in found if not claim.is_score and truth.has_distinctive_classes]
-    is_apart = not features and (_is_evaluation(truth) or (len(found) == 1 and (in_words or found[0].is_score)))
-    taken = list(found) if is_apart else in_words if _is_evaluation(truth) else []
-    if taken and not is_job:
-        return taken
-    is_alone = len(found) == 1 and not features and association(found[0].output, truth)
-    if doubts := taken or in_words or (found if is_alone else _like_outputs(found, truth)):
+    is_alone = len(found) == 1 and not has_features
+    if _is_evaluation(truth):
+        evident = in_words if has_features else list(found)
+    else:
+        evident = list(found) if is_alone and (in_words or found[0].is_score) else []
+    if evident and not is_job:
+        return evident
+    if doubts := evident or in_words or _like_outputs(found, truth, is_expected=is_alone or _is_evaluation(truth)):
         raise _model_or_feature(doubts, truth)
     return []
 
 
-def _like_outputs(found: Sequence[Claim], truth: Column) -> list[Claim]:
+def _like_outputs(found: Sequence[Claim], truth: Column, *, is_expected: bool) -> list[Claim]:
     """Fitting on a model's own output would make no sense, and a feature is rarely the very chance of a class."""
-    if _is_evaluation(truth) and not truth.own:
-        return [claim for claim in found if association(claim.output, truth)]
-    scores = [claim for claim in found if claim.is_score and claim.column.is_probability]
-    is_chance = len(scores) == 1 and association(scores[0].output, truth) and is_calibrated(scores[0].column, truth)
-    return scores if is_chance else []
+    telling = [claim for claim in found if association(claim.output, truth)]
+    return [claim for claim in telling if is_expected or (claim.is_score and is_calibrated(claim.column, truth))]
 
 
 def _one_of_each_bare_name(taken: Sequence[Claim]) -> list[Claim]:
@@ -157,72 +154,55 @@ def _one_of_each_bare_name(taken: Sequence[Claim]) -> list[Claim]:
 def _weighed(claim: Claim, taken: Sequence[Claim], truth: Column) -> Ruling:
     near = [other for other in taken if other.column.origin == claim.column.origin]
     peers = [other for other in near if other.is_score == claim.is_score]
+    rulings: set[Ruling] = set()
     if not any(peer.own in (claim.own, ()) for peer in peers):
         rulings = {_as_partner(claim, other, truth) for other in near if other not in peers}
-        if found := rulings - {"pass"}:
-            return "take" if "take" in found else "ask"
-    if not taken or (claim.is_score and len(truth.counts) > 2):
-        return "pass"
+    classes = max([len(truth.counts), *(len(other.output.fields) for other in taken)])
+    if taken and not (claim.is_lone_score and classes > 2):
+        rulings.add(_as_rival(claim, peers))
+    return "take" if "take" in rulings else "ask" if "ask" in rulings else "pass"
+
+
+def _as_rival(claim: Claim, peers: Sequence[Claim]) -> Ruling:
+    """Whether it is another model, beside those of its kind."""
     if claim.strength > Strength.VALUES and claim.names_a_model and any(peer.names_a_model for peer in peers):
         return "take"
-    return _as_stranger(claim, peers, truth)
-
-
-def _as_stranger(claim: Claim, peers: Sequence[Claim], truth: Column) -> Ruling:
-    column = claim.column
-    alike = [peer for peer in peers if not claim.is_score or _same_scale(column, peer.output)]
+    # Points are no kin of probabilities.
+    alike = [peer for peer in peers if not claim.is_score or claim.output.is_within_unit == peer.output.is_within_unit]
     if kinship := max((_kinship(claim, peer) for peer in alike), default=0):
         return "take" if kinship == 2 else "ask"
-    if claim.strength >= Strength.LIKELY:
-        is_like_a_model = (
-            alike or not peers or column.is_probability or (claim.own and column.words[0] in names.PLAIN_SCORE)
-        )
-        return "ask" if is_like_a_model else "pass"
-    is_answer = claim.strength == Strength.FAINT and not claim.is_score and truth.has_distinctive_classes
-    return "ask" if is_answer and not peers else "pass"
+    return (
+        "ask" if claim.strength >= Strength.LIKELY and (alike or not peers or claim.column.is_probability) else "pass"
+    )
 
 
 def _as_partner(claim: Claim, other: Claim, truth: Column) -> Ruling:
     """Whether a prediction and a score are evidently one model's."""
     score, prediction = (claim, other) if claim.is_score else (other, claim)
-    is_named = claim.strength > Strength.VALUES
-    if (is_named and claim.own and claim.own == other.own) or _follow(claim, prediction, score):
+    is_named, classes = claim.strength > Strength.VALUES, len(truth.counts)
+    # A named score may have been overruled on some rows. A flag under any name may have been cut from a score.
+    if (is_named or claim is score) and follows(
+        prediction.column, score.output, OVERRULED * (is_named and claim is score)
+    ):
         return "take"
-    if len(score.output.fields) > 1 or score.output.classes:
+    if is_named and claim.own and claim.own == other.own:
+        return "take"
+    if not score.is_lone_score or score.output.classes:
         return "pass"
     if claim is score:
-        return "take" if is_named and _is_confidence(claim, len(truth.counts)) else "pass"
-    if not may_be_confidence(score.column, len(truth.counts)):
+        return "take" if is_named and _is_confidence(claim.column, classes) else "pass"
+    if not may_be_confidence(score.column, classes):
         return "pass"
-    return "take" if (is_named and not claim.own) or truth.has_distinctive_classes else "ask"
+    return "take" if truth.has_distinctive_classes else "ask"
 
 
-def _follow(claim: Claim, prediction: Claim, score: Claim) -> bool:
-    """A likely score may have been overruled on some rows. A flag under any name may be cut from a score."""
-    if claim.strength == Strength.VALUES:
-        return claim is score and follows(prediction.column, score.output)
-    is_likely = claim is score and (claim.strength >= Strength.LIKELY or not claim.own)
-    return follows(prediction.column, score.output, OVERRULED * is_likely)
-
-
-def _is_confidence(claim: Claim, classes: int) -> bool:
+def _is_confidence(column: Column, classes: int) -> bool:
     """Under a moved threshold, or in percent, a confidence is still high. Of many classes it need not be."""
-    column = claim.column
-    if may_be_confidence(column, classes) and (classes <= 10 or claim.strength > Strength.FAINT):
+    if may_be_confidence(column, classes):
         return True
-    is_called = column.has(names.CONFIDENCE) or (not claim.own and column.has(names.PROBABILITY))
-    if not (is_called and (column.is_probability or 50 < column.finite.max(initial=0) <= 100)):
+    if not (column.has(names.CONFIDENCE) and (column.is_probability or 50 < column.finite.max(initial=0) <= 100)):
         return False
     return classes > 2 or bool(np.median(column.finite) > (0.6 if column.is_within_unit else 60))
-
-
-def _same_scale(column: Column, peer: Output) -> bool:
-    other = peer.first
-    if not (len(column.finite) and len(other.finite)) or column.is_within_unit != other.is_within_unit:
-        return False
-    sizes = sorted(np.abs(each.finite).max() for each in (column, other))
-    is_signed_alike = (column.finite.min() < 0) == (other.finite.min() < 0)
-    return column.is_within_unit or bool(is_signed_alike and sizes[1] <= 5 * sizes[0])
 
 
 def _kinship(claim: Claim, peer: Claim) -> int:
@@ -240,22 +220,18 @@ def _kinship(claim: Claim, peer: Claim) -> int:
     return int(_STEMS.isdisjoint(other))
 
 
-def _is_worth_naming(claim: Claim, has_features: bool) -> bool:
+def _is_worth_naming(claim: Claim, truth: Column, has_features: bool) -> bool:
     column = claim.column
     if claim.strength == Strength.VALUES:
-        return column.is_probability and not has_features
-    if claim.strength:
-        return True
+        return column.is_probability and not has_features if claim.is_score else truth.has_distinctive_classes
     is_called = column.has(names.SCORE) or names.is_prediction(column.header)
-    return is_called and (not (claim.own and claim.is_score) or claim.output.is_within_unit)
+    return bool(claim.strength or (is_called and (not (claim.own and claim.is_score) or claim.output.is_within_unit)))
 
 
 def _beside_the_models(doubts: Sequence[Claim], taken: Sequence[Claim], truth: Column) -> ReportgenError:
     doubted = cited_list(claim.column.name for claim in doubts)
     choices = [(_options(taken, truth), f"to leave {doubted} out")]
-    if more := [
-        claim for claim in doubts if not claim.is_score or len(truth.counts) <= 2 or len(claim.output.fields) > 1
-    ]:
+    if more := [claim for claim in doubts if not claim.is_lone_score or len(truth.counts) <= 2]:
         skills = [max(association(claim.output, truth) for claim in own) for own in (taken, more)]
         everything = sorted([*taken, *more], key=lambda claim: claim.column.order)
         is_likelier = skills[1] > skills[0] / 2 and max(claim.strength for claim in more) != Strength.FAINT
@@ -307,8 +283,6 @@ def _without_restatements(taken: Sequence[Claim]) -> tuple[list[Claim], list[Cla
 def _restates(claim: Claim, better: Claim) -> bool:
     if claim.column.origin != better.column.origin or claim.is_score != better.is_score:
         return False
-    if claim.column in better.output.columns or better.column in claim.output.columns:
-        return True
     if claim.is_score:
         return _restates_scores(claim, better)
     # 'pred_2' never agrees with 'pred_1', as no other model would manage.
@@ -318,14 +292,11 @@ def _restates(claim: Claim, better: Claim) -> bool:
 
 def _restates_scores(claim: Claim, better: Claim) -> bool:
     output, matrix = claim.output, better.output.matrix
-    if len(output.fields) > 1:
-        return matrix.shape[1] > 1 and claim.own == better.own
-    if matrix.shape[1] > 2:
-        return claim.own == better.own or not (better.own or claim.column.has(names.MODEL))
-    if claim.own != better.own and (claim.column.has(names.MODEL) or better.own or matrix.shape[1] == 1):
+    is_same_name = claim.own == better.own
+    if len(output.fields) > 1 or (matrix.shape[1] > 2 and is_same_name):
+        return is_same_name
+    if not is_same_name and (claim.column.has(names.MODEL) or better.own or matrix.shape[1] == 1):
         return False
-    twins = matrix[:, -1], np.abs(matrix[:, -1] - 0.5), better.output.one_score
-    least = (
-        0.8 if better.output.is_within_unit and not output.is_within_unit else 0.99
-    )  # calibration may differ by fold
+    twins = matrix[:, -1], matrix.max(axis=1), np.abs(matrix[:, -1] - 0.5), better.output.one_score
+    least = 0.99 if output.is_within_unit else 0.8  # calibration may differ by fold
     return any(abs(rank_correlation(output.matrix[:, 0], twin)) > least for twin in twins)

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
@@ -43,6 +42,10 @@ class Claim:
         return self.output.is_score
 
     @property
+    def is_lone_score(self) -> bool:
+        return self.is_score and len(self.output.fields) == 1
+
+    @property
     def is_plain(self) -> bool:
         """Its own words, if any, only name a model."""
         return names.only_name_a_model(self.own)
@@ -63,9 +66,7 @@ class _Context:
         subject = set(truth.own)
         self.names_the_truth = bool(subject) and any(c.has(_OUTPUT) and subject <= set(c.own) for c in self.columns)
         others = [column for column in columns if column.origin == truth.origin and column.own != truth.own]
-        self.targets = {
-            c.own: c.role == "label" or c.has(names.TRUTH | names.TARGET) for c in others if _may_be_target(c)
-        }
+        self.targets = {c.own: c.has(names.TRUTH | names.TARGET) for c in others if _may_be_target(c)}
 
     def _is_bookkeeping(self, column: Column) -> bool:
         if column.role:
@@ -99,20 +100,16 @@ class _Context:
         return is_made or (is_of_truth and column.has(names.SCORE)) or not _ABOUT_OUTPUTS.isdisjoint(words)
 
     def _is_for_another_target(self, own: tuple[str, ...]) -> bool:
-        """'upsell_prob' belongs to the column 'upsell', and 'pred_3c_svm' to 'true_3c'."""
-        subject = set(self.truth.own)
-        for start, end in combinations(range(min(len(own), 12) + 1), 2):
-            if (is_target := self.targets.get(own[start:end])) is not None:
-                is_ours = bool(subject) and subject <= set(own) and not subject < set(own[start:end])
-                is_whole = end - start == len(own) and not names.only_name_a_model(own)
-                if not is_ours and (is_target or (is_whole and (self.names_the_truth or () in self.keys))):
-                    return True
-        return False
+        """'pred_3c_svm' belongs to 'true_3c'; and beside 'churn_prob', 'upsell_prob' to the column 'upsell'."""
+        if not own or (self.truth.own and set(self.truth.own) <= set(own)):
+            return False
+        is_twin = self.names_the_truth and own in self.targets
+        return is_twin or any(
+            target and is_called and set(target) <= set(own) for target, is_called in self.targets.items()
+        )
 
 
 def _may_be_target(column: Column) -> bool:
-    if column.role:
-        return column.role == "label"
     return not (names.is_prediction(column.header) or column.has(_OUTPUT | names.MODEL | names.ANSWER - names.TARGET))
 
 
@@ -186,11 +183,12 @@ class _Candidate:
     @property
     def varies_like_a_probability(self) -> bool:
         """A learning rate, 'lr', has a few small values."""
-        column = self.column
-        if not column.is_probability:
-            return False
-        distinct = len(np.unique(column.finite))
-        return distinct > 1 and (column.finite.max() > 0.1 or distinct > min(10, column.filled / 10))
+        values = self.column.finite
+        return self.column.is_probability and len(np.unique(values)) > (1 if values.max() > 0.1 else 10)
+
+    @property
+    def is_sized_as_called(self) -> bool:
+        return self.is_score_sized if self.has(names.SCORE) else self.varies_like_a_probability
 
     @property
     def has_a_score_s_scale(self) -> bool:
@@ -211,11 +209,10 @@ class _Candidate:
 
     @property
     def is_chance_of_truth(self) -> bool:
-        """'pclick', or a trade's own word: lenders' 'pd', advertisers' 'pctr', or R's 'fitted'."""
+        """'pclick', or a trade's own word: lenders' 'pd' and advertisers' 'pctr'."""
         is_called = "pd" in self.column.words or self.column.folded in ("pctr", f"p{self.context.truth.folded}")
         is_called = is_called or (self.column.header in self.context.classes and not is_number(self.column.header))
-        is_fitted = self.column.words == ("fitted",) and self.column.is_fractional
-        return len(self.context.classes) == 2 and (is_fitted or (is_called and self.varies_like_a_probability))
+        return len(self.context.classes) == 2 and is_called and self.varies_like_a_probability
 
 
 _PREDICTION: Rules[_Candidate] = (
@@ -238,8 +235,7 @@ _SCORE: Rules[_Candidate] = (
     (Strength.NONE, lambda it: it.has(names.CONFIDENCE) and not np.ptp(it.column.finite)),
     (Strength.USUAL, lambda it: it.is_called_score and (it.is_score_sized or (it.has(names.SCORE) and not it.own))),
     (Strength.USUAL, lambda it: it.is_called_score and it.has(names.SCORE) and it.column.is_within_unit),
-    (Strength.USUAL, lambda it: it.has(names.SURE_MODEL) and it.is_plain and it.has(names.SCORE) and it.is_score_sized),
-    (Strength.USUAL, lambda it: it.has(names.SURE_MODEL) and it.is_plain and it.varies_like_a_probability),
+    (Strength.USUAL, lambda it: it.has(names.SURE_MODEL) and it.is_plain and it.is_sized_as_called),
     (Strength.LIKELY, lambda it: it.has(names.SURE_MODEL) and it.column.is_probability),
     (
         Strength.LIKELY,
@@ -247,8 +243,7 @@ _SCORE: Rules[_Candidate] = (
     ),
     (Strength.VALUES, lambda it: it.column.folded == "pvalue"),
     (Strength.LIKELY, lambda it: it.has(_SURE_SCORE) and it.has_a_score_s_scale),
-    (Strength.LIKELY, lambda it: it.column.words[:1] in [("score",), ("scores",)] and it.has_a_score_s_scale),
-    (Strength.LIKELY, lambda it: it.column.words[:1] == ("p",) and it.own and it.column.is_probability),
+    (Strength.LIKELY, lambda it: it.column.words[:1] in [("score",), ("p",)] and it.own and it.has_a_score_s_scale),
     (Strength.FAINT, lambda it: it.has(names.SCORE) and it.has_a_score_s_scale),
     (Strength.FAINT, lambda it: it.has(names.CONFIDENCE) and not it.own),
     (Strength.FAINT, lambda it: it.has(names.FAINT_PREDICTION) and it.is_plain and it.varies_like_a_probability),
@@ -264,21 +259,26 @@ def claims(columns: Sequence[Column], truth: Column, classes: Collection[str], a
     found = _prediction_claims(context)
     said = [output for output in asked if not output.is_score]
     said += [claim.output for claim in found if claim.strength >= Strength.LIKELY][:10]
-    rest = without(context.columns, [claim.output for claim in found if claim.strength > Strength.VALUES])
     try:
-        whole = _class_scores(rest, context, said)
+        whole = _class_scores(context.columns, context, said)
     except ReportgenError:
         if not any(output.is_score for output in asked):
             raise
         whole = []
-    lone = _rated(without(rest, whole), context, _SCORE)
-    for column, strength in lone.items():
-        output = Output.lone(column, named_class(column, classes, list(lone)[:200], truth), is_score=True)
-        found.append(context.claim(output, strength))
-    found = [claim for claim in found if claim.is_score or claim.column not in lone]
-    found += [context.claim(output, Strength.USUAL) for output in whole]
+    sure = [claim.output for claim in found if claim.strength > Strength.VALUES]
+    lone = _rated(without(context.columns, [*whole, *sure]), context, _SCORE)
+    predictions = set(without(context.columns, whole)) - lone.keys()
+    found = [claim for claim in found if claim.column in predictions] + _score_claims(lone, whole, context)
     faint = [claim.output for claim in found if claim.strength == Strength.FAINT and not claim.is_score][:10]
     return [replace(c, strength=Strength.NONE) if _is_no_output(c, truth, said, faint) else c for c in found]
+
+
+def _score_claims(lone: dict[Column, Strength], whole: Sequence[Output], context: _Context) -> list[Claim]:
+    def output(column: Column) -> Output:
+        return Output.lone(column, named_class(column, context.classes, list(lone)[:200], context.truth), is_score=True)
+
+    strengths = {output(column): strength for column, strength in lone.items()} | dict.fromkeys(whole, Strength.USUAL)
+    return [context.claim(*each) for each in strengths.items()]
 
 
 def _rated(columns: Sequence[Column], context: _Context, rules: Rules[_Candidate]) -> dict[Column, Strength]:
@@ -358,7 +358,7 @@ def _by_largest(prediction: Column, columns: Sequence[Column], classes: Collecti
 def _summing_to_one(columns: Sequence[Column], context: _Context, guide: Column) -> list[Output]:
     """Such scores are one model's, and are asked about unless the truth's name binds them."""
     truth, classes = context.truth, context.classes
-    called = [column for column in columns if column.has(_OUTPUT) and column.is_numeric]
+    called = [c for c in columns if c.has(_OUTPUT) and c.is_numeric and (c.is_fractional or c.has(names.SCORE))]
     groups = [called, [column for column in called if column.is_probability]]
     if not called and len(columns) <= len(classes) + MAX_COLUMNS:
         groups.append(_unnamed_shares(columns, truth, len(classes)))

@@ -83,9 +83,8 @@ def class_groups(
     for stem, named in islice(stems(columns, classes).items(), _MAX_STEMS):
         bound = {name: column for name, column in named.items() if column.is_numeric}
         is_called = asked or names.has(stem.text, names.SCORE) or any(column.role for column in bound.values())
-        # Whole numbers under another name are one-hot features, or several models' predictions.
-        if used.isdisjoint(bound.values()) and any(is_called or column.is_fractional for column in bound.values()):
-            says_score = is_called or names.has(stem.text, names.PREDICTION)
+        says_score = is_called or names.has(stem.text, names.PREDICTION)
+        if bound and used.isdisjoint(bound.values()) and (is_called or _may_be_scores([*bound.values()], says_score)):
             others = _same_stem(stem, bound, [c for c in columns if c not in used], classes, says_score)
             group = _completed(stem, bound, others, classes, guide) or _group(
                 stem, bound, others, classes, says_score, asked
@@ -94,6 +93,12 @@ def class_groups(
                 groups.append(Output.of(stem, group))
                 used.update(group.values())
     return groups
+
+
+def _may_be_scores(columns: Sequence[Column], says_score: bool) -> bool:
+    """Whole numbers are one-hot features or several models' predictions, unless they mark one class between them."""
+    is_one_hot = says_score and len(columns) > 2 and sums_to_one(side_by_side(columns))
+    return is_one_hot or any(column.is_fractional for column in columns)
 
 
 def _is_numbered(stem: Stem, bound: dict[str, Column]) -> bool:

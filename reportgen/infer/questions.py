@@ -11,6 +11,7 @@ MAX_CHOICES = 5
 Choice = tuple[str, str]  # the options to paste, and the case in which they are right
 FIT: Choice = "--model logistic", "to fit a model, if the table has no predictions"
 MULTILABEL: Choice = "--multilabel", "if a row can have several labels"
+NO_LABELS: Choice = "--no-labels", "if the labels are still to come"
 FREE_TEXT: Choice = "--free-text", "to match each answer to a class, and count any other as wrong"
 
 

@@ -27,8 +27,7 @@ def with_gates(result: D, rules: Sequence[GateRule], fail_on: Sequence[str], unc
         return replace(result, gates=tuple(gates))
     earlier = [_respelt(run, rules) for run in result.trend.runs[:-1]]
     now = replace(result.trend.runs[-1], gates=tuple(map(gate_outcome, gates)))
-    # A gate that a night without labels cannot check has not begun to fail on the figures.
-    gates = [_with_streak(each, [run for run in earlier if run.labelled == now.labelled]) for each in gates]
+    gates = [_with_streak(each, earlier, is_labelled=now.labelled) for each in gates]
     return replace(result, gates=tuple(gates), trend=replace(result.trend, runs=(*earlier, now)))
 
 
@@ -47,9 +46,11 @@ def _respelt(run: TrendRun, rules: Sequence[GateRule]) -> TrendRun:
     return replace(run, gates=tuple(replace(one, rule=today.get(_meaning(one.rule), one.rule)) for one in run.gates))
 
 
-def _with_streak(gate: Gate, earlier: Sequence[TrendRun]) -> Gate:
-    failed = [(run.created, any(each.rule == gate.rule and not each.passed for each in run.gates)) for run in earlier]
-    if gate.passed or not (found := streak(failed)):
+def _with_streak(gate: Gate, earlier: Sequence[TrendRun], *, is_labelled: bool) -> Gate:
+    """A night without labels may have failed only for lack of them, so that does not count against labelled runs."""
+    failed = ((run, any(each.rule == gate.rule and not each.passed for each in run.gates)) for run in earlier)
+    found = streak([(run.created, own) for run, own in failed if run.labelled or not (own and is_labelled)])
+    if gate.passed or not found:
         return gate
     return replace(gate, streak=found, detail=f"{gate.detail}; has failed {since(found)}")
 

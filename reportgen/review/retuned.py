@@ -46,7 +46,11 @@ def at_best(result: Result, names: tuple[str, str] | None = None) -> str:
     found = result.retuned
     assert found
     is_safe = any(result.model().operating_points[name].safe for name in found.floors)
-    opening = f"Given {wanted(result)}{' on new data' * is_safe}" if found.floors else "At their best thresholds"
+    opening = (
+        f"Given {wanted(result)}{', with a margin for new data' * is_safe}"
+        if found.floors
+        else "At their best thresholds"
+    )
     verb, unit = {
         "cost": ("costs", " a row"),
         "f1": ("reaches an F1 of", ""),

@@ -100,7 +100,7 @@ def _check_predictions(table: Table, survey: Survey, found: LabelSurvey) -> None
             "are pasted together. Pass the files themselves, which are matched by name."
         )
     # With one class each, a model that is always wrong is as likely as a mismatch.
-    is_apart = said.isdisjoint(true) and not (len(true) == len(said) == 1 and labels.are_boolean(true | said))
+    is_apart = said.isdisjoint(true) and not len(true) == len(said) == 1
     if not is_apart and not (survey.rows >= 10 * len(true) and _are_numbered_apart(true, said)):
         return
     doubt = (

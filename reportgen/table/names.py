@@ -154,7 +154,7 @@ def says_logits(name: str) -> bool:
 def is_prediction(name: str) -> bool:
     """Such as 'y_pred', 'model_label', 'top1' or a tester's 'actual_output'."""
     phrases = {("top", "1"), ("most", "likely"), ("actual", "output"), ("actual", "response")}
-    by_machine = has(name, _MACHINE) and has(name, ANSWER)
+    by_machine = has(name, _MACHINE) and has(name, ANSWER - {"target", "targets"})
     return has(name, PREDICTION) or by_machine or not phrases.isdisjoint(pairwise(words(name)))
 
 

@@ -57,3 +57,29 @@ def test_a_measure_may_have_any_name_but_a_metrics():
         assert result.gates[0].observed == pytest.approx(table.price.mean())
     with pytest.raises(ReportgenError, match="already called recall"):
         result_of(table.rename(columns={"price": "recall"}), measure="recall")
+
+
+def test_the_job_of_a_first_look_gates_the_model_that_it_recommended(tmp_path):
+    models = [("large", 0.85, 0.01, 0), ("medium", 0.849, 0.002, 0), ("small", 0.6, 0.0001, 0)]
+    (config,) = reportgen.evaluate(calls(*models), measure="price").save(tmp_path / "job.toml")
+    models[1] = "medium", 0.7, 0.002, 0
+    report = reportgen.evaluate(calls(*models), config=config, gate="accuracy >= 0.8")
+    assert (report.result.candidate, report.result.reference, report.passed) == ("medium", "large", False)
+
+
+def test_a_cheaper_candidate_that_is_not_clearly_behind_is_worth_considering():
+    table = calls(("old", 0.85, 0.01, 0), ("new", 0.85, 0.001, 0)).reset_index(drop=True)
+    is_new = table.model == "new"
+    table.loc[is_new & (table.id < 60), "prediction"] = table.label
+    table.loc[is_new & (table.id >= ROWS - 15), "prediction"] = "A"
+    table.loc[~is_new & table.id.between(60, 400), "prediction"] = table.label
+    table.loc[is_new & table.id.between(400, 700), "prediction"] = table.label
+    verdict = result_of(table, measure="price").verdict
+    assert (verdict.outcome, verdict.decision, verdict.reason) == ("unclear", "weigh-trade-off", "cheaper")
+
+
+def test_a_pattern_settles_how_answers_are_read_and_every_model_s_unread_ones_are_quoted(tmp_path):
+    table = calls(("a", 0.7, 1, 0), ("b", 0.95, 1, 0.3), ("c", 0.8, 1, 0))
+    report = reportgen.evaluate(table, answer_pattern="^([A-D])$", show="prediction")
+    assert (report.result.verdict.reason, report.result.candidate) == ("leads", "c")
+    assert "Probably the second" in report.save(tmp_path / "r.html")[0].read_text(encoding="utf-8")

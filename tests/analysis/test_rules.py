@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.metrics import f1_score, precision_recall_curve
+from statsmodels.stats.proportion import proportion_confint
 
 import reportgen
 from reportgen.errors import ReportgenError
@@ -212,3 +213,18 @@ def test_the_first_page_states_the_rule(tmp_path):
 def test_a_rule_without_what_it_needs_is_refused(options, words):
     with pytest.raises(ReportgenError, match=words):
         result_of(binary(), **options)
+
+
+@pytest.mark.parametrize(("cut", "holds"), [(0.9, True), (0.3, False)])
+def test_a_given_confidence_is_tested_and_not_chosen_anew(cut, holds):
+    table = multiclass(3000, distance=1.5)
+    scores = table.iloc[:, 1:].to_numpy()
+    answered, right = scores.max(axis=1) >= cut, scores.argmax(axis=1) == table.y_true
+    result = result_of(table, min_accuracy=0.9, threshold=cut, gate="coverage >= 0.05")
+    coverage = result.model().metrics["coverage"]
+    assert coverage.value == pytest.approx(answered.mean())
+    assert (coverage.low, coverage.high) == pytest.approx(proportion_confint(answered.sum(), 3000, method="wilson"))
+    assert result.model().abstention.safe_accuracy.value == pytest.approx(right[answered].mean())
+    assert (result.gates[0].passed, "target-not-met" not in codes(result)) == (holds, holds)
+    night = result_of(table.iloc[:, 1:], no_labels=True, min_accuracy=0.9, threshold=cut)
+    assert night.input.rows == 3000

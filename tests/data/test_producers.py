@@ -68,7 +68,6 @@ def test_every_producer_has_a_sample_that_is_recognised_and_read(read, write, mo
 @pytest.mark.parametrize(
     "columns",
     [
-        {"label": y, "pred": hard, "obs": range(ROWS)},
         {"member": flag, "Label": y, "Score": p},
         {"member": flag, "Label": y, "Score_0": q, "Score_1": p},
     ],

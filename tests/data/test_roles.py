@@ -204,6 +204,14 @@ def test_each_reading_of_a_question_can_be_pasted_and_the_first_is_right(read, r
     [
         ({"default": y, "pd": p, "owner": flag, "grade": pet, "age": age}, "default"),
         ({"owner": flag, "age": age, "animal": pet}, "animal"),
+        ({"label": y, "pred": hard, "obs": range(ROWS)}, "label"),
+        ({"target_x": y, "target_y": p}, "target_x"),
+        ({"home": pet, "away": guess, "prob1": p, "prob1_outcome": y}, "prob1_outcome"),
+        (
+            {"Correct Answer": pet, "LLM Output": [f"Text {at}" for at in range(ROWS)], "Extracted": guess},
+            "Correct Answer",
+        ),
+        ({"is_calm": share > 0.5, "calm_score": share, "won": y, "rf_predicted": hard}, "won"),
         ({"class": pet, "status": fate[y], "prediction": fate[hard]}, "status"),
         ({"target": np.array(["Ann", "Bob"])[flag], "stance": fate[y], "pred": fate[hard]}, "stance"),
     ],
@@ -341,17 +349,16 @@ def test_a_learning_rate_is_no_score(read):
     ("columns", "likeliest"),
     [
         ({"noisy_label": np.where(share < 0.2, 1 - y, y), "clean_label": y, "pred": hard}, {"label": "clean_label"}),
-        ({"true_a": y, "true_b": flag, "score_a": p, "score_b": p2}, {"multilabel": True}),
+        ({"true_a": y, "true_b": flag, "score_a": p, "score_b": p2}, {"multilabel": True, "label": "true_*"}),
     ],
 )
 def test_multilabel_comes_first_only_where_each_flag_has_an_output(refusal, columns, likeliest):
     assert next(offered(refusal(columns))) == likeliest
 
 
-def test_one_flag_in_each_row_is_one_class(refusal):
-    message = refusal(per_class("is_{}", np.eye(3, dtype=int)[kind]) | per_class("prob_{}"))
-    assert "exactly one" in message
-    assert "--multilabel" not in message
+def test_a_flag_for_each_class_is_offered_as_labels(read, refusal):
+    columns = per_class("is_{}", np.eye(3, dtype=int)[kind]) | per_class("prob_{}")
+    assert np.array_equal(read(columns, **next(offered(refusal(columns)))).scores(), probabilities)
 
 
 @pytest.mark.parametrize(
@@ -435,3 +442,35 @@ def test_a_column_that_two_options_name_is_not_said_to_be_missing(refusal, optio
 def test_of_two_columns_under_unknown_names_the_first_is_offered_first_as_the_truth(refusal):
     message = refusal({"aktual": y, "prediksi": (p > 0.5).astype(int)})
     assert [options["label"] for options in offered(message)] == ["aktual", "prediksi"]
+
+
+def test_a_confidence_marks_its_prediction_and_not_the_truth(read):
+    rows = read({"Category": pet, "Judge": guess, "Judge_confidence": probabilities.max(axis=1)})
+    assert (rows.truth(), rows.predicted()) == (pet.tolist(), guess.tolist())
+
+
+def test_probabilities_that_are_all_0_or_1_are_one_model(read):
+    one_hot = np.eye(3, dtype=int)[ranked[:, 0]]
+    rows = read({"target": kind, **{f"prediction_{at}": one_hot[:, at] for at in range(3)}})
+    assert (len(rows.models), rows.scores().tolist()) == (1, one_hot.tolist())
+
+
+def test_a_latency_beside_predictions_of_many_classes_is_no_model(read):
+    rows = read({"label": pet, "gpt_4o_prediction": guess, "time-gemini-2.0-flash": share / 4})
+    assert rows.names == ["gpt_4o_prediction"]
+
+
+def test_a_column_of_the_classes_that_is_not_used_is_named(read):
+    assert (
+        "prediction: 'phase_two'" in read({"y_true": pet, "y_pred": guess, "phase_two": PETS[ranked[:, 1]][::-1]}).said
+    )
+
+
+def test_a_model_that_is_wrong_on_every_row_is_not_offered_a_renaming(read):
+    rows = read({"y_true": ["unsafe"] * 10, "y_pred": ["safe"] * 10})
+    assert (rows.truth(), rows.predicted()) == (["unsafe"] * 10, ["safe"] * 10)
+
+
+@pytest.mark.parametrize(("truth", "event"), [({"churn": y}, "1"), ({"status": fate[y]}, "churn")])
+def test_a_score_for_the_negated_event_is_the_other_class_s(read, truth, event):
+    assert read({**truth, "p_not_churn": q}, positive=event).scores() == pytest.approx(p)

@@ -6,8 +6,10 @@ from msgspec.structs import replace
 from PIL import Image
 from pypdf import PdfReader
 
+import reportgen
 from reportgen.result.document import to_json
 from reportgen.result.review import About, Finding, Gate
+from tests.simulate import binary
 
 
 def test_a_binary_report_is_a_short_a4_document_with_its_result_attached(result_of, render):
@@ -118,3 +120,12 @@ def test_only_embedded_images_reach_the_pdf(result_of, render, tmp_path):
 
 def test_with_many_classes_the_pdf_says_what_it_leaves_out(result_of, pdf_pages):
     assert "This PDF leaves out the other 30" in " ".join(pdf_pages(result_of("many classes")))
+
+
+def test_the_widest_table_stays_within_the_margin(render):
+    table = binary(1500).assign(sex=["F", "M"] * 750, **{"Existing risk score": binary(1500, 1.0).y_score})
+    result = reportgen.evaluate(table, score=["Existing risk score", "y_score"], fairness="sex").result
+    starts = []
+    for page in PdfReader(io.BytesIO(render(result, "pdf"))).pages:
+        page.extract_text(visitor_text=lambda text, cm, tm, *_: text.strip() and starts.append(tm[4] * cm[0] + cm[4]))
+    assert max(starts) < 595 - 57

@@ -297,3 +297,31 @@ def test_a_rise_in_risk_is_told_as_miscalibration_even_though_the_class_mix_has_
     result = result_of(riskier, against=saved, threshold=0.3, headline="roc_auc", no_slices=True)
     assert "class-mix-shift" in codes(result)
     assert result.verdict.decision == "recalibrate"
+
+
+def test_any_figure_can_be_a_headline_and_be_restated_at_the_earlier_mix(tmp_path):
+    earlier = reportgen.evaluate(night(0, 10_000))
+    (path,) = earlier.save(tmp_path / "earlier.json")
+    names, later = list(earlier.result.model().metrics), night(1, new=0.7)
+    explained = {
+        each.metric
+        for name in [*np.array_split([name for name in names if name != "roc_auc"], 5)]
+        for each in result_of(later, against=path, headline=name.tolist()).explanations
+    }
+    assert {"ks", "gini", "log_loss"} <= explained
+
+
+def test_more_positives_under_the_same_scores_are_told_as_probabilities_that_are_too_low(tmp_path):
+    random = np.random.default_rng(0)
+    risk = random.choice([0.01, 0.03, 0.08, 0.2], 20_000)
+    then, now = (pd.DataFrame({"y_true": random.binomial(1, risk * times), "y_score": risk}) for times in (1, 1.5))
+    (path,) = reportgen.evaluate(then, threshold=0.1).save(tmp_path / "development.json")
+    report = reportgen.evaluate(now, against=path, headline=["gini", "oe_ratio"])
+    assert (report.result.verdict.reason, report.result.verdict.figure.metric) == ("miscalibrated", "oe_ratio")
+    assert "earlier threshold" in report.save(tmp_path / "r.md")[0].read_text(encoding="utf-8")
+
+
+def test_a_gate_that_a_night_without_labels_could_not_check_has_not_been_failing(tmp_path):
+    result_of(night(0), history=tmp_path)
+    unlabelled(night(1), history=tmp_path, gate="roc_auc >= 0.99")
+    assert result_of(night(2), history=tmp_path, gate="roc_auc >= 0.99").gates[0].streak is None

@@ -245,3 +245,21 @@ def test_a_review_of_probabilities_advises_no_threshold():
     result = result_of(binary(5000, 1.2, rate=0.1), headline=["gini", "oe_ratio"])
     assert result.recommendation.advice is None
     assert "threshold" not in " ".join([result.verdict.headline, *result.verdict.sentences])
+
+
+def test_accuracy_is_no_caveat_for_whoever_goes_by_other_figures():
+    table = binary(4000, distance=1.2, rate=0.05)
+    assert result_of(table, threshold=0.08).verdict.reason == "behind-guessing"
+    assert result_of(table, threshold=0.08, headline=["gini", "recall"]).verdict.decision == "use"
+
+
+def test_the_class_that_lost_its_rows_is_named_before_the_one_that_got_them():
+    old = np.repeat(["cancel", "pause", "other"], [300, 50, 1000])
+    new = np.where(np.arange(len(old)) < 120, "pause", old)
+    verdict = result_of(pd.DataFrame({"y_true": old, "pred_old": old, "pred_new": new})).verdict
+    assert [each.value for each in verdict.losses if each.value] == ["cancel", "pause"]
+
+
+def test_a_clear_fall_from_the_training_rows_is_on_the_first_page():
+    parts = [binary(4000, distance).assign(split=use) for distance, use in [(1.3, "train"), (1.0, "test")]]
+    assert any("training rows" in each for each in result_of(pd.concat(parts)).verdict.sentences)

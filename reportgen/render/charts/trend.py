@@ -54,7 +54,8 @@ def leading_trend_charts(result: Document) -> list[Drawing]:
     if result.trend is None or len(result.trend.runs) < 2:
         return []
     drawings = [draw(LARGE) for draw in _watched(result, result.trend)[:1]]
-    return [replace(one, name="trend", title=f"{one.title}, run by run", enlarges=one.name) for one in drawings]
+    span = "then and now" if result.against and "history" not in result.provenance.options else "run by run"
+    return [replace(one, name="trend", title=f"{one.title}, {span}", enlarges=one.name) for one in drawings]
 
 
 def _watched(result: Document, trend: Trend) -> list[Callable[[tuple[int, int]], Drawing]]:
@@ -107,7 +108,7 @@ def _metric(
     caption = f"{figure(values[last], info.is_share)} in this run"
     if shift:
         axes.plot(axes.get_xlim(), [shift.reference] * 2, **REFERENCE)
-        caption += f", against the usual {figure(shift.reference, info.is_share)}"
+        caption += f", against {'the usual' if runs[2:] else 'the earlier'} {figure(shift.reference, info.is_share)}"
     dropped = shift is not None and shift.flagged
     mark(axes, last, values[last], ALERT if dropped else ACCENT)
     if dropped:
