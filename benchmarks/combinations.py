@@ -50,6 +50,8 @@ def faults_of(case, address, folder, tally, thorough):
         if case.seed % HISTORY_EVERY == 0:
             tally["with a history"] += 1
             yield from trial.history(folder / "history")
+        elif thorough or case.seed % 3 == 0:
+            yield from trial.a_fall(folder)
         if case.seed % PAGE_EVERY == 0:
             tally["in HTML"] += 1
             yield from trial.page()

@@ -285,9 +285,10 @@ def _restates(claim: Claim, better: Claim) -> bool:
         return False
     if claim.is_score:
         return _restates_scores(claim, better)
-    # 'pred_2' never agrees with 'pred_1', as no other model would manage.
-    is_runner_up = len(better.column.counts) > 2 and better.column.filled >= 20 and claim.own != better.own
-    return is_runner_up and not claim.column.matches(better.column).any()
+    # A runner-up never agrees with the first, as no other model would manage. Nor does a class's name with its code.
+    column, first = claim.column, better.column
+    is_apart = first.filled >= 20 and claim.own != better.own and not column.matches(first).any()
+    return is_apart and (len(first.counts) > 2 or column.is_recoding_of(first))
 
 
 def _restates_scores(claim: Claim, better: Claim) -> bool:

@@ -159,6 +159,10 @@ class _Candidate:
         """On a few rows, a poor model mostly answers with classes that the truth lacks."""
         return not self.column.counts.keys().isdisjoint(self.context.truth.counts)
 
+    @property
+    def is_flawless(self) -> bool:
+        return self.column.equals(self.context.truth)
+
     @cached_property
     def holds_classes(self) -> bool:
         column, truth = self.column, self.context.truth
@@ -221,8 +225,9 @@ _PREDICTION: Rules[_Candidate] = (
     (Strength.USUAL, lambda it: it.is_called_prediction and it.is_plain and it.shares_classes),
     (Strength.USUAL, lambda it: it.is_called_prediction and it.is_plain and it.has(names.SURE_MODEL) and it.overlaps),
     (Strength.LIKELY, lambda it: it.is_called_prediction and it.shares_classes),
-    (Strength.LIKELY, lambda it: it.has(names.SURE_MODEL) and it.holds_classes),
-    (Strength.FAINT, lambda it: it.is_called_answer and (it.holds_classes or it.column.equals(it.context.truth))),
+    (Strength.LIKELY, lambda it: it.has(names.SURE_MODEL) and (it.holds_classes or it.is_flawless)),
+    (Strength.FAINT, lambda it: it.is_called_answer and (it.holds_classes or it.is_flawless)),
+    (Strength.FAINT, lambda it: it.is_called_prediction and it.overlaps and it.context.truth.has_distinctive_classes),
     (Strength.VALUES, lambda it: it.holds_classes and not it.has(names.SCORE)),
 )
 _SCORE: Rules[_Candidate] = (
@@ -339,7 +344,7 @@ def _class_scores(columns: Sequence[Column], context: _Context, said: Sequence[O
 
 def _by_largest(prediction: Column, columns: Sequence[Column], classes: Collection[str]) -> list[Output]:
     size = len(classes)
-    fractions = [column for column in columns[: size + MAX_COLUMNS] if column.is_fractional]
+    fractions = [column for column in columns[: size + MAX_COLUMNS] if column.is_fractional and np.ptp(column.finite)]
     for start in range(len(fractions) - size + 1 if len(prediction.counts) == size and prediction.filled >= 20 else 0):
         run = fractions[start : start + size]
         bound = largest_by_class(prediction, side_by_side(run))

@@ -1,6 +1,8 @@
 """What takes the place of the truth while roles are inferred for rows that have none."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import cycle, islice
 
 import pyarrow as pa
@@ -12,6 +14,17 @@ from reportgen.table import names
 from reportgen.table.labels import are_boolean, opposite, ordered
 
 
+@dataclass(frozen=True, eq=False)
+class _Expected(Column):
+    """It has all the classes, even where the rows are fewer."""
+
+    classes: tuple[str, ...] = ()
+
+    @cached_property
+    def counts(self) -> dict[str, float]:
+        return {self.relabel.get(name, name): 1.0 for name in self.classes} | self.labels.totals()
+
+
 def stand_in_truth(columns: Sequence[Column], asked: Sequence[Column], request: Request) -> tuple[Column, list[Column]]:
     """A column that only lists the expected classes, and the table's columns without its own truth."""
     typed = request.columns.label
@@ -20,8 +33,8 @@ def stand_in_truth(columns: Sequence[Column], asked: Sequence[Column], request: 
     classes = request.earlier_classes or _classes(asked or others, request.columns.positive)
     name = own[0].name if own else typed or "y_true"
     first = columns[0]
-    listed = pa.array(list(islice(cycle(classes), max(len(classes), len(first.sample)))), pa.string())
-    return Column(name, name, None, first.order, listed, first.among_commas, first.relabel), others
+    listed = pa.array(list(islice(cycle(classes), len(first.sample))), pa.string())
+    return _Expected(name, name, None, first.order, listed, False, first.relabel, classes=tuple(classes)), others
 
 
 def _is_truth(column: Column, typed: str | None) -> bool:

@@ -67,7 +67,7 @@ def _gone(run: Run, stored: Sequence[Run], columns: Collection[str]) -> list[Dri
     return [Drift(name, None, 0.0, "gone") for name in known if name not in columns]
 
 
-def volume_shift(run: Run, stored: Sequence[Run]) -> list[Shift]:
+def volume_shift(run: Run, earlier: Sequence[Run], stored: Sequence[Run]) -> list[Shift]:
     """Against the range of the runs of its kind. The run of a week ago counts even if it was alarming."""
     alike = [each for each in stored if each.kind == run.kind][-REFERENCE_RUNS:]
     usual = [
@@ -75,7 +75,11 @@ def volume_shift(run: Run, stored: Sequence[Run]) -> list[Shift]:
         for age, each in enumerate(reversed(alike), 1)
         if "volume-shift" not in each.alerts or age == _WEEK
     ]
-    if len(usual) < 2:
+    if len(usual) < 2 and run.no_labels and run.input.rows < levels.FEW_ROWS:
+        usual = [each.input.rows for each in earlier]  # so few could show no other change, so any run will do
+    elif len(usual) < 2:
+        usual = []
+    if not usual:
         return []
     rows, factor = run.input.rows, levels.VOLUME if len(alike) >= _WEEK else levels.EARLY_VOLUME
     nearest = min(max(rows, min(usual)), max(usual))

@@ -41,7 +41,7 @@ OVERFIT, UNSTABLE_REPEAT, POOLING_LOSS = 0.1, 0.1, 0.02  # in AUC or accuracy
 # Thresholds
 F1_GAIN, COST_SAVING = 0.05, 0.1  # the latter as a share of the cost
 ERRORS_IN_RESERVE = 3  # with no error seen, the upper end of a count's 95% interval
-NEARLY_ALL = 0.9  # of the negative rows, flagged
+NEARLY_ALL = 0.9  # of the negative rows, flagged; or of the scores, in one range
 
 # Two models
 LARGE_GAP = 0.1  # in a rate or an AUC: of a group, a class, or a loss that a verdict accepts

@@ -58,7 +58,7 @@ def _compared(result: D, history: History, metrics: MetricSet, columns: Collecti
     earlier = saved if history.saved else stored
     result = with_drift(result, run, earlier, stored, columns)
     watched = [next(each for each in metrics if each.name == name) for name in result.headline_metrics]
-    shifts = (*_shifts(run, earlier, stored, watched, is_fitted), *volume_shift(run, stored))
+    shifts = (*_shifts(run, earlier, stored, watched, is_fitted), *volume_shift(run, earlier, stored))
     run = Run.of(result)
     alerts = tuple(dict.fromkeys([*(shift.code for shift in shifts if shift.flagged), *run.alerts]))
     classes = sorted(run.class_balance, key=lambda name: -run.class_balance[name].share)[:_SHOWN_CLASSES]

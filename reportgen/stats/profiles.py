@@ -84,13 +84,17 @@ def _compared(now: Sized, earlier: Sequence[Sized]) -> tuple[Drift, list[_Move]]
 
 
 def _new_spikes(now: Sized, earlier: Sequence[Sized], known: Sequence[Spike]) -> Iterator[_Move]:
-    """A number that is common only now had at most the share of the commonest one that got no group."""
+    """Where a number got no group of its own, it had at most the share of the commonest one without."""
+
+    def share_of(spike: Spike, profile: ColumnProfile) -> float:
+        if not {spike.low, spike.high} <= set(profile.edges):
+            return profile.commonest_other
+        return coarsened(profile, replace(profile, edges=(spike.low, spike.high)))[1]
+
     own, size = now
-    bounds = [(each.commonest_other, rows) for each, rows in earlier]
     for spike in (each for each in own.spikes if each not in known):
-        share = coarsened(own, replace(own, edges=(spike.low, spike.high)))[1]
-        had_a_group = any(spike.low in each.edges and spike.high in each.edges for each, _ in earlier)
-        if not had_a_group and share > max(bounds)[0]:
+        share, bounds = share_of(spike, own), [(share_of(spike, each), rows) for each, rows in earlier]
+        if share > max(bounds)[0]:
             yield _Move(f"{spike.value:.6g}".replace("-", MINUS), "stuck", *share_change(share, size, bounds), True)
 
 

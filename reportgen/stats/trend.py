@@ -19,7 +19,8 @@ _FEWEST_FOR_SCATTER, _FEWEST_FOR_BEND = 3, 6
 # until then, and how many times better two levels must fit than a curve.
 _ENOUGH_DEGREES, _USUAL_SCATTER, _BREAK_FITS_BETTER = 5, 0.075, 20
 # In log odds, a true model's figures move by up to this many times as much as the class mix does.
-_FOLLOWS_MIX, _FOLLOWS_MIX_LESS = 3, {"roc_auc": 0, "balanced_accuracy": 0.5}
+_FOLLOWS_MIX, _FOLLOWS_MIX_LESS = 3, {"balanced_accuracy": 0.5}
+_OF_RANKING = "roc_auc", "gini", "ks"  # the mix does not move these
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,8 @@ def judge(lines: Sequence[tuple[str, MetricInfo, Line]], mix: Sequence[Line], ti
     moved = max((each.log_change for each in mix if min(map(each.p_value, (-1, 1))) < 0.025), default=0)
     adjusted = holm([found.p_value(worse_side(info, found)) for _, info, found in lines])
     # Without a ranking to vouch for the model, balanced accuracy has to.
-    allowed = _FOLLOWS_MIX_LESS if any(name == "roc_auc" for name, _, _ in lines) else {"balanced_accuracy": 0}
+    ranking = {name: 0.0 for name, _, _ in lines if name in _OF_RANKING}
+    allowed = ranking | (_FOLLOWS_MIX_LESS if ranking else {"balanced_accuracy": 0})
     courses = []
     for (name, info, found), p_adjusted in zip(lines, adjusted, strict=True):
         least = _LOSS_RISE_MATTERS * (abs(found.start) if info.target is None else 1)

@@ -228,3 +228,15 @@ def test_a_given_confidence_is_tested_and_not_chosen_anew(cut, holds):
     assert (result.gates[0].passed, "target-not-met" not in codes(result)) == (holds, holds)
     night = result_of(table.iloc[:, 1:], no_labels=True, min_accuracy=0.9, threshold=cut)
     assert night.input.rows == 3000
+
+
+def test_flagging_by_expected_cost_is_not_blamed_for_passing_cheap_rows():
+    table = binary(8000, 2.5, 0.1).assign(amount=np.random.default_rng(0).lognormal(3, 1.5, 8000).round(2))
+    assert "shifted-slice" not in codes(result_of(table, cost_fp=8, cost_fn="amount", threshold="expected_cost"))
+
+
+def test_a_model_that_scores_no_dear_row_gets_a_caveat():
+    table = binary(4000).assign(amount=np.random.default_rng(0).lognormal(3, 1.5, 4000).round(2))
+    table["y_score"] = table.y_score.mask(table.amount > table.amount.quantile(0.98))
+    assert "lopsided-losses" in codes(result_of(table, cost_fn="amount", drop_invalid=True))
+    assert "lopsided-losses" not in codes(result_of(table, drop_invalid=True))

@@ -158,3 +158,15 @@ def test_an_ambiguous_day_and_month_is_asked_about():
     assert result_of(table, time="when=month-first").input.period == ("2026-01-02", "2026-01-03")
     with pytest.raises(ReportgenError, match="no dates"):
         result_of(table.assign(when="soon"), time="when")
+
+
+def test_a_headline_figure_that_the_scores_rule_out_has_no_trend():
+    table = binary(2000).assign(y_score=lambda rows: 600 + 100 * rows.y_score, month=np.arange(2000) // 400)
+    result = result_of(table, time="month", headline=["gini", "oe_ratio"])
+    assert [each.metric for each in result.timeline.courses] == ["gini"]
+
+
+def test_a_falling_gini_is_not_put_down_to_a_rising_rate():
+    parts = [binary(4000, 2 - month / 12, 0.03 + month / 40, month).assign(month=month) for month in range(8)]
+    (course,) = result_of(pd.concat(parts), time="month", headline=["gini"]).timeline.courses
+    assert (course.flagged, course.follows_mix) == (True, False)

@@ -205,6 +205,7 @@ class _Maker:
             if "cost_fp" in self.options:
                 self.maybe(0.3, "cost_review", 0.2, 1)
             elif "cost_fn" not in self.options and self.maybe(0.15, "min_accuracy", 0.8, 0.95):
+                self.maybe(0.4 * (not is_binary), "threshold", 0.6, 0.99)
                 return
         points += ["expected_cost"] * (self.options.get("cost_fn") == "amount" and self.scale == "probability")
         points += ["best_f1", "youden", *["min_cost"] * ("cost_fn" in self.options)]

@@ -105,7 +105,13 @@ def _gates(result):
             holds = gate.observed >= gate.limit if ">=" in gate.rule else gate.observed <= gate.limit
         if holds != gate.passed:
             yield f"a gate belies what it observed: {gate.rule}"
-        if gate.on_value and gate.observed is not None and gate.observed != result.model().metrics[gate.metric].value:
+        is_restated = result.decision and result.decision.prevalence and gate.metric in ("precision", "npv")
+        if (
+            gate.on_value
+            and not is_restated
+            and gate.observed is not None
+            and gate.observed != result.model().metrics[gate.metric].value
+        ):
             yield f"a gate observed another value than the model's: {gate.rule}"
         advised = result.recommendation
         if advised and gate.rule in advised.gates and (gate.rule in advised.failing) == gate.passed:
@@ -190,7 +196,8 @@ def _quoted_numbers(result):
     if point and (cost := result.model().metrics.get("cost")) and cost.value:
         known.append(1 - (point.restated or point).cost_per_row / cost.value)
     names = [*(each.value for each in result.slices), *(each.rule for each in result.gates)]
-    texts = [each.threshold_text for model in result.models for each in model.operating_points.values()]
+    best = [each.threshold_text for each in result.retuned.points.values() if each] if result.retuned else []
+    texts = best + [each.threshold_text for model in result.models for each in model.operating_points.values()]
     elsewhere = set(_NUMBER.findall(" ".join([*names, *filter(None, texts), *(e.message for e in result.findings)])))
     if point:
         elsewhere.update(_NUMBER.findall(point.threshold_text or ""))

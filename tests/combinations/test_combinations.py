@@ -52,3 +52,9 @@ def test_weights_that_span_more_digits_than_a_float_has(seed):
 def test_the_same_rows_without_labels_and_as_a_file_of_rows(seed, tmp_path):
     trial = Trial(case_of(seed, most_rows=400))
     assert not [*trial.without_labels(tmp_path), *trial.rows_read_back(tmp_path)]
+
+
+@pytest.mark.parametrize("seed", [2000, 2001, 20111, 20348])
+def test_a_fall_against_an_earlier_run(seed, tmp_path):
+    trial = Trial(case_of(seed))
+    assert not list(trial.a_fall(tmp_path) if trial.result else trial.refusal())

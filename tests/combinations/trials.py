@@ -151,6 +151,18 @@ class Trial:
             if is_whole and (alarms := _codes(night) & {"feature-drift", "score-drift"}):
                 yield f"a night without labels raises a false alarm: {alarms}"
 
+    def a_fall(self, folder):
+        """Another mix of rows and a worse model, by any two figures."""
+        (folder / "earlier.json").write_bytes(to_json(self.result))
+        table = self.case.table
+        later = table[(table.sex == "F") | (table.id % 4 == 0)].copy()
+        outputs, is_spoilt = later.filter(regex="score|prob_|pred").columns, later.id % 2 == 0
+        later.loc[is_spoilt, outputs] = later.loc[is_spoilt, outputs][::-1].set_axis(later.index[is_spoilt])
+        headline = self.dice.sample(sorted(self.result.model().metrics), 2)
+        if second := self.run(later, against=folder / "earlier.json", headline=headline):
+            yield from disagreements(second, _rendered(second, "md"))
+            self.result = second
+
     def history(self, folder):
         """The same rows less one are no news."""
         if not self.run(self.case.table[self.case.table.id != 0], history=folder):

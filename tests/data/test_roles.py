@@ -474,3 +474,26 @@ def test_a_model_that_is_wrong_on_every_row_is_not_offered_a_renaming(read):
 @pytest.mark.parametrize(("truth", "event"), [({"churn": y}, "1"), ({"status": fate[y]}, "churn")])
 def test_a_score_for_the_negated_event_is_the_other_class_s(read, truth, event):
     assert read({**truth, "p_not_churn": q}, positive=event).scores() == pytest.approx(p)
+
+
+def test_a_column_that_holds_the_threshold_scores_no_class(read):
+    rows = read({"y_true": y, "y_pred": hard, "anomaly_score": 3 * p, "threshold": np.full(ROWS, 1.5)})
+    assert rows.input.columns["score"] == ("anomaly_score",)
+
+
+def test_predictions_in_words_and_as_numbers_are_one_model(read):
+    said = {"text": hard, "speech": hard2}
+    columns = {
+        f"{name}_pred{end}": own for name in said for end, own in [("", answer[said[name]]), ("_coded", said[name])]
+    }
+    assert len(read({"y_true": y, **columns}).models) == 2
+
+
+@pytest.mark.parametrize(
+    "second",
+    [{"bert": pet}, {"crowd_prediction": np.where(np.arange(ROWS) % 50, age.astype(str), "cat")}],
+    ids=["flawless", "hopeless"],
+)
+def test_a_model_that_is_always_or_never_right_is_not_lost(read, second):
+    first = "svm" if "bert" in second else "our_prediction"
+    assert read({"y_true": pet, first: guess, **second}).names == [first, *second]

@@ -325,3 +325,31 @@ def test_a_gate_that_a_night_without_labels_could_not_check_has_not_been_failing
     result_of(night(0), history=tmp_path)
     unlabelled(night(1), history=tmp_path, gate="roc_auc >= 0.99")
     assert result_of(night(2), history=tmp_path, gate="roc_auc >= 0.99").gates[0].streak is None
+
+
+@pytest.mark.parametrize("rows", [1, 2])
+def test_a_night_of_next_to_no_rows_is_not_called_unchanged(saved, rows):
+    result = unlabelled(night(1)[:rows], against=saved, fail_on="warning")
+    assert ("volume-shift" in codes(result), result.gates[0].passed) == (True, False)
+
+
+def test_fewer_rows_than_classes_without_labels(tmp_path):
+    table = multiclass(600, classes=12).assign(shop=["a", "b"] * 300)
+    (path,) = reportgen.evaluate(table).save(tmp_path / "earlier.json")
+    assert len(unlabelled(table[:5], against=path).classes) == 12
+
+
+def test_a_stuck_value_stays_a_break_once_sound_runs_have_a_group_for_it(tmp_path):
+    for seed in range(3):
+        result_of(night(seed), history=tmp_path)
+    unlabelled(some(night(3), "risk", -1.0, 0.2), history=tmp_path)
+    result_of(night(4), history=tmp_path)
+    result = result_of(some(night(3), "risk", -1.0, 0.2), history=tmp_path)
+    assert [(each.column, each.change) for each in result.drift if each.change] == [("risk", "stuck")]
+
+
+def test_scores_of_zero_in_the_newest_unlabelled_period_are_critical():
+    table = night(0, 8000).assign(week=np.arange(8000) // 1000)
+    table = table.assign(y_true=table.y_true.mask(table.week == 7), y_score=table.y_score.mask(table.week == 7, 0))
+    result = result_of(table, time="week", fail_on="critical")
+    assert (result.gates[0].passed, result.verdict.rests_on) == (False, "score-drift")

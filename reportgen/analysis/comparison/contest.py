@@ -209,6 +209,8 @@ class Contest:
         gain = metric.info.gain(new, old)
         # Two figures either side of a target may differ clearly, and yet be about as far from it.
         is_clear = abs(gain) > abs(new - old) * (1 - 1e-9) or abs(gain) > max(margins(difference))
+        # Only the interval allows for heavy rows that the sample may have missed, and McNemar's test does not.
+        is_clear = is_clear and (difference.low or 0) * (difference.high or 0) >= 0
         if p_adjusted * among >= ALPHA or not gain or not is_clear or found.repeats_agreeing is not None:
             return "unclear"
         return "better" if gain > 0 else "worse"

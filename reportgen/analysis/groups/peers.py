@@ -93,7 +93,8 @@ class Peers:
         """Worse decisions from scores that rank as well, where no other share of positives calls for other scores."""
         if self.bins is None or not self.judged[group] or not len(peers := self._usable(among)):
             return []
-        if not self._has_like_odds(group, peers):
+        # Flagging by expected cost is meant to treat cheap and dear rows differently.
+        if not self._has_like_odds(group, peers) or self.figures.plan.models[self.model].rule.least_saving is not None:
             return []
         ranking = self._ranking(group, peers)
         ranks_as_well = ranking.against - ranking.value < self._matters("roc_auc")

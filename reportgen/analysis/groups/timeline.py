@@ -91,7 +91,7 @@ def _courses(
     judged, earlier = (dict(list(periods.items())[part]) for part in (slice(-_LATEST, None), slice(1 - _LATEST)))
     judged, earlier = (judged, earlier) if latest else (periods, {})
     lines = []
-    for name in watched:
+    for name in filter(overall.has, watched):  # a headline figure may be undefined for this model
         metric, points = overall.metrics[name], _points(judged, name)
         if metric.better != "neither" and len(points) >= _FEWEST_PERIODS:
             least = overall.variance(name).of_rows * _rows(overall)

@@ -162,6 +162,9 @@ def lopsided_losses(result: Result) -> Outcome:
     for name, rows in source.invalid_by_class.items():
         if rows > 2 * overall * (kept := result.class_balance[name].rows):
             losses[f"{named(result, name)} rows were left out"] = rows, kept
+    # Where each row has a cost of its own, a few may hold most of the money.
+    is_priced = result.decision and (result.decision.cost_fp_column or result.decision.cost_fn_column)
+    least = levels.MANY_DROPPED if is_priced else levels.LOPSIDED_LOSS
     advice = "Find out why, and give them the output that production would."
     return [
         Raised(
@@ -171,7 +174,7 @@ def lopsided_losses(result: Result) -> Outcome:
             advice,
         )
         for what, (rows, kept) in losses.items()
-        if rows >= levels.VERY_FEW_ROWS and (share := rows / (rows + kept)) >= levels.LOPSIDED_LOSS
+        if rows >= levels.VERY_FEW_ROWS and (share := rows / (rows + kept)) >= least
     ]
 
 

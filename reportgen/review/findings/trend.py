@@ -16,7 +16,7 @@ from reportgen.review.phrases import (
     share_against,
     side_by_side,
 )
-from reportgen.review.standing import BROKEN, defined, key_figure
+from reportgen.review.standing import BROKEN, defined, exceeds, is_under, key_figure
 from reportgen.wording import count, counted, listing, number, percent, quoted
 
 _FREE_OF_MIX = ("roc_auc", "gini", "ks", "recall", "balanced_accuracy")
@@ -184,6 +184,11 @@ def score_drift(result: Document) -> Outcome:
     changed = sorted((each for each in outputs if each.change), key=lambda each: each.of != "predictions")
     if not overall and not changed:
         return None if overall is None and not outputs else []
+    if collapsed := next(filter(_has_collapsed, changed), None):
+        advice = "Check that the model runs and gets its features, and score these rows again."
+        return [
+            Raised("critical", "The scores have collapsed", _output_change(result, collapsed), advice, result.candidate)
+        ]
     said = [_output_change(result, each) for each in changed[:1]]
     if overall:
         said += [
@@ -197,6 +202,11 @@ def score_drift(result: Document) -> Outcome:
         title = f"The share flagged has {way}" if result.task == "binary" else "The predictions have shifted"
     advice = "Check the features for a change in source or scale; the threshold may no longer do what it did."
     return [Raised("warning", title, message, advice, result.candidate)]
+
+
+def _has_collapsed(found: Drift) -> bool:
+    """Nearly all scores lie in a range that used to hold few."""
+    return found.of == "scores" and exceeds(found.share, levels.NEARLY_ALL) and is_under(found.earlier_share, 0.5)
 
 
 def _output_change(result: Document, found: Drift) -> str:

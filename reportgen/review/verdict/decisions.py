@@ -157,6 +157,7 @@ DECISIONS = (
     Row("mismatched-predictions", "check-data", "The predictions do not match the truth", is_final=True),
     Row("mismatched-scores", "check-data", "The scores do not match the predictions", is_final=True),
     Row("feature-drift", "check-data", "Check the inputs: {title}", _is_critical("feature-drift")),
+    Row("score-drift", "check-data", "Check the model: {title}", _is_critical("score-drift")),
     Row("population-shift", "use-with-care", "The rows have changed: {title}"),
     Row(
         "miscalibrated",
