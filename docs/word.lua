@@ -48,20 +48,26 @@ local function run_together(div)
   end
 end
 
--- Small type, and each column as wide as its longest word or a part of its longest text.
+-- Small type, and smaller in a wide table. Each column gets its longest word, and what is left of the line goes to the long texts.
+local LETTERS_IN_A_LINE = 95
 local function fitted(grid)
-  local widths, total, rows = {}, 0, grid.head.rows:clone()
+  local words, texts, rows = {}, {}, grid.head.rows:clone()
   for _, body in ipairs(grid.bodies) do rows:extend(body.body) end
+  for at in ipairs(grid.colspecs) do words[at], texts[at] = 3, 1 end
   for _, row in ipairs(rows) do
     for at, cell in ipairs(#row.cells == #grid.colspecs and row.cells or {}) do
       local text = pandoc.utils.stringify(cell.contents)
-      widths[at] = math.max(widths[at] or 0, math.min(utf8.len(text) / 2, 30))
-      for word in text:gmatch("%S+") do widths[at] = math.max(widths[at], math.min(utf8.len(word), 30)) end
+      texts[at] = math.max(texts[at], utf8.len(text))
+      for word in text:gmatch("%S+") do words[at] = math.max(words[at], math.min(utf8.len(word), 30) + 3) end
     end
   end
-  for at in ipairs(grid.colspecs) do total = total + (widths[at] or 0) + 3 end
-  grid.colspecs = grid.colspecs:map(function(column, at) return {column[1], ((widths[at] or 0) + 3) / total} end)
-  local small = '<w:sz w:val="15"/>'
+  local needed, wanted = 0, 0
+  for at in ipairs(words) do needed, wanted = needed + words[at], wanted + texts[at] end
+  local line = math.max(LETTERS_IN_A_LINE, needed)
+  grid.colspecs = grid.colspecs:map(function(column, at)
+    return {column[1], (words[at] + (line - needed) * texts[at] / wanted) / line}
+  end)
+  local small = ('<w:sz w:val="%d"/>'):format(math.max(11, 15 * LETTERS_IN_A_LINE // line))  -- in half points
   return grid:walk({
     traverse = "topdown",
     Strong = function(bold) return run(pandoc.utils.stringify(bold), "<w:b/>" .. small), false end,
