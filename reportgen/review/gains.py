@@ -6,13 +6,13 @@ from reportgen.review import levels
 from reportgen.review.phrases import (
     at_prevalence,
     change,
-    group_name,
     metric_name,
     metric_value,
     named,
     other_groups,
     saving,
     side_by_side,
+    where,
 )
 from reportgen.review.retuned import wanted
 from reportgen.review.standing import (
@@ -28,11 +28,11 @@ from reportgen.wording import amount, class_nouns, counted, signed
 
 
 def briefly(result: Result, figure: KeyFigure, way: str) -> str:
-    """For a headline: 'worse in region west', 'its errors cost 39% more'. `way` is better or worse."""
+    """For a headline: 'worse where region is west', 'its errors cost 39% more'. `way` is better or worse."""
     if figure.at_targets:
         return f"{way} given {wanted(result)}"
     if figure.column is not None:
-        return f"{way} in {group_name(result, figure.column, figure.value)}"
+        return f"{way} {where(result, figure.column, figure.value)}"
     if figure.value is not None:
         return f"{way} on the {class_nouns(result.task)[0]} {named(result, figure.value)}"
     if figure.metric == "cost" and figure.against:

@@ -81,11 +81,11 @@ def saving(ratio: float) -> str:
     return "over 99%" if 0 < ratio < 0.01 else f"{1 - ratio:.0%}"
 
 
-def group_name(result: Document, column: str | None, value: str | None) -> str:
-    """'region west', or of a pair 'region west and plan pro'."""
+def where(result: Document, column: str | None, value: str | None) -> str:
+    """'where region is west', or of a pair 'where region is west and plan is pro'."""
     crossed = (each.parts for each in result.slices if (each.column, each.value) == (column, value) and each.parts)
     parts = next(crossed, [(column or "", value or "")])
-    return " and ".join(f"{shortened(column, 32)} {shortened(value, 32)}" for column, value in parts)
+    return "where " + " and ".join(f"{shortened(column, 32)} is {shortened(value, 32)}" for column, value in parts)
 
 
 def other_groups(flagged: Sequence[tuple[Slice, SliceTest]]) -> str:

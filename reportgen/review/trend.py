@@ -57,8 +57,8 @@ def _compared(result: D, history: History, metrics: MetricSet, columns: Collecti
     stored, also_apart = _comparable(history.before(run), run, metrics, is_fitted)
     earlier = saved if history.saved else stored
     result = with_drift(result, run, earlier, stored, columns)
-    watched = [next(each for each in metrics if each.name == name) for name in result.headline_metrics]
-    shifts = (*_shifts(run, earlier, stored, watched, is_fitted), *volume_shift(run, earlier, stored))
+    watched = [_named(metrics, name) for name in result.headline_metrics]
+    shifts = (*_shifts(run, earlier, stored, watched, metrics, is_fitted), *volume_shift(run, earlier, stored))
     run = Run.of(result)
     alerts = tuple(dict.fromkeys([*(shift.code for shift in shifts if shift.flagged), *run.alerts]))
     classes = sorted(run.class_balance, key=lambda name: -run.class_balance[name].share)[:_SHOWN_CLASSES]
@@ -103,12 +103,21 @@ def _against(saved: Document, comparable: Sequence[Run], result: Document) -> Ag
     return Against(file, name, source.rows, created, shared, bool(saved.profile), source.period, threshold)
 
 
+def _named(metrics: MetricSet, name: str) -> Metric:
+    return next(each for each in metrics if each.name == name)
+
+
 def _labelled(runs: Sequence[Run]) -> list[Run]:
     return [each for each in runs if not each.no_labels]
 
 
 def _shifts(
-    run: Run, earlier: Sequence[Run], stored: Sequence[Run], watched: Sequence[Metric], is_fitted: bool
+    run: Run,
+    earlier: Sequence[Run],
+    stored: Sequence[Run],
+    watched: Sequence[Metric],
+    metrics: MetricSet,
+    is_fitted: bool,
 ) -> Iterator[Shift]:
     """Each test comes with its own p-value, flagged if its size matters. Holm's correction then holds within a code."""
     labelled = [] if run.no_labels else _labelled(earlier)
@@ -123,7 +132,8 @@ def _shifts(
         for shift, adjusted in zip(family, holm([each.p_adjusted for each in family]), strict=True):
             flagged = shift.flagged and adjusted < levels.ALARM
             if flagged and code == "metric-drop":
-                metric = next(metric for metric in watched if metric.name == shift.subject)
+                # Of the figures of ranking, groups have only the AUC.
+                metric = _named(metrics, "roc_auc" if shift.subject in trend.OF_RANKING else shift.subject)
                 shift = replace(shift, groups=fallen_groups(run, _reference(labelled, code)[-1], metric))
             yield replace(shift, p_adjusted=adjusted, flagged=flagged, streak=lasting if flagged else None)
 

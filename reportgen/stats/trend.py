@@ -20,7 +20,7 @@ _FEWEST_FOR_SCATTER, _FEWEST_FOR_BEND = 3, 6
 _ENOUGH_DEGREES, _USUAL_SCATTER, _BREAK_FITS_BETTER = 5, 0.075, 20
 # In log odds, a true model's figures move by up to this many times as much as the class mix does.
 _FOLLOWS_MIX, _FOLLOWS_MIX_LESS = 3, {"balanced_accuracy": 0.5}
-_OF_RANKING = "roc_auc", "gini", "ks"  # the mix does not move these
+OF_RANKING = "roc_auc", "gini", "ks"  # the mix does not move these
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def judge(lines: Sequence[tuple[str, MetricInfo, Line]], mix: Sequence[Line], ti
     moved = max((each.log_change for each in mix if min(map(each.p_value, (-1, 1))) < 0.025), default=0)
     adjusted = holm([found.p_value(worse_side(info, found)) for _, info, found in lines])
     # Without a ranking to vouch for the model, balanced accuracy has to.
-    ranking = {name: 0.0 for name, _, _ in lines if name in _OF_RANKING}
+    ranking = {name: 0.0 for name, _, _ in lines if name in OF_RANKING}
     allowed = ranking | (_FOLLOWS_MIX_LESS if ranking else {"balanced_accuracy": 0})
     courses = []
     for (name, info, found), p_adjusted in zip(lines, adjusted, strict=True):

@@ -59,7 +59,7 @@ def test_a_weak_group_is_found_unasked():
     test = next(each.weakness for each in result.slices if each.value == "west")
     others = [sk.roc_auc_score(rows.y_true, rows.y_score) for _, rows in table[~WEST].groupby("region")]
     assert test.against == pytest.approx(np.mean(others))
-    assert "region west" in " ".join(result.verdict.sentences)
+    assert "region is west" in " ".join(result.verdict.sentences)
     assert not result_of(table, no_slices=True).slices
 
 

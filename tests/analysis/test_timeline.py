@@ -91,7 +91,9 @@ def test_an_earlier_rise_does_not_hide_a_collapse():
 
 
 def test_a_weak_month_that_is_over_is_told_as_past():
-    assert monthly([2.0, 0.9, 2.0, 2.0, 2.0, 2.0]).verdict.headline.endswith("weak in day 2025-02, and has recovered")
+    assert monthly([2.0, 0.9, 2.0, 2.0, 2.0, 2.0]).verdict.headline.endswith(
+        "weak where day is 2025-02, and has recovered"
+    )
 
 
 def test_fewer_positives_alone_are_no_decline():

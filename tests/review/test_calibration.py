@@ -145,7 +145,10 @@ def test_a_named_slice_may_be_off_where_the_whole_is_not():
     result = result_of(table, count="n", slice="site")
     assert not finding(result)
     titles = {each.value: each.title for each in result.findings if each.code == "miscalibrated-slice"}
-    assert titles == {"a": "The probabilities are too low in site a", "c": "The probabilities are too high in site c"}
+    assert titles == {
+        "a": "The probabilities are too low where site is a",
+        "c": "The probabilities are too high where site is c",
+    }
     sound = pd.concat([book(1).assign(site=site) for site in "ab"])
     assert "miscalibrated-slice" not in codes(result_of(sound, count="n", slice="site"))
 

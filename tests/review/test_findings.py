@@ -137,7 +137,7 @@ def test_a_regression_explains_weakness_only_in_its_own_group():
     new = probabilities(random, truth, np.where(np.isin(region, ["n", "w"]), 0.5, 2.2))
     result = result_of(pd.DataFrame({"y_true": truth, "score_old": old, "score_new": new, "region": region}))
     assert (causes(result)["weak-slice", "w"], causes(result)["weak-slice", "n"]) == ("slice-regression", None)
-    assert all(f"region {each.value}" in each.message for each in result.findings if each.code == "weak-slice")
+    assert all(f"region is {each.value}" in each.message for each in result.findings if each.code == "weak-slice")
 
 
 def test_flagging_every_row_is_not_offered_as_a_better_threshold():
@@ -193,7 +193,7 @@ def test_a_plus_in_a_group_s_name_is_no_crossing():
     )
     result = result_of(table, slice="age+sex")
     titles = [each.title for each in result.findings if each.column == "age+sex"]
-    assert titles[0].endswith("in age 65+ and sex F")
+    assert titles[0].endswith("where age is 65+ and sex is F")
     crossed = {each.value for each in result.slices if each.column == "age+sex"}
     assert crossed == {"(65+)+F", "(65+)+M", "young+F", "young+M"}
 

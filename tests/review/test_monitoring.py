@@ -197,9 +197,10 @@ def test_a_fall_is_restated_at_the_earlier_mix(saved):
     assert result.verdict.reason == "population-shift" and result.gates[0].passed
 
 
-@pytest.mark.parametrize("new", [0.15, 0.6])
-def test_no_mix_excuses_a_decay_and_its_group_is_named(saved, new):
-    result = result_of(night(1, 10_000, new, (1.5, 1.0)), against=saved, threshold=0.3, fail_on="critical")
+@pytest.mark.parametrize(("new", "headline"), [(0.15, []), (0.6, []), (0.15, ["gini"])])
+def test_no_mix_excuses_a_decay_and_its_group_is_named(saved, new, headline):
+    table = night(1, 10_000, new, (1.5, 1.0))
+    result = result_of(table, against=saved, threshold=0.3, fail_on="critical", headline=headline)
     assert "population-shift" not in codes(result) and not result.gates[0].passed
     assert [(each.column, each.value) for each in result.trend.shifts[0].groups] == [("segment", "known")]
 

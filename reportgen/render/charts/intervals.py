@@ -78,9 +78,9 @@ def _slice_caption(result: Result, group: Slice, metric: str) -> str:
     whose = f" of {quoted(names[group.model])}" if len(names) > 1 else ""
     ideal = "" if info.target is None else f" The dashed line is the ideal, {info.target:g}."
     return (
-        f"In {shortened(group.column, 32)} {shortened(group.value, 32)} (shaded), {in_sentence(info.title)}{whose}"
-        f" is {figure(group.metrics[metric].value, info.is_share)}, against {figure(against, info.is_share)} {where}."
-        f" Bars are 95% intervals.{ideal}"
+        f"Where {shortened(group.column, 32)} is {shortened(group.value, 32)} (shaded),"
+        f" {in_sentence(info.title)}{whose} is {figure(group.metrics[metric].value, info.is_share)},"
+        f" against {figure(against, info.is_share)} {where}. Bars are 95% intervals.{ideal}"
     )
 
 

@@ -7,7 +7,7 @@ from reportgen.result.review import KeyFigure, Severity
 from reportgen.review import levels
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.gains import is_large
-from reportgen.review.phrases import group_name, interval, named, side_by_side
+from reportgen.review.phrases import interval, named, side_by_side, where
 from reportgen.review.standing import BROKEN, decline_behind, defined, flagged_slices, is_past, is_under, tested_figure
 from reportgen.wording import counted, number, p_value, quoted
 
@@ -15,16 +15,16 @@ _GROUPS = "groups that are large enough to compare"
 
 
 def _in_group(result: Result, group: Slice, test: SliceTest, title: str, against: str, advice: str) -> Raised:
-    """`title` is completed by the group's name, and `against` says whose the second figure is."""
-    name, figure = group_name(result, group.column, group.value), tested_figure(test, group)
+    """`title` is completed by which group it is, and `against` says whose the second figure is."""
+    there, figure = where(result, group.column, group.value), tested_figure(test, group)
     message = (
-        f"On the {counted(group.rows, 'row')} of {name} it has {side_by_side(result, figure)} {against} "
+        f"On the {counted(group.rows, 'row')} {there}, it has {side_by_side(result, figure)} {against} "
         f"({p_value(test.p_adjusted)}, allowing for all groups tried)."
     )
     is_regression = test is group.regression
     severity: Severity = "critical" if is_regression and is_large(figure) else "warning"
     cause = None if is_regression else decline_behind(result, group)
-    return Raised(severity, f"{title} {name}", message, advice, group.model, group.column, group.value, cause, figure)
+    return Raised(severity, f"{title} {there}", message, advice, group.model, group.column, group.value, cause, figure)
 
 
 @check(
@@ -36,7 +36,7 @@ def _in_group(result: Result, group: Slice, test: SliceTest, title: str, against
 def slice_regression(result: Result) -> Outcome:
     if (flagged := flagged_slices(result, "regression")) is None:
         return None
-    title, against = "The candidate falls behind in", f"for {named(result, result.reference)}"
+    title, against = "The candidate falls behind", f"for {named(result, result.reference)}"
     advice = "Find out what changed for this group before switching, or keep the reference there."
     return [_in_group(result, group, test, title, against, advice) for group, test in flagged]
 
@@ -59,7 +59,7 @@ def _weakness(result: Result, group: Slice, test: SliceTest) -> Raised:
     is_cell = result.slice_scan and group.column in result.slice_scan.found_pairs
     peers = "or more in the groups that share one of its two values" if is_cell else "elsewhere"
     peers += " at the same class mix" * (test.metric in ("accuracy", "hamming_loss"))
-    return _in_group(result, group, test, f"The model {how} in", peers, advice)
+    return _in_group(result, group, test, f"The model {how}", peers, advice)
 
 
 @check(
@@ -106,4 +106,4 @@ def shifted_slice(result: Result) -> Outcome:
     peers = "in groups that rank as well and have as many positives"
     advice = "The scores sit higher or lower there. Check this group’s inputs, or recalibrate it."
     flagged = flagged_slices(result, "shift") or ()
-    return [_in_group(result, *each, "The threshold does not suit", peers, advice) for each in flagged]
+    return [_in_group(result, *each, "The threshold does not suit the rows", peers, advice) for each in flagged]

@@ -10,7 +10,7 @@ from reportgen.result.review import KeyFigure
 from reportgen.review import levels
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.findings.drift import broken_input
-from reportgen.review.phrases import capitalised, group_name, interval
+from reportgen.review.phrases import capitalised, interval, where
 from reportgen.review.standing import concern, decline_behind, defined, key_figure, shows_skill
 from reportgen.stats.calibration import FEWEST_ROWS
 from reportgen.wording import count, counted, listing, number, p_value, percent, probability
@@ -181,14 +181,14 @@ def miscalibrated_slice(result: Result) -> Outcome:
     raised, overall = [], _flagged(found.departures, result.model().metrics)
     for group in sorted(tested, key=lambda group: min(each.p_adjusted for each in group.departures)):
         if flagged := _flagged(group.departures, group.metrics):
-            metric, name = next(iter(flagged)), group_name(result, group.column, group.value)
+            metric, there = next(iter(flagged)), where(result, group.column, group.value)
             first, *others = _in_words(flagged, group.positives if _is_counted(result, found) else None)
-            where = f"among the {counted(group.rows, 'row')} of {name}, "
+            among = f"among the {counted(group.rows, 'row')} {there}, "
             raised.append(
                 Raised(
                     "warning",
-                    f"The probabilities are {_faults(flagged)} in {name}",
-                    _message(found, [where + first, *others]),
+                    f"The probabilities are {_faults(flagged)} {there}",
+                    _message(found, [among + first, *others]),
                     _RECALIBRATE_ALL if set(_ways(flagged)) <= set(_ways(overall)) else _RECALIBRATE_GROUP,
                     group.model,
                     group.column,

@@ -62,6 +62,8 @@ def _raised(result: Document, found: Drift, companions: list[str]) -> Raised:
         advice = (
             "Mend the step that makes this column, and score these rows again. Do not retrain or recalibrate on them."
         )
+    if not isinstance(result, Result) and found.change == "blank" and found.share == 1:
+        advice += " If it is only filled in with the labels, leave it out of this export."
     title = _TITLES[found.change or "shifted"].format(name)
     cause = _told_with(result, found.column) if isinstance(result, Result) and not is_broken else None
     if found.change in ("stuck", "blank") and is_under(found.share, 0.9):

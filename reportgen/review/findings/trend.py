@@ -8,13 +8,13 @@ from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.phrases import (
     as_earlier,
     capitalised,
-    group_name,
     lasting,
     metric_name,
     metric_value,
     named,
     share_against,
     side_by_side,
+    where,
 )
 from reportgen.review.standing import BROKEN, defined, exceeds, is_under, key_figure
 from reportgen.wording import count, counted, listing, number, percent, quoted
@@ -137,8 +137,8 @@ def where_it_fell(result: Result) -> str | None:
     )
     if not groups:
         return None
-    places = [f"{group_name(result, each.column, each.value)} ({side_by_side(result, each)})" for each in groups]
-    return f"The fall lies in {listing(places, 2)}."
+    places = [f"{where(result, each.column, each.value)} ({side_by_side(result, each)})" for each in groups]
+    return f"The fall lies {listing(places, 2)}."
 
 
 @check(

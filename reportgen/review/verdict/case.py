@@ -15,12 +15,12 @@ from reportgen.review.findings.trend import first_drop
 from reportgen.review.gains import briefly
 from reportgen.review.outcome import paired_figure
 from reportgen.review.phrases import (
-    group_name,
     is_short_of_clusters,
     metric_name,
     metric_value,
     named,
     saving,
+    where,
     with_interval,
 )
 from reportgen.review.retuned import wanted
@@ -205,10 +205,10 @@ class Case:
     @property
     def weakness(self) -> str:
         group, _ = (standing.flagged_slices(self.result, "weakness") or [])[0]
-        name = group_name(self.result, group.column, group.value)
+        there = where(self.result, group.column, group.value)
         if standing.is_past(self.result, group):
-            return f"it was weak in {name}, and has recovered"
-        return f"do not rely on it in {name}" if is_unusable(group) else f"it is weaker in {name}"
+            return f"it was weak {there}, and has recovered"
+        return f"do not rely on it {there}" if is_unusable(group) else f"it is weaker {there}"
 
     @property
     def move(self) -> str:

@@ -11,12 +11,13 @@ from reportgen.review.findings.timeline import first_decline
 from reportgen.review.findings.trend import against_usual, what_is_left, where_it_fell
 from reportgen.review.phrases import (
     cannot_settle,
-    group_name,
+    capitalised,
     guessing,
     metric_name,
     named,
     other_groups,
     side_by_side,
+    where,
     with_interval,
 )
 from reportgen.review.verdict import comparison, predictions
@@ -49,22 +50,22 @@ def _weak_group(it: Case, found: Finding) -> str | None:
         return None
     group, test = weak[0]
     return (
-        f"{it.subject if result.models[1:] else 'It'} {'was' if standing.is_past(result, group) else 'is'} weaker in "
-        f"{group_name(result, group.column, group.value)} "
+        f"{it.subject if result.models[1:] else 'It'} {'was' if standing.is_past(result, group) else 'is'} weaker "
+        f"{where(result, group.column, group.value)} "
         f"({side_by_side(result, standing.tested_figure(test, group))} elsewhere){other_groups(weak)}."
     )
 
 
 def _shifted_group(it: Case, found: Finding) -> str:
     assert found.figure
-    name = group_name(it.result, found.column, found.value)
-    return f"In {name} it has {side_by_side(it.result, found.figure)} in like groups."
+    there = capitalised(where(it.result, found.column, found.value))
+    return f"{there}, it has {side_by_side(it.result, found.figure)} in like groups."
 
 
 def _miscalibrated_group(it: Case, found: Finding) -> str:
     assert found.figure
-    name, metric = group_name(it.result, found.column, found.value), metric_name(it.result, found.figure.metric)
-    return f"In {name}, its {metric} is {number(found.figure.observed)}, where 1 would be right."
+    there, metric = where(it.result, found.column, found.value), metric_name(it.result, found.figure.metric)
+    return f"{capitalised(there)}, its {metric} is {number(found.figure.observed)}, where 1 would be right."
 
 
 def _against_guessing(it: Case, found: None) -> str:

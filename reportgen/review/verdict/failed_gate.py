@@ -6,7 +6,7 @@ from reportgen.options.decision import GateRule
 from reportgen.result.document import Document
 from reportgen.result.review import Gate, KeyFigure
 from reportgen.review.gating import tripping, why_unchecked
-from reportgen.review.phrases import group_name, metric_name, metric_value
+from reportgen.review.phrases import metric_name, metric_value, where
 from reportgen.review.verdict.decisions import Row
 from reportgen.wording import count, day, given_percent, in_sentence, number, points, quoted, shortened, signed
 
@@ -47,7 +47,7 @@ def _shortfall(result: Document, gate: Gate, rule: GateRule) -> str:
     name, figure = metric_name(result, rule.metric), _figure(gate, rule)
     subject = _BOUNDS.get(rule.bound, "{}").format(_CONTRASTS.get(rule.contrast or "", "{}").format(name))
     if figure.column:
-        subject += f" in {group_name(result, figure.column, figure.value)}"
+        subject = f"{where(result, figure.column, figure.value)}, {subject}"
     if of_class := rule.of_class if rule.of_class != "*" else None if rule.column else figure.value:
         subject += f" for {quoted(of_class)}"
     return f"{subject} is {_against_limit(result, gate.observed, rule)}"
