@@ -39,10 +39,9 @@ def with_doubt(variance: float, modelled: float, rows: float, doubt: float) -> f
 def wilson(share: Any, size: Any) -> tuple[Any, Any]:
     """Wilson's (1927) score interval: every p with (share − p)² ≤ z² · p(1 − p) / size. Of numbers, or of arrays."""
     shrinkage = Z * Z / size
-    centre = (share + shrinkage / 2) / (1 + shrinkage)
-    margin = abs(shrinkage * share * (1 - share) + shrinkage * shrinkage / 4) ** 0.5 / (1 + shrinkage)
-    # The products make the ends exact at a share of 0 and of 1.
-    return (centre - margin) * (share > 0), 1 - (1 - centre - margin) * (share < 1)
+    reach = shrinkage / 2 + abs(shrinkage * share * (1 - share) + shrinkage * shrinkage / 4) ** 0.5
+    # In this form of the quadratic's roots, no digits cancel near 0, and the ends are exact at a share of 0 and of 1.
+    return share * share / (share + reach), 1 - (1 - share) ** 2 / (1 - share + reach)
 
 
 def implied_size(share: Estimate) -> float:

@@ -61,3 +61,8 @@ def test_mcnemar_is_exact(wins, losses):
 def test_holm():
     p_values = [0.04, 0.001, 0.3, 0.04, 0.012]
     assert significance.holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
+
+
+def test_wilsons_lower_end_keeps_its_digits_near_0():
+    low, _ = intervals.wilson(2e-7, 1e-4)
+    assert (2e-7 - low) ** 2 == pytest.approx(stats.norm.ppf(0.975) ** 2 * low * (1 - low) / 1e-4, rel=1e-9, abs=0)
