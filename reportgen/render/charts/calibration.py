@@ -175,6 +175,6 @@ def _mark_abstention(axes: Axes, found: Abstention, model: ModelResult) -> str:
         return f"No confidence keeps {given_percent(found.target)} safely. The band is the 95% interval."
     mark(axes, share, accuracy)
     return (
-        f"From the safe confidence of {found.safe_threshold_text} (dot), {percent(share)} of rows are answered and "
+        f"From a confidence of {found.safe_threshold_text} (dot), {percent(share)} of rows are answered and "
         f"{percent(accuracy)} of those are right. The band is the 95% interval."
     )
