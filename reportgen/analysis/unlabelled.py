@@ -116,7 +116,7 @@ def _decision_without_truth(
             f"--threshold {min(points)} is chosen by labels, and these rows have none. Give a number, or a labelled "
             "run to take it from (--against, --history)."
         )
-    cuts = listing([str(each.threshold_text) for each in taken.values()])
+    cuts = listing(list(dict.fromkeys(str(each.threshold_text) for each in taken.values())))
     notes = [f"The threshold of {cuts} is the earlier run's (--threshold)."]
     thresholds = tuple(f"{name}={each.threshold!r}" for name, each in taken.items())
     return replace(kept, threshold=thresholds), notes if taken else []

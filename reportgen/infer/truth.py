@@ -25,7 +25,7 @@ from reportgen.table import names
 from reportgen.table.labels import are_boolean
 from reportgen.table.names import cited, cited_list
 
-_MAX_RIVALS = 200
+_MAX_RIVALS, _FEW_CLASSES = 200, 20
 _SURE_TARGET = names.TARGET - names.EITHER_SIDE - {"y"}  # pandas gives a merged column the ending _y
 _NO_ANSWER = names.TRUTH | _SURE_TARGET | (names.FAINT_TRUTH - names.ANSWER) | {"category"}  # no model's is called so
 _MARKS = frozenset(["tp", "fp", "tn", "fn", "correct", "right", "incorrect", "wrong", "error"])
@@ -157,9 +157,10 @@ class Candidate:
 
     @cached_property
     def is_answered(self) -> bool:
-        """Whether another column holds the same classes, and they are words."""
+        """Whether another column holds the same classes, and they are words or it is called an answer."""
         others = (other for other in self.clues.pool[:_MAX_RIVALS] if other is not self.column)
-        return self.column.has_distinctive_classes and any(other.holds_classes_of(self.column) for other in others)
+        answers = others if self.column.has_distinctive_classes else filter(_is_answer, others)
+        return any(other.holds_classes_of(self.column) for other in answers)
 
     @cached_property
     def is_named_by_scores(self) -> bool:
@@ -224,7 +225,7 @@ def _inferred(clues: Clues, where: str) -> Column:
         tied = (tied[1:] and list(filter(passes, tied))) or tied
     best = min(tied, key=lambda each: (-each.strength, not each.column.is_numeric, each.column.name))
     rivals = [each for each in candidates if each is not best and _is_rival(best, each, is_tied=each in tied)]
-    if rivals:
+    if rivals := rivals or _beside_a_models_target(best):
         raise _question([best, *rivals], clues, where)
     return best.column
 
@@ -264,8 +265,17 @@ def _is_rival(best: Candidate, other: Candidate, *, is_tied: bool) -> bool:
     if not other.fits or not best.column.counts:
         return False
     if not best.fits or (other.skill and not best.skill and not other.is_decided()):
-        return best.strength < Strength.CERTAIN or other.strength >= Strength.LIKELY
+        is_amount = best.column.is_numeric and len(best.column.counts) > _FEW_CLASSES  # 'obs' may number the rows
+        return best.strength < Strength.CERTAIN or other.strength >= Strength.LIKELY or is_amount
     return best.strength < Strength.CERTAIN and _may_be_an_answer_to(best, other.column)
+
+
+def _beside_a_models_target(best: Candidate) -> list[Candidate]:
+    """'model_target' is what a model should say or what it said, so any column that fits is as likely."""
+    if best.column.role or not (best.column.has(names.MACHINE) and best.column.has(names.AIM)):
+        return []
+    others = (Candidate(column, best.clues) for column in best.clues.pool[:_MAX_RIVALS] if column is not best.column)
+    return [each for each in others if each.fits]
 
 
 def _may_be_an_answer_to(best: Candidate, other: Column) -> bool:
@@ -301,7 +311,7 @@ def _may_be_offered(it: Candidate) -> bool:
     if column.is_continuous or not 1 < len(column.counts) <= column.filled / 2:
         return False
     is_free = column in clues.pool and (
-        it.fits or (len(column.counts) <= 20 and (clues.predictions or not clues.outputs))
+        it.fits or (len(column.counts) <= _FEW_CLASSES and (clues.predictions or not clues.outputs))
     )
     return bool(is_free or (column.has(_NO_ANSWER) and not column.role))
 
@@ -339,4 +349,5 @@ def _is_bookkeeping(column: Column) -> bool:
         return column.role != "label"
     is_id = names.is_some_id(column.header) and not column.has(names.TRUTH | names.TARGET)
     is_class_score = column.words == ("true",) and column.is_probability
-    return is_id or is_class_score or names.is_row_number(column.header) or column.has(names.RESAMPLING)
+    is_other = names.is_row_number(column.header) or names.is_runner_up(column.header)
+    return is_id or is_class_score or is_other or column.has(names.RESAMPLING)

@@ -28,6 +28,7 @@ def config_text(reading: Mapping[str, Any], others: Mapping[str, Any], folder: P
             "",
             "# A gate makes this a job, whose exit code says whether the model passed.",
             '# gate = ["accuracy >= 0.9"]',
+            '# fail_on = ["critical"]',
         ]
     return "\n".join(lines) + "\n"
 

@@ -20,7 +20,7 @@ class Abstention(Record, frozen=True):
     safe_threshold_text: str | None = None
     is_validated: bool = False  # other rows than the judged ones chose both
     passed_on: dict[str, float] = {}  # by true class, the share that goes to a person; the largest first
-    is_given: bool = False  # --threshold gave the safe one, and these rows only test it
+    is_given: bool = False  # --threshold gave `threshold`, which is also the safe one unless it clearly misses
 
 
 class ReviewBand(Record, frozen=True):

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from operator import itemgetter
 from statistics import median
 
+import numpy as np
 from msgspec.structs import replace
 
 from reportgen.result.document import D
@@ -14,10 +15,10 @@ from reportgen.result.review import KeyFigure, Shift
 from reportgen.review import levels
 from reportgen.review.history import REFERENCE_RUNS, Run, streak
 from reportgen.stats.drift import figure_change
-from reportgen.stats.intervals import implied_size
+from reportgen.stats.intervals import implied_size, standard_error
 from reportgen.stats.metrics.metric import Metric
 from reportgen.stats.profiles import profile_drift
-from reportgen.stats.significance import below_zero
+from reportgen.stats.significance import all_alike, below_zero
 
 _WEEK, _MOST_GROUPS = 7, 3
 
@@ -76,7 +77,8 @@ def volume_shift(run: Run, earlier: Sequence[Run], stored: Sequence[Run]) -> lis
         if "volume-shift" not in each.alerts or age == _WEEK
     ]
     if len(usual) < 2 and run.no_labels and run.input.rows < levels.FEW_ROWS:
-        usual = [each.input.rows for each in earlier]  # so few could show no other change, so any run will do
+        # So few could show no other change, so a run of any kind will do.
+        usual = [each.input.rows for each in earlier if "volume-shift" not in each.alerts]
     elif len(usual) < 2:
         usual = []
     if not usual:
@@ -93,6 +95,7 @@ def volume_shift(run: Run, earlier: Sequence[Run], stored: Sequence[Run]) -> lis
 def fallen_groups(run: Run, earlier: Run, metric: Metric) -> tuple[KeyFigure, ...] | None:
     """Returns the groups in which a figure has fallen, in the column where it has held best in the others.
 
+    The falls in that column must differ beyond noise, or a fall in all rows would be laid on the unluckiest groups.
     None where no column has two groups that both runs judged. Bonferroni's correction allows for all such groups.
     """
     now, then = (
@@ -108,15 +111,18 @@ def fallen_groups(run: Run, earlier: Run, metric: Metric) -> tuple[KeyFigure, ..
     )
     shared = now.keys() & then.keys()
     fallen, held = (defaultdict[str, list[tuple[float, KeyFigure]]](list) for _ in range(2))
+    changes = defaultdict[str, list[tuple[float, float]]](list)
     for column, value in sorted(shared):
         found = figure_change(now[column, value], [then[column, value]], rise=metric.better == "lower")
         fall = -metric.info.gain(found.value, found.usual)
         is_clear = found.p_value * len(shared) < levels.NAMED_GROUP and fall >= metric.least_change("runs", found.usual)
         (fallen if is_clear else held)[column].append((fall, KeyFigure(metric.name, column, value, False, *found[:2])))
+        variance = sum(standard_error(each[column, value]) ** 2 for each in (now, then))
+        changes[column].append((fall, max(variance, 1e-18)))
     contrasts = {
         column: min(own, key=itemgetter(0))[0] - 2 * max(0, *map(itemgetter(0), held[column]))
         for column, own in fallen.items()
-        if column in held
+        if column in held and all_alike(*np.array(changes[column]).T) * len(changes) < levels.NAMED_GROUP
     }
     if not contrasts or max(contrasts.values()) <= 0:
         return () if len(shared) > len({column for column, _ in shared}) else None

@@ -106,7 +106,7 @@ def why_costs_differ(result: Result) -> str | None:
     kind, rows, before, cost, earlier = max(kinds, key=lambda each: abs(each[3] - each[4]))
     if not rows or not before or not cost or not earlier:
         return None
-    now, then = (metric_value(result, "cost", each) for each in (cost, earlier))
+    now, then = (metric_value(result, "cost", round(each) if each >= 1000 else each) for each in (cost, earlier))
     sentence = f"{amount(rows)} {kind} cost {now}, where the reference’s {amount(before)} cost {then}."
     if 1 / 1.2 < (ratio := cost / rows / (earlier / before)) < 1.2:
         return f"Its {sentence}"

@@ -37,6 +37,16 @@ class _Point(msgspec.Struct):
     target: float | None = None
 
 
+class _Abstention(msgspec.Struct):
+    target: float
+    threshold: float | None = None
+    is_given: bool = False
+
+    @property
+    def given(self) -> float | None:
+        return self.threshold if self.is_given else None
+
+
 class _Model(msgspec.Struct):
     name: str
     threshold: float | None
@@ -47,7 +57,7 @@ class _Model(msgspec.Struct):
     lower_is_positive: bool = False
     threshold_point: str | None = None
     thresholds: dict[str, float] = {}
-    abstention: _Point | None = None
+    abstention: _Abstention | None = None
     operating_points: dict[str, _Point] = {}
 
 

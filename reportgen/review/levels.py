@@ -32,6 +32,7 @@ LEAD_OVER_GUESSING, LAG_BEHIND_GUESSING = 0.05, 0.1  # in accuracy
 FLAWLESS_AUC, FLAWLESS_BALANCED_ACCURACY = (0.999, 0.95), (0.998, 0.93)  # the value, and its lower bound
 CLASS_LAG, BINARY_CLASS_LAG = 0.2, 0.4  # in recall, or a label's F1
 PAIR_OF_ERRORS = 0.25  # one pair's share of all errors
+SWAPPED = 2 / 3  # of each one's rows; two classes that cannot be told apart would trade half
 TAKEN_FOR_ANOTHER, TAKEN_FOR_ANOTHER_LOW = 0.2, 0.1  # share of a class's rows, and its lower bound
 ONE_WAY_SHARE, ONE_WAY_RATIO, FAR_OFF_SHARE = 0.2, 4, 0.1  # of ordered classes
 ECE, ECE_OF_RATE = 0.03, 0.3  # beyond what noise gives: this much, or this share of a rare class's rate

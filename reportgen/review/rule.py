@@ -24,6 +24,8 @@ def with_rule_in_words(result: Result) -> Result:
             return result
         sign = "<=" if result.model().lower_is_positive else ">="
         return replace(result, rule=replace(rule, text=f"flag if score {sign} {found.point.threshold_text}"))
+    if (abstention := result.model().abstention) and standing.misses_its_accuracy(abstention):
+        return result
     words = {"abstention": _abstention, "review-band": _band, "expected-cost": _expected_cost, "per-label": _per_label}
     text, advice = words[rule.kind](result, rule)
     return replace(result, rule=replace(rule, text=text, advice=advice))

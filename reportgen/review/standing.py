@@ -12,7 +12,7 @@ from reportgen.result.model import ModelResult
 from reportgen.result.review import KeyFigure
 from reportgen.result.rules import Abstention
 from reportgen.review import levels
-from reportgen.stats.intervals import simultaneous, wilson
+from reportgen.stats.intervals import implied_size, simultaneous, wilson
 from reportgen.stats.metrics.catalogue import BUILT_IN
 
 T = TypeVar("T")
@@ -100,8 +100,8 @@ def has_finding(result: Result, *codes: str) -> bool:
 
 
 def misses_its_accuracy(found: Abstention) -> bool:
-    """Whether the rows that it answers are clearly less often right than was asked."""
-    return is_under(found.safe_accuracy.high, found.target)
+    """Whether the rows that it answers are less often right than was asked: clearly so, if other rows vouch for it."""
+    return is_under(found.accuracy.value if found.is_given else found.safe_accuracy.high, found.target)
 
 
 def concern(result: Document, kind: Concern) -> str | None:
@@ -234,12 +234,31 @@ def is_lead_unsettled(result: Result) -> bool:
     return not test.beaten and reaches(test.difference.value, levels.LEAD_OVER_GUESSING)
 
 
+def taken_for_another(result: Result, model: ModelResult) -> dict[tuple[str, str], float]:
+    """By true and predicted class, the share of the true one's rows, where that is clearly large."""
+    names, found = result.classes, {}
+    dense = ((true, said, rows) for true, row in enumerate(model.confusion or ()) for said, rows in enumerate(row))
+    for true, said, rows in model.confusion_cells or dense:
+        own = model.per_class[names[true]]
+        if true == said or not rows or names[said] == result.input.no_answer_class:
+            continue
+        if (share := min(rows / own.support, 1)) >= levels.TAKEN_FOR_ANOTHER:
+            size = implied_size(own.recall)
+            if size >= levels.VERY_FEW_ROWS and wilson(share, size)[0] >= levels.TAKEN_FOR_ANOTHER_LOW:
+                found[names[true], names[said]] = share
+    return found
+
+
 def lags_guessing(result: Result) -> bool:
-    """Whether its predictions are far less accurate than the majority's, unless the user goes by other figures."""
-    if "headline" in result.provenance.options and "accuracy" not in result.headline_metrics:
-        return False
+    """Whether its predictions are far less accurate than the majority's."""
     lead = result.model().baseline_test.difference
     return is_under(lead.value, -levels.LAG_BEHIND_GUESSING) and is_under(lead.high, 0)
+
+
+def lags_where_it_counts(result: Result) -> bool:
+    """Whoever chose headline figures without accuracy does not go by it."""
+    is_left_out = "headline" in result.provenance.options and "accuracy" not in result.headline_metrics
+    return lags_guessing(result) and not is_left_out
 
 
 def ceiling(figure: Estimate, among: int) -> float:

@@ -206,8 +206,8 @@ def _other_settings(earlier: Run, run: Run, metrics: MetricSet, is_fitted: bool)
     if earlier.costs and run.costs and earlier.costs != run.costs:
         fp, fn = (quoted(each) if isinstance(each, str) else f"{each:g}" for each in earlier.costs)
         found[f"had another pair of costs ({fp} and {fn})"] = of_cost
-    if (asked := earlier.model.abstention) and run.model.abstention not in (None, asked):
-        found[f"asked for another accuracy ({probability(asked.target)})"] = {"coverage"}
+    if reason := _other_abstention(earlier, run):
+        found[reason] = {"coverage"}
     if earlier.prevalence != run.prevalence:
         reason = f"had another prevalence ({probability(earlier.prevalence)})"
         of_calibration = {each.name for each in metrics if each.formula.tally in ("calibration", "forecasts")}
@@ -225,6 +225,14 @@ def _other_threshold(earlier: Run, run: Run, is_fitted: bool) -> str | None:
     if (aim := _aim(earlier)) != _aim(run):
         return f"chose the threshold another way ({aim or 'predicted labels'})"
     return None
+
+
+def _other_abstention(earlier: Run, run: Run) -> str | None:
+    if not (then := earlier.model.abstention) or not (now := run.model.abstention):
+        return None
+    if then.target != now.target:
+        return f"asked for another accuracy ({probability(then.target)})"
+    return f"answered from another confidence ({then.given or 'chosen anew'})" if then.given != now.given else None
 
 
 def _aim(run: Run) -> str | None:

@@ -48,3 +48,12 @@ def holm(p_values: Sequence[float]) -> list[float]:
     adjusted = np.empty(len(order))
     adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
     return adjusted.tolist()
+
+
+def all_alike(values: np.ndarray, variances: np.ndarray) -> float:
+    """Cochran's (1954) test that independent estimates share one value: Σ (x − x̄)² / v is χ² with k − 1 degrees.
+
+    x̄ is their mean, weighted by 1 / v.
+    """
+    scatter = ((values - np.average(values, weights=1 / variances)) ** 2 / variances).sum()
+    return float(scipy.special.chdtrc(len(values) - 1, scatter))

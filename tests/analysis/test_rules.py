@@ -221,10 +221,11 @@ def test_a_given_confidence_is_tested_and_not_chosen_anew(cut, holds):
     scores = table.iloc[:, 1:].to_numpy()
     answered, right = scores.max(axis=1) >= cut, scores.argmax(axis=1) == table.y_true
     result = result_of(table, min_accuracy=0.9, threshold=cut, gate="coverage >= 0.05")
-    coverage = result.model().metrics["coverage"]
+    coverage = result.model().abstention.coverage
     assert coverage.value == pytest.approx(answered.mean())
+    assert result.model().metrics["coverage"].value == pytest.approx(answered.mean() * holds)
     assert (coverage.low, coverage.high) == pytest.approx(proportion_confint(answered.sum(), 3000, method="wilson"))
-    assert result.model().abstention.safe_accuracy.value == pytest.approx(right[answered].mean())
+    assert result.model().abstention.accuracy.value == pytest.approx(right[answered].mean())
     assert (result.gates[0].passed, "target-not-met" not in codes(result)) == (holds, holds)
     night = result_of(table.iloc[:, 1:], no_labels=True, min_accuracy=0.9, threshold=cut)
     assert night.input.rows == 3000
@@ -240,3 +241,29 @@ def test_a_model_that_scores_no_dear_row_gets_a_caveat():
     table["y_score"] = table.y_score.mask(table.amount > table.amount.quantile(0.98))
     assert "lopsided-losses" in codes(result_of(table, cost_fn="amount", drop_invalid=True))
     assert "lopsided-losses" not in codes(result_of(table, drop_invalid=True))
+
+
+def _sure(confidence, accuracy, name=""):
+    """600 rows of three classes, all at one confidence."""
+    truth = np.arange(600) % 3
+    said = np.where(np.arange(600) < 600 * accuracy, truth, (truth + 1) % 3)
+    return pd.DataFrame({"y_true": truth, f"pred{name}": said, f"conf{name}": confidence - np.arange(600) / 1e5})
+
+
+@pytest.mark.parametrize(("confidence", "accuracy", "coverage"), [(0.95, 0.89, 1), (0.95, 0.8, 0), (0.7, 0.95, 0)])
+def test_a_given_confidence_that_misses_passes_no_gate_and_gives_no_rule(confidence, accuracy, coverage):
+    result = result_of(_sure(confidence, accuracy), min_accuracy=0.9, threshold=0.9, gate="coverage >= 0.5")
+    assert result.model().metrics["coverage"].value == coverage
+    assert "target-not-met" in codes(result) and not result.gates[0].passed and not (result.rule and result.rule.text)
+
+
+def test_a_reference_does_not_win_by_answering_wrongly():
+    table = _sure(0.95, 0.8, "_old").join(_sure(0.95, 0.96, "_new").iloc[:, 1:])
+    table.loc[::2, "conf_new"] = 0.5
+    assert result_of(table, min_accuracy=0.9, threshold=0.9).verdict.outcome == "better"
+
+
+def test_another_given_confidence_is_no_fall_in_coverage(tmp_path):
+    result_of(multiclass(3000, distance=1.5), min_accuracy=0.8, threshold=0.6, history=tmp_path)
+    result = result_of(multiclass(2900, distance=1.5), min_accuracy=0.8, threshold=0.9, history=tmp_path)
+    assert "metric-drop" not in codes(result)

@@ -252,3 +252,31 @@ def test_scores_that_cannot_have_given_the_predictions_get_no_grade(seed, is_rai
 def test_a_stray_repeat_among_thousands_of_ids_is_a_note(repeats, severity):
     result = result_of(binary(3000).assign(id=np.arange(3000) % (3000 - repeats)))
     assert [each.severity for each in result.findings if each.code == "duplicate-ids"] == [severity]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [lambda own: (1 - own) ** 2, lambda own: 0.2, lambda own: own[::-1]],
+    ids=["reversed", "constant", "other rows"],
+)
+def test_no_lead_counts_over_a_broken_reference(spoil):
+    table = binary(8000).rename(columns={"y_score": "score_new"})
+    result = result_of(table.assign(score_old=spoil(table.score_new.to_numpy())), gate="roc_auc.diff.low > 0")
+    assert (result.gates[0].passed, result.gates[0].observed) == (False, None)
+
+
+def test_swapped_columns_of_alike_classes_are_named():
+    random = np.random.default_rng(0)
+    truth = random.integers(0, 5, 2000)
+    logits = random.normal(size=(2000, 5)) + 6 * np.eye(5)[truth] + 3.5 * np.eye(5)[[1, 0, 2, 3, 4]][truth]
+    scores = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
+    sound, swapped = (pd.DataFrame(scores, columns=[f"prob_{at}" for at in order]) for order in ("01234", "10234"))
+    assert ["reversed-scores" in codes(result_of(own.assign(y_true=truth))) for own in (sound, swapped)] == [
+        False,
+        True,
+    ]
+
+
+def test_a_headline_without_accuracy_does_not_excuse_a_bad_threshold():
+    result = result_of(binary(4000, 1.2, 0.15), threshold=0.03, headline=["f1"], fail_on="warning")
+    assert not result.gates[0].passed and "threshold-suboptimal" in codes(result)

@@ -11,7 +11,7 @@ import reportgen
 from reportgen.errors import ReportgenError
 from reportgen.result.drift import ColumnProfile
 from reportgen.stats.profiles import column_drift
-from tests.simulate import codes, multiclass, probabilities, result_of
+from tests.simulate import binary, codes, multiclass, probabilities, result_of
 
 ALARMS = {"feature-drift", "score-drift", "volume-shift", "metric-drop", "population-shift"}
 
@@ -354,3 +354,26 @@ def test_scores_of_zero_in_the_newest_unlabelled_period_are_critical():
     table = table.assign(y_true=table.y_true.mask(table.week == 7), y_score=table.y_score.mask(table.week == 7, 0))
     result = result_of(table, time="week", fail_on="critical")
     assert (result.gates[0].passed, result.verdict.rests_on) == (False, "score-drift")
+
+
+def test_tiny_nights_do_not_become_the_norm(tmp_path):
+    result_of(night(0), history=tmp_path)
+    assert all("volume-shift" in codes(unlabelled(night(seed)[:5], history=tmp_path)) for seed in (1, 2, 3))
+
+
+def test_a_fall_in_all_rows_is_laid_on_no_group(tmp_path):
+    def spread(distance, seed):
+        return binary(4000, distance, 0.2, seed).assign(
+            region=np.tile(list("abcd"), 1000), plan=np.repeat(list("xyzw"), 1000)
+        )
+
+    (path,) = reportgen.evaluate(spread(1.5, 0)).save(tmp_path / "earlier.json")
+    falls = [result_of(spread(1.1, seed), against=path).trend.shifts[0] for seed in range(1, 9)]
+    assert all(each.flagged for each in falls) and sum(bool(each.groups) for each in falls) <= 1
+
+
+@pytest.mark.parametrize(("repeats", "severity"), [(40, "note"), (1000, "warning")])
+def test_a_few_returning_customers_are_no_alarm_where_they_are_the_cluster(repeats, severity):
+    table = binary(4000).assign(customer=np.arange(4000) % (4000 - repeats))
+    result = result_of(table, id="customer", cluster="customer")
+    assert [each.severity for each in result.findings if each.code == "duplicate-ids"] == [severity]

@@ -161,7 +161,7 @@ def test_of_three_models_the_leader_is_examined_and_all_are_drawn():
 def test_of_three_models_the_one_to_start_from_is_the_best_at_the_target():
     table = crossing().rename(columns={"score_old": "score_a", "score_new": "score_b"})
     table["score_c"] = expit(np.random.default_rng(1).normal(size=len(table)) + table.y_true - 1)
-    assert result_of(table).verdict.headline == "“model b” leads on AUC, but is worse on accuracy than “model a”"
+    assert result_of(table).verdict.headline == "“model b” leads on AUC, but loses to “model a”: worse on accuracy"
     assert result_of(table, min_precision=0.9).verdict.headline.startswith("Start from “model a”: it leads given")
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar as reference_mcnemar
+from statsmodels.stats.meta_analysis import combine_effects
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
@@ -66,3 +67,9 @@ def test_holm():
 def test_wilsons_lower_end_keeps_its_digits_near_0():
     low, _ = intervals.wilson(2e-7, 1e-4)
     assert (2e-7 - low) ** 2 == pytest.approx(stats.norm.ppf(0.975) ** 2 * low * (1 - low) / 1e-4, rel=1e-9, abs=0)
+
+
+def test_estimates_are_alike_by_cochrans_q():
+    values, variances = np.array([0.1, 0.3, 0.35, -0.05]), np.array([0.01, 0.02, 0.005, 0.04])
+    expected = combine_effects(values, variances).test_homogeneity().pvalue
+    assert significance.all_alike(values, variances) == pytest.approx(expected)

@@ -102,7 +102,7 @@ def _count_grids(plan: Plan, cuts: list[np.ndarray], batch: Batch) -> _ByConfide
 def _abstention(
     judged: Ranked, chooser: Ranked, grid: ThresholdGrid | None, target: float, given: float | str | None
 ) -> Abstention:
-    """A confidence that is `given` takes the place of the safe one."""
+    """A confidence that is `given` is only tested, and counts as the safe one unless it clearly misses the target."""
 
     def lowest(allowed: np.ndarray) -> float | None:
         return float(chooser.lowest[np.flatnonzero(allowed)[-1]]) if allowed.any() else None
@@ -117,14 +117,15 @@ def _abstention(
             return Estimate.undefined("no row is answered")
         return covering(seen, rate.estimate(padded)) if (padded := judged.padded_amounts_at(index)) else seen
 
+    if isinstance(given, float):
+        share, right, text = estimate(SELECTION_RATE, given), estimate(PRECISION, given), exact_text(given)
+        if right.high is None or right.high < target:
+            return Abstention(target, given, share, right, None, estimate(PRECISION, None), text, is_given=True)
+        return Abstention(target, given, share, right, given, right, text, text, is_given=True)
     plain = lowest(chooser.tp >= (chooser.tp + chooser.fp) * target * (1 - ROUNDING))
     samples = (each.amounts() for each in (chooser, chooser.padded) if each)
     kept = [keeps_floor(each.tp, each.fp, target, inflation(PRECISION, plain)) for each in samples]
     safe = lowest(np.logical_and.reduce(kept))
     texts = [None if cut is None else threshold_text_at(cut, judged, chooser) for cut in (plain, safe)]
     figures = estimate(SELECTION_RATE, plain), estimate(PRECISION, plain)
-    if isinstance(given, float):
-        safe, texts[1] = given, exact_text(given)
-    return Abstention(
-        target, plain, *figures, safe, estimate(PRECISION, safe), texts[0], texts[1], is_given=given is not None
-    )
+    return Abstention(target, plain, *figures, safe, estimate(PRECISION, safe), texts[0], texts[1])

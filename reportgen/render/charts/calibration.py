@@ -170,11 +170,15 @@ def _mark_abstention(axes: Axes, found: Abstention, model: ModelResult) -> str:
     """Returns the caption."""
     axes.plot([0, 1], [found.target] * 2, **REFERENCE)
     label_line(axes, [0, 1], [found.target] * 2, f"target {given_percent(found.target)}")
-    share, accuracy = model.metrics["coverage"].value, found.safe_accuracy.value
+    share, accuracy, text = model.metrics["coverage"].value, found.safe_accuracy.value, found.safe_threshold_text
+    if found.is_given:
+        share, accuracy, text = found.coverage.value, found.accuracy.value, found.threshold_text
     if share is None or accuracy is None:
+        if found.is_given:
+            return f"No row has a confidence of {text}. The band is the 95% interval."
         return f"No confidence keeps {given_percent(found.target)} safely. The band is the 95% interval."
     mark(axes, share, accuracy)
     return (
-        f"From a confidence of {found.safe_threshold_text} (dot), {percent(share)} of rows are answered and "
+        f"From a confidence of {text} (dot), {percent(share)} of rows are answered and "
         f"{percent(accuracy)} of those are right. The band is the 95% interval."
     )

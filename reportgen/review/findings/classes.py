@@ -8,7 +8,17 @@ from reportgen.result.review import KeyFigure, Severity
 from reportgen.review import levels, standing
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.phrases import any_of, capitalised, guessing, interval, metric_name, named
-from reportgen.review.standing import BROKEN, auc_of, ceiling, defined, exceeds, is_under, occurring, ranks_well
+from reportgen.review.standing import (
+    BROKEN,
+    auc_of,
+    ceiling,
+    defined,
+    exceeds,
+    is_under,
+    occurring,
+    ranks_well,
+    taken_for_another,
+)
 from reportgen.stats.intervals import implied_size, wilson
 from reportgen.wording import class_nouns, count, counted, listing, number, percent
 
@@ -165,17 +175,11 @@ def confused_classes(result: Result) -> Outcome:
 
 def _taken_for_another(result: Result) -> str | None:
     """Among many classes, one may be lost to another without that making many of all errors."""
-    model, names, found = result.model(), result.classes, []
-    dense = ((true, said, rows) for true, row in enumerate(model.confusion or ()) for said, rows in enumerate(row))
-    for true, said, rows in model.confusion_cells or dense:
-        own = model.per_class[names[true]]
-        if true == said or not rows or names[said] == result.input.no_answer_class:
-            continue
-        if (share := min(rows / own.support, 1)) >= levels.TAKEN_FOR_ANOTHER:
-            size = implied_size(own.recall)
-            if size >= levels.VERY_FEW_ROWS and wilson(share, size)[0] >= levels.TAKEN_FOR_ANOTHER_LOW:
-                found.append((share, named(result, names[true]), named(result, names[said])))
-    cases = [f"{true} is taken for {said} in {percent(share)} of its rows" for share, true, said in sorted(found)[::-1]]
+    shares = taken_for_another(result, result.model())
+    cases = [
+        f"{named(result, true)} is taken for {named(result, said)} in {percent(share)} of its rows"
+        for (true, said), share in sorted(shares.items(), key=lambda each: each[::-1], reverse=True)
+    ]
     return f"{listing(cases, 2)}." if cases else None
 
 

@@ -60,8 +60,10 @@ def duplicate_ids(result: Document) -> Outcome:
             "Each repeat counts as a new row in the figures."
         )
         advice = "Keep one row per case. If the file holds several resamples or tuning settings, filter it to one."
-        # Without labels, repeats narrow no interval that decides. Many of them show a broken export.
-        if found.rows < found.ids * (levels.FEW_REPEATS if isinstance(result, Result) else levels.MANY_REPEATS):
+        # Without labels, or in a cluster that was named, repeats narrow no interval. Many of them show a broken export.
+        is_expected = "cluster" in result.provenance.options and columns.get("cluster") == (found.column,)
+        is_harmless = is_expected or not isinstance(result, Result)
+        if found.rows < found.ids * (levels.MANY_REPEATS if is_harmless else levels.FEW_REPEATS):
             return [Raised("note", "A few rows recur", message, "If they are copies by mistake, keep one of each.")]
     if "cluster" not in columns:
         return [Raised("warning", "Rows recur, so the intervals are too narrow", message, advice)] if message else []

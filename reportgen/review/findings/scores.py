@@ -9,12 +9,27 @@ from reportgen.result.review import Severity
 from reportgen.review import levels
 from reportgen.review.findings.check import Outcome, Raised, check
 from reportgen.review.phrases import capitalised, named, with_interval
-from reportgen.review.standing import agreement_of, auc_of, ceiling, defined, exceeds, is_under, occurring, reaches
-from reportgen.wording import counted, listing, number
+from reportgen.review.standing import (
+    agreement_of,
+    auc_of,
+    ceiling,
+    defined,
+    exceeds,
+    is_under,
+    occurring,
+    reaches,
+    taken_for_another,
+)
+from reportgen.wording import counted, listing, number, percent
 
 
 def _is_reversed(model: ModelResult) -> bool:
     return is_under(auc_of(model).high, 0.5)
+
+
+def _ranks_at_chance(model: ModelResult) -> bool:
+    auc = auc_of(model)
+    return is_under(auc.low, 0.5) and is_under(auc.high, levels.NEAR_CHANCE_AUC)
 
 
 def _is_constant(model: ModelResult) -> bool:
@@ -59,8 +74,10 @@ def reversed_scores(result: Result) -> Outcome:
     def in_part(model: ModelResult) -> str | None:
         aucs = {name: auc for name, each in model.per_class.items() if (auc := each.roc_auc) and auc.value is not None}
         names = [name for name, auc in aucs.items() if ceiling(auc, len(aucs)) < 0.5]
-        if not names or _is_reversed(model):
+        if _is_reversed(model):
             return None
+        if not names:
+            return _swapped(result, model)
         shown = [f"{named(result, name)} ({number(aucs[name].value)})" for name in names]
         return f"the AUC is clearly below 0.5 for {listing(shown, 3)}."
 
@@ -78,6 +95,18 @@ def reversed_scores(result: Result) -> Outcome:
     whole = _each_model(result, "critical", "The scores are the wrong way round", advice, overall, ranks)
     parts = _each_model(result, "warning", "Some scores are the wrong way round", advice, in_part, ranks)
     return None if whole is None else whole + (parts or [])
+
+
+def _swapped(result: Result, model: ModelResult) -> str | None:
+    """Alike classes rank each other's rows above chance, so only the predictions show a swap of their columns."""
+    shares = taken_for_another(result, model) if result.task == "multiclass" else {}
+    for (true, said), share in shares.items():
+        if min(share, back := shares.get((said, true), 0)) > levels.SWAPPED:
+            return (
+                f"the classes {named(result, true)} and {named(result, said)} look swapped: each is taken for the "
+                f"other, in {percent(share)} and {percent(back)} of its rows."
+            )
+    return None
 
 
 @check(
@@ -211,4 +240,6 @@ def fault_of_reference(result: Result) -> str | None:
         models = {each.model for each in test.run(result) or ()}
         if result.reference in models and result.candidate not in models:
             return fault
-    return None
+    at_chance = {model.name for model in result.models if not result.dataset and _ranks_at_chance(model)}
+    is_unfit = result.reference in at_chance and result.candidate not in at_chance
+    return "the reference’s scores rank no better than chance, as if they were of other rows" if is_unfit else None

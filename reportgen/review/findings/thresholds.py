@@ -169,11 +169,15 @@ def _short_of_accuracy(result: Result, found: Abstention) -> list[Raised]:
 
 
 def _misses_at_the_given_confidence(result: Result, found: Abstention) -> list[Raised]:
-    if not standing.misses_its_accuracy(found):
+    right, target = found.accuracy, f"{given_percent(found.target)} accuracy"
+    if right.value is None:
+        how, message = "answers no row", "The model is never that sure on these rows."
+    elif standing.misses_its_accuracy(found):
+        how = f"misses {target}" if found.safe_threshold is None else f"is not shown to keep {target}"
+        message = f"Of the rows that it then answers, {percent(right.value)} are right ({interval(right, percent)})."
+    else:
         return []
-    title = f"A confidence of {found.safe_threshold_text} misses {given_percent(found.target)} accuracy"
-    right = found.safe_accuracy
-    message = f"Of the rows that it then answers, {percent(right.value)} are right ({interval(right, percent)})."
+    title = f"A confidence of {found.threshold_text} {how}"
     advice = "Find out what has changed. To choose a confidence anew, leave out --threshold."
     return [Raised("warning", title, message, advice, result.candidate, figure=key_figure(result, "coverage"))]
 

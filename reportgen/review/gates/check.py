@@ -8,27 +8,30 @@ from msgspec.structs import replace
 from reportgen.options.decision import GateRule, match_name
 from reportgen.result.document import Document, Result
 from reportgen.result.review import Gate
+from reportgen.review.findings.scores import fault_of_reference
 from reportgen.review.standing import misses_its_accuracy
 from reportgen.wording import class_nouns, counted, given_percent, listing, percent, quoted
 
 
 def check_rules(result: Document, rules: Sequence[GateRule]) -> list[Gate]:
     """Returns the gates that the analysis evaluated for these rules, each with its `detail`."""
-    return [
-        _void(result, rule, gate)
-        or replace(gate, detail=(_of_groups if rule.column or rule.of_class == "*" else _overall)(result, rule, gate))
-        for rule, gate in zip(rules, result.gates, strict=False)
-    ]
+    return [_in_words(result, rule, gate) for rule, gate in zip(rules, result.gates, strict=False)]
 
 
-def _void(result: Document, rule: GateRule, gate: Gate) -> Gate | None:
-    """The share answered counts only at the accuracy that was asked for."""
-    found = result.model().abstention if isinstance(result, Result) and rule.metric == "coverage" else None
-    if not found or not misses_its_accuracy(found):
-        return None
-    right, asked = percent(found.safe_accuracy.value), given_percent(found.target)
-    detail = f"undefined: only {right} of the rows answered are right, not {asked}"
-    return replace(gate, passed=False, observed=None, groups=(), detail=detail)
+def _in_words(result: Document, rule: GateRule, gate: Gate) -> Gate:
+    if isinstance(result, Result) and (reason := _why_void(result, rule, gate)):
+        return replace(gate, passed=False, observed=None, groups=(), detail=f"undefined: {reason}")
+    return replace(gate, detail=(_of_groups if rule.column or rule.of_class == "*" else _overall)(result, rule, gate))
+
+
+def _why_void(result: Result, rule: GateRule, gate: Gate) -> str | None:
+    """A lead counts only over a sound reference, and the share answered only at the accuracy that was asked for."""
+    if rule.contrast == "diff" and gate.passed and (fault := fault_of_reference(result)):
+        return fault
+    if rule.metric == "coverage" and (found := result.model().abstention) and misses_its_accuracy(found):
+        right = found.accuracy if found.is_given else found.safe_accuracy
+        return f"only {percent(right.value)} of the rows answered are right, not {given_percent(found.target)}"
+    return None
 
 
 def _overall(result: Document, rule: GateRule, gate: Gate) -> str:

@@ -125,7 +125,7 @@ def _is_advised(it: Case, what: str) -> bool:
 
 def _lags_for_nothing(it: Case) -> bool:
     """Costs and floors may call for a threshold that makes many errors."""
-    return standing.lags_guessing(it.result) and not standing.has_aim(it.result)
+    return standing.lags_where_it_counts(it.result) and not standing.has_aim(it.result)
 
 
 def _is_bargain(role: str, outcome: Outcome = "same") -> Callable[[Case], object]:
@@ -267,7 +267,7 @@ DECISIONS = (
     Row(
         "leads-with-loss",
         "weigh-trade-off",
-        "{it.standing}, but is {it.loss} than {it.reference}",
+        "{it.standing}, but loses to {it.reference}: {it.loss}",
         lambda it: it.is_open_field and it.result.verdict.losses,
     ),
     Row("leads", "either", "{it.pick}", lambda it: it.is_open_field and it.leaders[1:]),

@@ -49,7 +49,7 @@ def _by_ranking(result: Result, subject: str) -> Grade:
     step, at_worst = (sum(value < least for least, *_ in _GRADES) for value in (auc.value, auc.low))
     _, headline, how = _GRADES[step]
     is_usable = auc.value >= levels.USABLE_AUC
-    if is_usable and standing.lags_guessing(result):
+    if is_usable and standing.lags_where_it_counts(result):
         headline = f"Ranks {how}"  # the praise is for its scores, and not for its predictions
     if at_worst > step + 1:
         headline = f"Probably {in_sentence(headline)}"

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from reportgen.options.decision import GateRule
 from reportgen.result.document import Document, SampleToLabel, UnlabelledResult
 from reportgen.result.review import Verdict
+from reportgen.review.phrases import named
 from reportgen.review.verdict.decisions import Row
 from reportgen.review.verdict.failed_gate import failure
 from reportgen.wording import counted, in_sentence, listing, points, quoted
@@ -67,6 +68,8 @@ def _quiet(result: Document) -> tuple[Row, str]:
         sentence = f"Compared with {earlier}: {listing(checked)}."
         return Row("muted", "use-with-care", "No change found but what is muted"), sentence
     sentence = f"Against {earlier}, there is no change beyond noise and large enough to matter in {listing(checked)}."
+    if result.models[1:]:
+        sentence += f" Of the models, only {named(result, result.candidate)} is watched."
     return Row("no-change", "use", "No change found"), sentence
 
 
