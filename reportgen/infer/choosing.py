@@ -193,7 +193,7 @@ def _as_partner(claim: Claim, other: Claim, truth: Column) -> Ruling:
         return "take" if is_named and _is_confidence(claim.column, classes) else "pass"
     if not may_be_confidence(score.column, classes):
         return "pass"
-    return "take" if truth.has_distinctive_classes else "ask"
+    return "take" if truth.has_distinctive_classes or (is_named and not claim.own) else "ask"
 
 
 def _is_confidence(column: Column, classes: int) -> bool:

@@ -225,7 +225,7 @@ def _inferred(clues: Clues, where: str) -> Column:
         tied = (tied[1:] and list(filter(passes, tied))) or tied
     best = min(tied, key=lambda each: (-each.strength, not each.column.is_numeric, each.column.name))
     rivals = [each for each in candidates if each is not best and _is_rival(best, each, is_tied=each in tied)]
-    if rivals := rivals or _beside_a_models_target(best):
+    if rivals:
         raise _question([best, *rivals], clues, where)
     return best.column
 
@@ -268,14 +268,6 @@ def _is_rival(best: Candidate, other: Candidate, *, is_tied: bool) -> bool:
         is_amount = best.column.is_numeric and len(best.column.counts) > _FEW_CLASSES  # 'obs' may number the rows
         return best.strength < Strength.CERTAIN or other.strength >= Strength.LIKELY or is_amount
     return best.strength < Strength.CERTAIN and _may_be_an_answer_to(best, other.column)
-
-
-def _beside_a_models_target(best: Candidate) -> list[Candidate]:
-    """'model_target' is what a model should say or what it said, so any column that fits is as likely."""
-    if best.column.role or not (best.column.has(names.MACHINE) and best.column.has(names.AIM)):
-        return []
-    others = (Candidate(column, best.clues) for column in best.clues.pool[:_MAX_RIVALS] if column is not best.column)
-    return [each for each in others if each.fits]
 
 
 def _may_be_an_answer_to(best: Candidate, other: Column) -> bool:

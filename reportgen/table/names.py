@@ -29,8 +29,7 @@ TRUTH = _vocabulary(
     "真实 真实值 真实标签 真实类别 实际 实际值 正解 正解ラベル 실제 실제값"
 )
 # Often the truth, but a prediction when a column with one of the words above stands beside it.
-AIM = _vocabulary("target targets")
-TARGET = AIM | _vocabulary("label labels class y outcome klasse classe clase класс 标签 ラベル")
+TARGET = _vocabulary("label labels target targets class y outcome klasse classe clase класс 标签 ラベル")
 EITHER_SIDE = _vocabulary("label labels class")
 FAINT_TRUTH = _vocabulary("correct expected reference real response answer solution category tags human manual")
 PREDICTION = _vocabulary(
@@ -72,7 +71,7 @@ RESAMPLING = _vocabulary("fold kfold resample repeat")
 ROLES = TRUTH | TARGET | PREDICTION | SCORE
 FILLER = _vocabulary("model of for is the value function raw test val valid oof ground positive pos max")
 
-MACHINE = _vocabulary("model clf classifier machine llm ai gpt claude gemini llama")
+_MACHINE = _vocabulary("model clf classifier machine llm ai gpt claude gemini llama")
 ANSWER = TARGET | FAINT_PREDICTION | _vocabulary("answer result verdict category")
 _JOINABLE = ROLES | FILLER | MODEL
 _TAGS = _vocabulary("a b c d m v fold run seed epoch version reference")
@@ -155,7 +154,7 @@ def says_logits(name: str) -> bool:
 def is_prediction(name: str) -> bool:
     """Such as 'y_pred', 'model_label', 'top1' or a tester's 'actual_output'."""
     phrases = {("top", "1"), ("most", "likely"), ("actual", "output"), ("actual", "response")}
-    by_machine = has(name, MACHINE) and has(name, ANSWER - AIM)
+    by_machine = has(name, _MACHINE) and has(name, ANSWER)
     return has(name, PREDICTION) or by_machine or not phrases.isdisjoint(pairwise(words(name)))
 
 

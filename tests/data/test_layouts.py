@@ -86,7 +86,6 @@ BINARY = {
     "the class True": {"False": q, "True": p, "Transported": y == 1},
     "german": {"Tatsächlich": np.array(["Nein", "Ja"])[y], "Vorhersage": hard, "Wahrscheinlichkeit": p},
     "chinese": {"真实标签": y, "预测标签": hard, "预测概率": p},
-    "named like a machine's": {"clf_target": y, "y_pred": hard, "y_pred_proba": p},
     "tensors": {"label": [f"tensor({v})" for v in y], "prob": [f"tensor({v}, device='cuda:0')" for v in p]},
     "a verdict beside the truth": {"churn": y, "is_correct": y == hard, "pred": hard, "prob": p},
     "cells of the matrix": {"churn": y, "prob": p, "outcome": np.array(["TN", "FP", "FN", "TP"])[2 * y + hard]},

@@ -502,15 +502,18 @@ def test_a_model_that_is_always_or_never_right_is_not_lost(read, second):
 @pytest.mark.parametrize(
     "columns",
     [
-        {"churn": y, "model_target": hard, "xgb_prob": p},
         {"obs": np.arange(ROWS), "churn": y, "predicted": hard},
         {"churn": y, "pred": hard, "actual": np.arange(ROWS) % 60},
     ],
-    ids=["either side's name", "a row counter", "an amount"],
+    ids=["a row counter", "an amount"],
 )
 def test_a_column_that_is_only_called_like_the_truth_is_asked_about(read, columns):
     with pytest.raises(ReportgenError, match="--label churn"):
         read(columns)
+
+
+def test_a_model_s_target_is_not_the_truth(read):
+    assert read({"churn": y, "model_target": hard, "xgb_prob": p}).input.columns["label"] == ("churn",)
 
 
 def test_a_runner_up_is_not_the_truth(read):
@@ -518,7 +521,8 @@ def test_a_runner_up_is_not_the_truth(read):
     assert read({"intent": pet, "predicted": guess, "top2_label": second}).input.columns["label"] == ("intent",)
 
 
-def test_a_stray_flag_is_not_preferred_to_numbered_classes_beside_an_answer(read):
-    numbers = {name: np.unique(own, return_inverse=True)[1] for name, own in [("expected", pet), ("output", guess)]}
-    with pytest.raises(ReportgenError, match="--prediction output"):
-        read({**numbers, "score": 0.5 + p / 2, "upsell": np.tile(["no", "yes"], ROWS // 2)})
+@pytest.mark.parametrize(("truth", "answer"), [("expected", "output"), ("gold", "label")])
+def test_numbered_classes_beside_an_answer_and_its_confidence(read, truth, answer):
+    numbers = {name: np.unique(own, return_inverse=True)[1] for name, own in [(truth, pet), (answer, guess)]}
+    found = read({**numbers, "score": 0.5 + p / 2, "upsell": np.tile(["no", "yes"], ROWS // 2)}).input.columns
+    assert (found["label"], found["prediction"]) == ((truth,), (answer,))
