@@ -155,6 +155,11 @@ class Candidate:
             is_binary or self.is_named_by_scores or (column.has(names.ROLES | names.FAINT_TRUTH) and self.is_answered)
         )
 
+    @property
+    def is_amount(self) -> bool:
+        """'obs' may number the rows, and 'actual' be a price."""
+        return self.column.is_numeric and len(self.column.counts) > _FEW_CLASSES and not self.fits
+
     @cached_property
     def is_answered(self) -> bool:
         """Whether another column holds the same classes, and they are words or it is called an answer."""
@@ -262,11 +267,12 @@ def _is_rival(best: Candidate, other: Candidate, *, is_tied: bool) -> bool:
         return False
     if is_tied or not other.column.counts:
         return is_tied or best.strength <= Strength.FAINT
+    if best.is_amount and not other.column.has_values_of(best.column):
+        return other.fits or bool(other.by_name)
     if not other.fits or not best.column.counts:
         return False
     if not best.fits or (other.skill and not best.skill and not other.is_decided()):
-        is_amount = best.column.is_numeric and len(best.column.counts) > _FEW_CLASSES  # 'obs' may number the rows
-        return best.strength < Strength.CERTAIN or other.strength >= Strength.LIKELY or is_amount
+        return best.strength < Strength.CERTAIN or other.strength >= Strength.LIKELY
     return best.strength < Strength.CERTAIN and _may_be_an_answer_to(best, other.column)
 
 

@@ -516,6 +516,11 @@ def test_a_model_s_target_is_not_the_truth(read):
     assert read({"churn": y, "model_target": hard, "xgb_prob": p}).input.columns["label"] == ("churn",)
 
 
+def test_a_row_counter_is_not_preferred_to_three_classes(read):
+    with pytest.raises(ReportgenError, match="could each hold"):
+        read({"obs": np.arange(ROWS), "target": np.arange(ROWS) % 3, "prob": p})
+
+
 def test_a_runner_up_is_not_the_truth(read):
     second = np.where(guess == "cat", "dog", "cat")
     assert read({"intent": pet, "predicted": guess, "top2_label": second}).input.columns["label"] == ("intent",)
