@@ -48,7 +48,7 @@ def implied_size(share: Estimate) -> float:
     """The sample size behind Wilson's interval, whose ends satisfy (share − end)² = z² · end · (1 − end) / size."""
     assert share.value is not None and share.low is not None and share.high is not None
     end = share.low if share.value > 0.5 else share.high
-    return Z * Z * end * (1 - end) / (share.value - end) ** 2
+    return max(Z * Z * end * (1 - end) / (share.value - end) ** 2, 1e-9)  # an interval from 0 to 1 implies none
 
 
 def size_of_share(hits: np.ndarray, misses: np.ndarray) -> float:

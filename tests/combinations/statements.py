@@ -4,6 +4,7 @@ import re
 
 import msgspec
 
+from reportgen.review.findings.scores import fault_of_reference
 from tests.simulate import numbers
 
 _NUMBER = re.compile(r"(?<![\w.<>])\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]\d+)?%?")
@@ -114,7 +115,8 @@ def _gates(result):
         ):
             yield f"a gate observed another value than the model's: {gate.rule}"
         advised = result.recommendation
-        if advised and gate.rule in advised.gates and (gate.rule in advised.failing) == gate.passed:
+        is_void = ".diff" in gate.rule and result.reference and fault_of_reference(result)
+        if advised and not is_void and gate.rule in advised.gates and (gate.rule in advised.failing) == gate.passed:
             yield f"the recommendation belies a gate: {gate.rule}, {gate.detail}"
 
 

@@ -13,6 +13,7 @@ from reportgen.errors import ReportgenError
 from reportgen.render.formats import render_files
 from reportgen.result.document import to_json
 from reportgen.result.stored import from_json
+from reportgen.review.findings.scores import fault_of_reference
 from tests.combinations.statements import disagreements, leaks
 from tests.simulate import numbers
 
@@ -123,7 +124,8 @@ class Trial:
         if (point.tp, point.fp) != pytest.approx((advised.point.tp, advised.point.fp), rel=1e-6):
             yield "the advised threshold flags other rows than it says"
         for gate in other.gates:
-            if gate.rule in advised.gates and not gate.passed and not advised.approximate:
+            is_void = ".diff" in gate.rule and other.reference and fault_of_reference(other)
+            if gate.rule in advised.gates and not (gate.passed or is_void or advised.approximate):
                 yield f"the advised threshold fails a gate: {gate.rule}, {gate.detail}"
         if not (result.decision and result.decision.validation_rows):  # else the floors are met on those rows
             flagged = _in_production(model).flagged_share

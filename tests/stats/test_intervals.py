@@ -6,6 +6,7 @@ from statsmodels.stats.meta_analysis import combine_effects
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
+from reportgen.result.base import Estimate
 from reportgen.stats import intervals, significance
 from reportgen.stats.tally import Moments
 
@@ -73,3 +74,8 @@ def test_estimates_are_alike_by_cochrans_q():
     values, variances = np.array([0.1, 0.3, 0.35, -0.05]), np.array([0.01, 0.02, 0.005, 0.04])
     expected = combine_effects(values, variances).test_homogeneity().pvalue
     assert significance.all_alike(values, variances) == pytest.approx(expected)
+
+
+def test_an_interval_from_0_to_1_implies_a_size_that_gives_it_back():
+    size = intervals.implied_size(Estimate(0.3, 0.0, 1.0))
+    assert intervals.wilson(0.3, size) == pytest.approx((0, 1), abs=1e-6)
